@@ -1,0 +1,244 @@
+/*
+ * libheadtail: text in, nested entities out.
+ *
+ * Open a model, start an engine on it, then either call ht_engine_tag for one record at a time, or keep the
+ * engine busy with ht_engine_submit and ht_engine_poll. The library never touches the network, never
+ * writes to the terminal and never ends the process.
+ *
+ * A function that can fail returns false or NULL and fills the ht_error that it was given, if any.
+ * Text is UTF-8 with a length; a NUL in it is a character like any other. Every _free accepts NULL.
+ */
+#ifndef HEADTAIL_H
+#define HEADTAIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HT_API __attribute__((visibility("default")))
+
+/* The library's version, "MAJOR.MINOR.PATCH". */
+HT_API const char *ht_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum {
+    HT_OK,
+    HT_ERROR_USAGE,     /* The call or its options are wrong: fix the caller. */
+    HT_ERROR_MODEL,     /* The model folder is missing, damaged or of an unknown kind. */
+    HT_ERROR_DEVICE,    /* The device is absent or has failed. The record is not at fault; free the engine. */
+    HT_ERROR_MEMORY,    /* Out of memory. The record is not at fault. */
+    HT_ERROR_ENCODING,  /* The record is not UTF-8. */
+    HT_ERROR_TOO_LARGE, /* The record's result would pass a limit. */
+    HT_ERROR_NUMERIC,   /* The model gave no finite scores for this record, in fp32 either. */
+    HT_ERROR_CANCELLED, /* The record's lane was cancelled. */
+} ht_status;
+
+typedef struct {
+    ht_status status;
+    char message[512]; /* One line that a user can act on. It never holds a record's text. */
+} ht_error;
+
+/* ---- Models ---- */
+
+typedef struct ht_model ht_model;
+
+typedef enum {
+    HT_DECODER_AUTO, /* The model's default. */
+    HT_DECODER_HTLINKER,
+    HT_DECODER_HIT,
+    HT_DECODER_BOTH,
+    HT_DECODER_BIO, /* The only decoder of a flat model. */
+} ht_decoder;
+
+typedef struct {
+    const char *name, *description;
+    const char *const *types;
+    size_t type_count;
+    bool has_htlinker, has_hit;
+    ht_decoder default_decoder;
+    int layers, hidden, intermediate, max_pieces;
+    /* The encoder that a model of adapters needs. base_id is NULL for a complete model. */
+    const char *base_id, *base_revision, *base_sha256;
+    uint64_t base_bytes;
+    bool needs_base; /* The folder does not hold that encoder: call ht_model_set_base. */
+} ht_model_info;
+
+/* Reads a folder's description and checks its files' headers. Weights are read by ht_engine_new. */
+HT_API ht_model *ht_model_open(const char *folder, ht_error *error);
+HT_API void ht_model_free(ht_model *model);
+
+/* Owned by the model. */
+HT_API const ht_model_info *ht_model_describe(const ht_model *model);
+
+/* Names the base encoder's model.safetensors. Its size is checked here; its SHA-256 is for whoever fetched it. */
+HT_API bool ht_model_set_base(ht_model *model, const char *path, ht_error *error);
+
+/* "NAME@HASH", owned by the model. The first call reads the weights, so do not race it from two threads. */
+HT_API const char *ht_model_id(ht_model *model, ht_error *error);
+
+/* ---- Records and results ---- */
+
+typedef struct {
+    const char *data;
+    size_t length;
+} ht_string;
+
+typedef enum { HT_OFFSETS_CODEPOINTS, HT_OFFSETS_UTF8, HT_OFFSETS_UTF16 } ht_offsets;
+typedef enum { HT_MARKUP_NONE, HT_MARKUP_HTML } ht_markup;
+typedef enum { HT_NEWLINES_WRAP, HT_NEWLINES_BREAK } ht_newlines;
+
+/* Zero is the default of every field. */
+typedef struct {
+    const ht_string *parts; /* The fields of raw text, or the tokens of one sentence. */
+    size_t part_count;
+    bool tokens; /* The parts are tokens. Joined by single spaces, they make field 0. */
+    ht_offsets offsets;
+    ht_markup markup;
+    ht_newlines newlines;
+    /* Work stops with HT_ERROR_TOO_LARGE once the entities' texts and names, with entity_bytes more for each,
+     * pass max_result_bytes. 0: no limit. */
+    size_t max_result_bytes, entity_bytes;
+    /* Also return every span that the decoders can score, for analysis. Costs words² for each sentence. */
+    bool trace;
+    void *context; /* Comes back in the result. */
+} ht_record;
+
+typedef struct {
+    const char *type; /* Owned by the model. */
+    ht_string text;   /* Exactly field[start:end]. */
+    ht_string name;   /* As a reader sees it: no markup, each run of white space one space. */
+    uint32_t field;
+    uint32_t start, end;            /* In the record's offset unit; the end is exclusive. */
+    uint32_t byte_start, byte_end;  /* The same in bytes. */
+    int32_t token_start, token_end; /* The sender's tokens that cover it, or -1 for raw text. */
+    uint32_t sentence;
+    float score;
+    int32_t parent; /* The shortest longer entity that contains this one, or -1. */
+    uint32_t depth;
+} ht_entity;
+
+typedef struct {
+    uint32_t field;
+    uint32_t start, end; /* In the record's offset unit. */
+} ht_sentence;
+
+/* One span and type as one decoder scored it, before any threshold. */
+typedef struct {
+    const char *decoder; /* Its name in the model. */
+    ht_decoder kind;
+    const char *type;
+    uint32_t field, sentence;
+    uint32_t head, tail; /* The first and the last word, counted within the sentence. */
+    uint32_t byte_start, byte_end;
+    float gate_logit; /* Of the head (HTLinker) or the pair (HIT). */
+    float logit;      /* The tail's logit (HTLinker), or the log of the type's probability (HIT, BIO). */
+    float score;      /* The two together. */
+    bool gate_open;   /* gate_logit passes the decoder's gate. */
+    bool connected;   /* HIT tagged every gap within the span as inside. Always true for the others. */
+    bool above_threshold;
+} ht_trace;
+
+/* Everything in a result belongs to it, but for the strings that say otherwise. Keep the model until it is freed. */
+typedef struct {
+    void *context;
+    uint64_t lane;
+    ht_error error; /* Unless its status is HT_OK, the lists are empty. */
+    const ht_string *fields;
+    size_t field_count;
+    const ht_entity *entities; /* By field, start, longest first, then score and type. */
+    size_t entity_count;
+    const ht_sentence *sentences;
+    size_t sentence_count;
+    const ht_trace *traces;
+    size_t trace_count;
+} ht_result;
+
+HT_API void ht_result_free(ht_result *result);
+
+/* Whether raw text seems to hold HTML or XML. Looks at the first few kilobytes only. */
+HT_API bool ht_looks_like_markup(ht_string text);
+
+/* ---- The engine ---- */
+
+typedef struct ht_engine ht_engine;
+
+typedef enum {
+    HT_PRECISION_AUTO,
+    HT_PRECISION_FP32,
+    HT_PRECISION_BF16,
+    HT_PRECISION_FP16,
+    HT_PRECISION_INT8
+} ht_precision;
+
+/* Zero is the default of every field. Nothing that it points to is needed after ht_engine_new. */
+typedef struct {
+    const char *device; /* "auto", "cpu", "cuda", "cuda:N", or "reference", the slow plain code. */
+    ht_precision precision;
+    ht_decoder decoder;
+    int threads;              /* 0: as many as affinity and the cgroup's quota allow. */
+    int batch_pieces;         /* 0: what suits the device. */
+    float threshold;          /* In place of the model's own. */
+    float min_score;          /* Drops entities below it, before nesting. */
+    const char *const *types; /* Keeps only these, before nesting. */
+    size_t type_count;
+    const char *module; /* The path of a back end's module to load in place of the CUDA one. */
+} ht_engine_options;
+
+typedef struct {
+    const char *model;  /* "NAME@HASH" */
+    const char *device; /* In words: "CPU (avx512-vnni)" */
+    const char *reason; /* Why that one. */
+    bool gpu;
+    ht_precision precision;
+    ht_decoder decoder;
+    int threads, batch_pieces;
+} ht_engine_info;
+
+/* Totals since the start. */
+typedef struct {
+    uint64_t records, sentences, pieces;
+    uint64_t batches; /* Finished ones: if this stands still while `pending` is not 0, the engine is stuck. */
+    uint64_t pending; /* Records submitted and not yet finished. */
+    double prepare_seconds, model_seconds, nest_seconds;
+} ht_engine_stats;
+
+/* Loads the weights, warms the device and starts the threads, which block all signals.
+ * The model must outlive the engine. Every other ht_engine call but _free may come from any thread. */
+HT_API ht_engine *ht_engine_new(ht_model *model, const ht_engine_options *options, ht_error *error);
+
+/* Waits for the running batches, and drops every record and result that is still inside. */
+HT_API void ht_engine_free(ht_engine *engine);
+
+/* Owned by the engine. */
+HT_API const ht_engine_info *ht_engine_describe(const ht_engine *engine);
+HT_API ht_engine_stats ht_engine_measure(ht_engine *engine);
+
+/* Tags one record and waits for it. Calls from several threads share batches. NULL if it failed. */
+HT_API ht_result *ht_engine_tag(ht_engine *engine, const ht_record *record, ht_error *error);
+
+/* Copies the record in and returns at once; exactly one result will come. The engine serves lanes in turn, so a
+ * long record delays only its own lane. Any number names a lane. The caller bounds how much it submits. */
+HT_API bool ht_engine_submit(ht_engine *engine, uint64_t lane, const ht_record *record, ht_error *error);
+
+/* Takes up to `capacity` finished results, in any order, without waiting. The caller frees them. */
+HT_API size_t ht_engine_poll(ht_engine *engine, ht_result **results, size_t capacity);
+
+/* Readable while a result waits to be polled. For poll(2) only: do not read or close it. */
+HT_API int ht_engine_descriptor(const ht_engine *engine);
+
+/* Stops work on what the lane holds now. Those records' results still come, with HT_ERROR_CANCELLED. */
+HT_API void ht_engine_cancel(ht_engine *engine, uint64_t lane);
+
+/* One line on the back ends that this build and machine have, written to `text`. */
+HT_API void ht_describe_backends(char *text, size_t capacity);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

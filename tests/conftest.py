@@ -1,0 +1,14 @@
+import os
+from pathlib import Path
+
+import pytest
+from support.program import ROOT
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of corpora, which is not part of the repository. Only `release` tests may ask for it."""
+    folder = Path(os.environ.get("HT_TEST_CORPORA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"no corpora in {folder}; set HT_TEST_CORPORA")
+    return folder
