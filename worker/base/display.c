@@ -1,0 +1,53 @@
+#include "worker/base/display.h"
+
+#include <stdio.h>
+#include <utf8proc.h>
+
+enum { LONGEST_FORM = 8 };
+
+bool display_is_safe(int32_t code_point) {
+    const bool control = code_point < 0x20 || (code_point >= 0x7F && code_point < 0xA0);
+    const bool breaks_or_reorders =
+        (code_point >= 0x2028 && code_point <= 0x202E) || (code_point >= 0x2066 && code_point <= 0x2069);
+    return !control && !breaks_or_reorders;
+}
+
+/* Writes the first character's safe form, and returns how many bytes of the text it stands for. */
+static size_t safe_form(const char *text, size_t length, char form[LONGEST_FORM]) {
+    utf8proc_int32_t code;
+    const utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text, length, &code);
+    if (size <= 0) {
+        snprintf(form, LONGEST_FORM, "\\x%02x", (unsigned char)text[0]);
+        return 1;
+    }
+    if (display_is_safe(code)) {
+        memcpy(form, text, size);
+        form[size] = '\0';
+    } else if (code == '\n' || code == '\t' || code == '\r') {
+        snprintf(form, LONGEST_FORM, "\\%c", code == '\n' ? 'n' : code == '\t' ? 't' : 'r');
+    } else {
+        snprintf(form, LONGEST_FORM, code < 0x80 ? "\\x%02x" : "\\u%04x", (unsigned)code);
+    }
+    return (size_t)size;
+}
+
+void display_append(buffer *out, const char *text, size_t length) {
+    for (size_t at = 0; at < length;) {
+        char form[LONGEST_FORM];
+        at += safe_form(text + at, length - at, form);
+        buffer_print(out, form);
+    }
+}
+
+excerpt display_excerpt(const char *text, size_t length) {
+    excerpt shown = {{0}};
+    size_t at = 0, used = 0;
+    while (at < length && used + LONGEST_FORM + sizeof "..." < sizeof shown.text) {
+        at += safe_form(text + at, length - at, shown.text + used);
+        used += strlen(shown.text + used);
+    }
+    if (at < length) {
+        memcpy(shown.text + used, "...", sizeof "...");
+    }
+    return shown;
+}

@@ -1,0 +1,19 @@
+/* Untrusted text for a log, a header or a terminal: whatever could move the cursor, forge a line or reorder
+ * what follows is shown as an escape, and so is a byte that is not UTF-8. */
+#ifndef WORKER_BASE_DISPLAY_H
+#define WORKER_BASE_DISPLAY_H
+
+#include "worker/base/buffer.h"
+
+bool display_is_safe(int32_t code_point);
+
+void display_append(buffer *out, const char *text, size_t length);
+
+typedef struct {
+    char text[128];
+} excerpt;
+
+/* The start of a text, made safe, with "..." if there is more: `printf("%s", display_excerpt(s, n).text)`. */
+excerpt display_excerpt(const char *text, size_t length);
+
+#endif

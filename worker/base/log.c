@@ -1,0 +1,159 @@
+#include "worker/base/log.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "worker/base/display.h"
+
+enum { MAX_TOPICS = 256, MAX_MESSAGE = 2048 };
+
+static const char CLEAR_LINE[] = "\r\x1b[K";
+static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
+
+struct logger {
+    log_level level;
+    log_format format;
+    bool terminal;
+    pthread_mutex_t lock; /* Guards the rest, and keeps lines whole. */
+    bool status_shown;
+    char *topics[MAX_TOPICS];
+    size_t topic_count;
+};
+
+logger *logger_new(log_level level, log_format format) {
+    logger *log = calloc(1, sizeof *log);
+    if (log) {
+        const char *term = getenv("TERM");
+        log->terminal = isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0);
+        pthread_mutex_init(&log->lock, NULL);
+        logger_configure(log, level, format);
+    }
+    return log;
+}
+
+void logger_free(logger *log) {
+    if (!log) {
+        return;
+    }
+    log_status(log, "%s", "");
+    for (size_t i = 0; i < log->topic_count; i++) {
+        free(log->topics[i]);
+    }
+    pthread_mutex_destroy(&log->lock);
+    free(log);
+}
+
+void logger_configure(logger *log, log_level level, log_format format) {
+    log->level = level;
+    log->format = format;
+}
+
+bool logger_wants(const logger *log, log_level level) {
+    return level >= log->level;
+}
+
+bool logger_shows_status(const logger *log) {
+    return log->terminal && log->format != LOG_FORMAT_JSON && logger_wants(log, LOG_LEVEL_INFO);
+}
+
+static void append_time(buffer *line) {
+    struct timespec now;
+    struct tm parts;
+    char text[32];
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
+    buffer_printf(line, "%s.%03ldZ", text, now.tv_nsec / 1000000);
+}
+
+static void format_line(buffer *line, log_format format, log_level level, const char *message) {
+    if (format == LOG_FORMAT_JSON) {
+        buffer_print(line, "{\"time\":\"");
+        append_time(line);
+        buffer_printf(line, "\",\"level\":\"%s\",\"message\":", LEVEL_NAMES[level]);
+        buffer_json_string(line, message, strlen(message));
+        buffer_put(line, '}');
+        return;
+    }
+    if (format == LOG_FORMAT_TEXT) {
+        append_time(line);
+        buffer_printf(line, " %s: ", LEVEL_NAMES[level]);
+    } else if (level == LOG_LEVEL_INFO) {
+        buffer_print(line, "headtail: ");
+    } else {
+        buffer_printf(line, "headtail: %s: ", LEVEL_NAMES[level]);
+    }
+    buffer_print(line, message);
+}
+
+static void say(logger *log, log_level level, const char *message) {
+    buffer safe = {0}, line = {0};
+    display_append(&safe, message, strlen(message));
+    format_line(&line, log->format, level, buffer_text(&safe));
+    pthread_mutex_lock(&log->lock);
+    fprintf(stderr, "%s%s\n", log->status_shown ? CLEAR_LINE : "",
+            safe.failed || line.failed ? "headtail: out of memory" : buffer_text(&line));
+    log->status_shown = false;
+    pthread_mutex_unlock(&log->lock);
+    buffer_free(&safe);
+    buffer_free(&line);
+}
+
+void log_at(logger *log, log_level level, const char *format, ...) {
+    if (!logger_wants(log, level)) {
+        return;
+    }
+    char message[MAX_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    say(log, level, message);
+}
+
+static bool is_new_topic(logger *log, const char *topic) {
+    bool fresh = true;
+    pthread_mutex_lock(&log->lock);
+    for (size_t i = 0; fresh && i < log->topic_count; i++) {
+        fresh = strcmp(log->topics[i], topic) != 0;
+    }
+    if (fresh && log->topic_count < MAX_TOPICS) {
+        log->topics[log->topic_count] = strdup(topic);
+        log->topic_count += log->topics[log->topic_count] != NULL;
+    }
+    pthread_mutex_unlock(&log->lock);
+    return fresh;
+}
+
+void log_once(logger *log, log_level level, const char *topic, const char *format, ...) {
+    if (!logger_wants(log, level) || !is_new_topic(log, topic)) {
+        return;
+    }
+    char message[MAX_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    say(log, level, message);
+}
+
+void log_status(logger *log, const char *format, ...) {
+    if (!logger_shows_status(log)) {
+        return;
+    }
+    char message[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&log->lock);
+    if (log->status_shown || message[0]) {
+        /* Wrapping is off while it is written: a wrapped line could not be cleared. */
+        fprintf(stderr, "%s\x1b[?7l%s\x1b[?7h", CLEAR_LINE, display_excerpt(message, strlen(message)).text);
+    }
+    log->status_shown = message[0] != '\0';
+    pthread_mutex_unlock(&log->lock);
+}

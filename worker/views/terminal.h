@@ -1,0 +1,21 @@
+/* Entities for a terminal: the text, wrapped, with labelled brackets stacked under its words. */
+#ifndef WORKER_VIEWS_TERMINAL_H
+#define WORKER_VIEWS_TERMINAL_H
+
+#include <headtail.h>
+
+#include "worker/base/buffer.h"
+
+typedef struct {
+    int columns;
+    bool colour;
+} terminal_style;
+
+/* What suits this descriptor, given its size, COLUMNS, NO_COLOR and TERM. */
+terminal_style terminal_style_of(int descriptor);
+
+/* Draws one record, and a blank line after it. `title` may be empty. Of the result it reads only the fields,
+ * and each entity's type, field, byte_start, byte_end, score and parent, so one can be put together by hand. */
+void terminal_draw(buffer *out, terminal_style style, ht_string title, const ht_result *result);
+
+#endif
