@@ -1,0 +1,36 @@
+/* A result in, a message's bytes out: schemas/entities.avsc as Avro or JSON. Each thread makes its own encoder. */
+#ifndef WORKER_RECORDS_ENCODER_H
+#define WORKER_RECORDS_ENCODER_H
+
+#include "worker/records/rejection.h"
+#include "worker/records/settings.h"
+#include "worker/records/ticket.h"
+
+/* The schema id that means "no registry": Avro is then written in its single-object encoding. */
+#define NO_SCHEMA_ID (-1)
+
+/* For ht_record.entity_bytes: the least that an entity takes in either format, besides its text and name. */
+#define ENTITY_BYTES 18
+
+typedef struct result_encoder result_encoder;
+
+typedef struct {
+    const char *topic;
+    int32_t partition;
+    int64_t offset;
+} record_source;
+
+/* `model` is "NAME@HASH". It and the settings must outlive the encoder. `format` is usually settings->output_format. */
+result_encoder *result_encoder_new(const record_settings *settings, output_format format, const char *model,
+                                   int64_t schema_id, failure *error);
+void result_encoder_free(result_encoder *encoder);
+
+/* `source` is NULL outside Kafka. The bytes last until the encoder's next call; JSON is one line, without its newline.
+ * False: out of memory. */
+bool result_encode(result_encoder *encoder, const record_ticket *ticket, const ht_result *result,
+                   const record_source *source, ht_string *bytes);
+
+/* {"id": ..., "error": {"code": ..., "message": ...}}, whatever the encoder's format. Otherwise as above. */
+bool rejection_encode(result_encoder *encoder, ht_string id, const rejection *why, ht_string *bytes);
+
+#endif

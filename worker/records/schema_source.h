@@ -1,0 +1,31 @@
+/* How records find the schemas that they name, without knowing of HTTP. worker/registry/ is the real source. */
+#ifndef WORKER_RECORDS_SCHEMA_SOURCE_H
+#define WORKER_RECORDS_SCHEMA_SOURCE_H
+
+#include "worker/records/rejection.h"
+
+/* The header in which newer Confluent clients name the schema. Never copy it to a result. */
+#define SCHEMA_ID_HEADER "__value_schema_id"
+
+typedef struct avro_tree avro_tree;
+
+typedef struct {
+    bool is_guid;
+    uint32_t number;
+    uint8_t guid[16];
+} schema_id;
+
+typedef enum {
+    LOOKUP_AVRO,
+    LOOKUP_JSON,     /* It is a JSON Schema: the payload describes itself. */
+    LOOKUP_WAITING,  /* Ask again once the source has news. */
+    LOOKUP_REJECTED, /* There is no such schema, or it is of no use: the record's fault. */
+} schema_lookup;
+
+/* `find` never blocks, and is called from any thread. A schema lives as long as its source. */
+typedef struct {
+    schema_lookup (*find)(void *context, const schema_id *id, const avro_tree **schema, rejection *why);
+    void *context;
+} schema_source;
+
+#endif

@@ -1,0 +1,25 @@
+/* What a result needs from its input besides the entities. It holds copies, so the message may go. */
+#ifndef WORKER_RECORDS_TICKET_H
+#define WORKER_RECORDS_TICKET_H
+
+#include <headtail.h>
+
+typedef struct {
+    ht_string path, value;
+} copied_field;
+
+typedef struct {
+    ht_string id;            /* NULL data: it has none. */
+    const ht_string *fields; /* Concrete paths, by ht_entity.field. */
+    size_t field_count;
+    const copied_field *copied;
+    size_t copied_count;
+    ht_string members; /* For output.merge: the record as a JSON object, less the braces. */
+    size_t size;       /* The bytes that the ticket takes. */
+} record_ticket;
+
+/* A copy of `draft` and of all that it points to, in one allocation. NULL: out of memory. */
+record_ticket *ticket_new(const record_ticket *draft);
+void ticket_free(record_ticket *ticket);
+
+#endif
