@@ -19,6 +19,8 @@ typedef struct {
 } ht_vocabulary_info;
 
 typedef struct {
+    /* With the combining marks that follow it. Never empty. Starts and ends never go back, and words overlap only
+     * where one is nothing but the marks of the one before. */
     ht_range bytes;
     uint32_t first_piece, piece_count; /* At least one piece. */
 } ht_word;

@@ -1,0 +1,73 @@
+"""Writes the two tables of this folder. Needs `tokenizers`; run it only to follow a change in that library."""
+
+import html.entities
+import itertools
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
+
+CODE_POINTS = [code for code in range(0x110000) if not 0xD800 <= code < 0xE000]
+
+
+def one_step(step: str) -> Callable[[str], str]:
+    steps = ("clean_text", "handle_chinese_chars", "strip_accents", "lowercase")
+    normalize: Callable[[str], str] = BertNormalizer(**{name: name == step for name in steps}).normalize_str
+    return normalize
+
+
+def classes() -> Iterator[tuple[int, str]]:
+    clean, pad, strip = one_step("clean_text"), one_step("handle_chinese_chars"), one_step("strip_accents")
+    split = BertPreTokenizer().pre_tokenize_str
+    for code in CODE_POINTS:
+        character = chr(code)
+        cleaned, stripped = clean(character), strip(character)
+        if cleaned != character or character == " ":
+            yield code, "S" if cleaned else "X"
+        elif not stripped:
+            yield code, "M"
+        else:
+            kind = "C" if pad(character) != character else "P" if len(split("a" + character)) == 2 else "L"
+            yield code, kind + ("D" if stripped != character else "")
+
+
+def lower_case_runs() -> list[tuple[int, int, int, int]]:
+    lower = one_step("lowercase")
+    runs: list[tuple[int, int, int, int]] = []
+    for code in CODE_POINTS:
+        shift = ord(lower(chr(code))[0]) - code
+        if not shift:
+            continue
+        first, last, step, last_shift = runs[-1] if runs else (0, 0, 1, 0)
+        if shift == last_shift and (code - last == step or (first == last and code - last == 2)):
+            runs[-1] = (first, code, code - last, shift)
+        else:
+            runs.append((code, code, 1, shift))
+    return runs
+
+
+def array(declaration: str, items: Iterable[str]) -> str:
+    body = textwrap.fill(", ".join(items), 120, initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False)
+    return f"static const {declaration}[] = {{\n{body}\n}};\n"
+
+
+def write(name: str, *parts: str) -> None:
+    Path(__file__).with_name(name).write_text("\n".join(["/* Made by generate_tables.py. */\n", *parts]))
+
+
+def main() -> None:
+    starts = (next(run) for _, run in itertools.groupby(classes(), key=lambda item: item[1]))
+    write(
+        "characters.inc",
+        array("class_run CLASS_RUNS", (f"{{0x{code:x},{kind}}}" for code, kind in starts)),
+        array("case_run CASE_RUNS", ("{{0x{:x},0x{:x},{},{}}}".format(*run) for run in lower_case_runs())),
+    )
+    references = sorted(html.entities.html5.items())
+    rows = ('{{"{}",{{{}}}}}'.format(name, ",".join(str(ord(c)) for c in value)) for name, value in references)
+    write("references.inc", array("named_reference NAMED_REFERENCES", rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+#include "engine/text/lexicon.h"
+
+#include <string.h>
+
+enum { LONGEST_ENTRY = 24, SHORTEST_SHOUTED = 4 };
+
+/* Each entry has a space on both sides. */
+static const char *const LISTS[] = {
+    [HT_WORDS_NEVER_LAST] =
+        " Mr Mrs Ms Mx Messrs Mme Mlle Dr Drs Prof Profs Rev Revd Fr Msgr Hon Rt Pres Gov Govs Sen Sens Rep Reps Amb"
+        " Atty Supt Insp Det Gen Brig Col Lt Lieut Maj Capt Cpt Cmdr Cdr Adm Sgt Cpl Pvt Pfc Spc Mt Mts Ft Ste MR MRS"
+        " e.g i.e eg ie cf viz vs v versus approx incl excl esp a.k.a"
+        " Hr Hrn Frl Dipl Ing Mag Priv Doz z.B d.h u.a v.a z.T u.U i.d.R bzw bspw bzgl vgl sog ggf evtl inkl exkl zzgl"
+        " ehem geb gest gem lt insb insbes sog stellv dt engl franz frz lat ital griech kath ev hl rd ",
+    [HT_WORDS_BEFORE_NUMBER] =
+        " no nos nr art p pp para sec sect ch chap vol vols op tab ex ext pt ver ca c fl b d est min max pop tel"
+        " Mar Apr Jun Jul Mär Abs Bd Kap Anm Rn Az Ziff Aufl S ",
+    [HT_WORDS_MAYBE_LAST] =
+        " Inc Corp Co Cos Ltd Bros Pty Plc Jr Sr Esq St Ave Blvd Rd Hwy dept univ assn assoc govt natl intl inst"
+        " Jan Feb Aug Sep Sept Oct Okt Nov Dec Dez Tue Tues Thu Thur Thurs Fri"
+        " Ala Ariz Calif Colo Conn Fla Ga Ill Ind Kan Ky La Md Mass Mich Minn Mo Mont Neb Nev Okla Ore Pa Tenn Tex Va"
+        " Vt Wis Wyo Ont"
+        " etc al ibid ed eds resp fig figs eq eqs eqn ref refs suppl sp spp ssp subsp var cv pv bv str gen nov"
+        " Biol Chem Mol Biochem Biophys Immunol Virol Proc Acad Sci Exp Clin Res Commun Eur Int Am Phys Lett Med"
+        " Ph.D B.Sc M.Sc usw Mio Mill Mrd Tsd Jh Jhd Chr Str Hrsg Abb bzw ff Pkt Std Fa jun sen ",
+    [HT_WORDS_UNITS] = " min mins sec hr hrs h wk wks mo yr yrs wt mol vol conc temp lb lbs oz ft sq mg kg ml no ",
+    [HT_WORDS_OPENERS] =
+        " A An The This That These Those There Here It Its He She They We You I His Her Their Our My Your"
+        " In On At As By For From To Of With Without Within After Before During Since Until Upon Under Over Among"
+        " Between Through Despite Unlike According Based Using Following Given Taken Compared Together Like"
+        " And But Or So Yet If When While Whereas Where Although Though Because Once Unless Whether"
+        " However Thus Therefore Hence Moreover Furthermore Further Also Instead Meanwhile Nevertheless Nonetheless"
+        " Indeed Finally Then Now Still Today Yesterday Later Earlier Last Next First Second Overall Only Even"
+        " What Which Who Why How Is Are Was Were Does Did Has Have Not No Yes Please Let"
+        " All Both Each Every Some Many Most Much More Several Few Such Other Others Another Any None Neither"
+        " One Two Three Four Five Six Mr Mrs Ms Results Methods Conclusion Conclusions Patients Cells Data"
+        " Der Die Das Den Dem Des Ein Eine Einer Einen Einem Er Sie Es Wir Ich Ihr Ihre Sein Seine Dies Diese Dieser"
+        " Dieses Im Am Auf Aus Bei Beim Mit Nach Seit Vor Zu Zum Zur Für Um Über Unter Durch Ab Bis Laut Trotz Wegen"
+        " Während Neben Und Aber Oder Doch Denn Als Wenn Weil Da Dass Ob Obwohl Wie Wer Wo Warum Auch Dabei Damit Dann"
+        " Danach Daher Dazu Dafür Davon Deshalb Dort Hier Heute Jetzt Nun Nur Noch Schon Nicht Zudem Außerdem"
+        " Allerdings Jedoch Bereits Alle Viele Man Später Insgesamt ",
+    [HT_WORDS_BEFORE_NAME] =
+        " by and or of to with from for in on at as the that when said says told wrote asked named called"
+        " president director author writer professor chairman judge senator actor founder"
+        " von und mit dem der den des sagte ",
+    [HT_WORDS_BEFORE_LETTER] =
+        " vitamin hepatitis influenza kinase kappa protein factor cyclin type class group phase stage grade complex"
+        " site region figure table appendix annex plan series section part model war ",
+    [HT_WORDS_BEFORE_ORDINAL] =
+        " am im vom zum zur beim ins der die das dem den des ein eine einem einen einer sein seine seinem seinen seiner"
+        " seines ihr ihre ihrem ihren ihrer ihres jeder jeden jedem jedes ab bis seit zwischen frühen späten ",
+    [HT_WORDS_AFTER_ORDINAL] =
+        " Januar Jänner Februar März Mai Juni Juli Oktober Dezember Jahrhundert Jahrhunderts Jh Jahrtausend Platz Rang"
+        " Minute Spieltag Liga Bundesliga Klasse Auflage Geburtstag Lebensjahr Weltkrieg Mal Runde FC ",
+    [HT_WORDS_EXCLAIMED] = " Yahoo Jeopardy Wham Yum E ",
+};
+
+static char lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
+}
+
+bool ht_is_listed(ht_word_list list, ht_string word) {
+    if (word.length == 0 || word.length > LONGEST_ENTRY) {
+        return false;
+    }
+    char entry[LONGEST_ENTRY + 3] = " ";
+    memcpy(entry + 1, word.data, word.length);
+    entry[word.length + 1] = ' ';
+    if (strstr(LISTS[list], entry)) {
+        return true;
+    }
+    if (word.length >= SHORTEST_SHOUTED && lower(entry[2]) != entry[2]) {
+        for (size_t i = 2; i <= word.length; i++) {
+            entry[i] = lower(entry[i]);
+        }
+        if (strstr(LISTS[list], entry)) {
+            return true;
+        }
+    }
+    /* One capital is an initial or a label, whatever its lower case stands for. */
+    if (word.length == 1 || lower(entry[1]) == entry[1]) {
+        return false;
+    }
+    entry[1] = lower(entry[1]);
+    return strstr(LISTS[list], entry) != NULL;
+}
