@@ -1,0 +1,21 @@
+/* "Did you mean": the nearest of some names to one that was misspelt. */
+#ifndef WORKER_BASE_SPELLING_H
+#define WORKER_BASE_SPELLING_H
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *given;   /* Set this, and leave the rest zero. */
+    const char *nearest; /* Of the names considered so far. */
+    int distance;
+} spelling;
+
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+int spelling_distance(const char *a, const char *b);
+
+void spelling_consider(spelling *search, const char *name);
+
+/* Whether the nearest is near enough to be what was meant. */
+bool spelling_is_close(const spelling *search);
+
+#endif
