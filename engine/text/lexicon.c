@@ -22,7 +22,7 @@ static const char *const LISTS[] = {
         " Vt Wis Wyo Ont"
         " etc al ibid ed eds resp fig figs eq eqs eqn ref refs suppl sp spp ssp subsp var cv pv bv str gen nov"
         " Biol Chem Mol Biochem Biophys Immunol Virol Proc Acad Sci Exp Clin Res Commun Eur Int Am Phys Lett Med"
-        " Ph.D B.Sc M.Sc usw Mio Mill Mrd Tsd Jh Jhd Chr Str Hrsg Abb bzw ff Pkt Std Fa jun sen ",
+        " Ph.D B.Sc M.Sc usw Mio Mill Mrd Tsd Jh Jhd Chr Str Hrsg Hg Abb ff Pkt Std Fa Ausg bearb med rer nat phil jur ",
     [HT_WORDS_UNITS] = " min mins sec hr hrs h wk wks mo yr yrs wt mol vol conc temp lb lbs oz ft sq mg kg ml no ",
     [HT_WORDS_OPENERS] =
         " A An The This That These Those There Here It Its He She They We You I His Her Their Our My Your"
@@ -39,18 +39,16 @@ static const char *const LISTS[] = {
         " Während Neben Und Aber Oder Doch Denn Als Wenn Weil Da Dass Ob Obwohl Wie Wer Wo Warum Auch Dabei Damit Dann"
         " Danach Daher Dazu Dafür Davon Deshalb Dort Hier Heute Jetzt Nun Nur Noch Schon Nicht Zudem Außerdem"
         " Allerdings Jedoch Bereits Alle Viele Man Später Insgesamt ",
-    [HT_WORDS_BEFORE_NAME] =
-        " by and or of to with from for in on at as the that when said says told wrote asked named called"
-        " president director author writer professor chairman judge senator actor founder"
-        " von und mit dem der den des sagte ",
     [HT_WORDS_BEFORE_LETTER] =
         " vitamin hepatitis influenza kinase kappa protein factor cyclin type class group phase stage grade complex"
-        " site region figure table appendix annex plan series section part model war ",
+        " site region figure table appendix annex plan series section part model war domain subunit"
+        " chain box exon isoform subtype serotype genotype strain compound element fragment panel day degrees ",
     [HT_WORDS_BEFORE_ORDINAL] =
         " am im vom zum zur beim ins der die das dem den des ein eine einem einen einer sein seine seinem seinen seiner"
         " seines ihr ihre ihrem ihren ihrer ihres jeder jeden jedem jedes ab bis seit zwischen frühen späten ",
     [HT_WORDS_AFTER_ORDINAL] =
-        " Januar Jänner Februar März Mai Juni Juli Oktober Dezember Jahrhundert Jahrhunderts Jh Jahrtausend Platz Rang"
+        " Januar Jänner Februar März April Mai Juni Juli August September Oktober November Dezember"
+        " Jahrhundert Jahrhunderts Jh Jahrtausend Platz Rang"
         " Minute Spieltag Liga Bundesliga Klasse Auflage Geburtstag Lebensjahr Weltkrieg Mal Runde FC ",
     [HT_WORDS_EXCLAIMED] = " Yahoo Jeopardy Wham Yum E ",
 };

@@ -10,7 +10,6 @@ typedef enum {
     HT_WORDS_MAYBE_LAST,    /* Abbreviations that can end a sentence: Inc, etc, al */
     HT_WORDS_UNITS,         /* Written with a dot by some, and often last: min, hr */
     HT_WORDS_OPENERS,       /* Capitalised only at the start of a sentence: The, However, Dabei */
-    HT_WORDS_BEFORE_NAME,   /* A letter after these is an initial: by, and, said */
     HT_WORDS_BEFORE_LETTER, /* A letter after these is a label: vitamin, type, Plan */
     HT_WORDS_BEFORE_ORDINAL,
     HT_WORDS_AFTER_ORDINAL,

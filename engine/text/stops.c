@@ -124,9 +124,15 @@ static bool is_initial(word found) {
     return found.characters == 1 && found.first == UPPER && found.after == '.';
 }
 
-static bool ends_with(word found, const char *suffix) {
-    size_t length = strlen(suffix);
-    return found.text.length > length + 2 && memcmp(found.text.data + found.text.length - length, suffix, length) == 0;
+static bool ends_with_any(word found, const char *const *endings) {
+    for (; *endings; endings++) {
+        size_t length = strlen(*endings);
+        if (found.text.length > length + 3 &&
+            memcmp(found.text.data + found.text.length - length, *endings, length) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool opens_sentence(word next) {
@@ -140,15 +146,24 @@ static bool is_symbol(word next) {
 }
 
 static bool could_be_surname(word next) {
-    bool scottish = next.capitals == 2 && next.characters > 4 && next.digits == 0;
-    return next.first == UPPER && (scottish || !is_symbol(next)) && !ends_with(next, "tion") &&
-           !ends_with(next, "sion") && !ends_with(next, "sis") && !ends_with(next, "ment") && !ends_with(next, "ally");
+    static const char *const ENDINGS[] = {"tion", "tions", "sion", "sis", "ment", "ments", "ally", "ingly", "ntly",
+                                          "ated", "ized",  "ity",  "ies", "ive",  "ants",  "ical", NULL};
+    bool scottish = next.capitals == 2 && next.characters > 4;
+    return next.first == UPPER && next.digits == 0 && (scottish || (next.capitals == 1 && next.characters > 1)) &&
+           !ends_with_any(next, ENDINGS);
+}
+
+/* What a single letter can label: "vitamin D", "phospholipase C", "10 M". */
+static bool takes_label(word previous) {
+    static const char *const ENDINGS[] = {"in", "ins", "ine", "ase", "ases", "gen", "ide", "virus", NULL};
+    return previous.digits > 0 || (previous.first == LOWER && ends_with_any(previous, ENDINGS)) ||
+           ht_is_listed(HT_WORDS_BEFORE_LETTER, previous.text);
 }
 
 /* "John F. Kennedy" and "E. coli", against "vitamin D. Patients". */
 static bool ends_after_capital(ht_string text, word letter, word next) {
     word previous = word_before(text, letter);
-    bool label = ht_is_listed(HT_WORDS_BEFORE_LETTER, previous.text);
+    bool label = takes_label(previous);
     if (next.first == LOWER) {
         return is_symbol(next) && (label || next.digits + next.capitals > 0);
     }
@@ -161,7 +176,7 @@ static bool ends_after_capital(ht_string text, word letter, word next) {
     if (previous.characters == 0 || previous.first == UPPER) {
         return next.first == UPPER && !could_be_surname(next) && next.capitals < next.characters;
     }
-    return !could_be_surname(next) || !ht_is_listed(HT_WORDS_BEFORE_NAME, previous.text);
+    return !could_be_surname(next);
 }
 
 /* "1. Methods" and "am 3. Oktober", against "on day 3. Cells". */
@@ -197,26 +212,34 @@ static bool ends_after_dot(ht_string text, word last, word next) {
         return ends_after_small_number(text, last, next);
     }
     if (next.first != LOWER) {
-        return true;
+        bool spaced_abbreviation = last.characters == 1 && last.first == LOWER && is_initial(next); /* "z. B." */
+        return !spaced_abbreviation;
     }
     if (ht_is_listed(HT_WORDS_UNITS, last.text)) {
         return next.digits + next.capitals > 0;
     }
-    return is_symbol(next) || last.characters > LONGEST_UNLISTED;
+    bool genus = last.first == UPPER && last.capitals == 1 && last.digits == 0; /* "Staph. aureus" */
+    return is_symbol(next) || (last.characters > LONGEST_UNLISTED && !genus);
 }
 
-/* "in T cells.The next", as bad copies have it; not "example.com" or "System.In". */
-static bool ends_without_space(ht_stop stop, word last, word next) {
-    return stop.marks_end - stop.marks == 1 && last.first == LOWER && last.characters > 2 && last.before != '.' &&
-           (next.before == '.' || next.before == '?') && (next.after == ' ' || next.after == ',') &&
-           next.capitals == 1 && next.characters > 1 && opens_sentence(next);
+/* "in T cells.The next" and "in T cells.RESULTS: We", as bad copies have it; not "example.com" or "System.In". */
+static bool ends_without_space(ht_string text, ht_stop stop, word last) {
+    if (stop.end - stop.marks != 1 || last.first != LOWER || last.characters <= 2 || last.before == '.') {
+        return false;
+    }
+    bool bracket = character_at(text, stop.next) == '(';
+    word next = word_at(text, stop.next + bracket);
+    if (next.capitals == next.characters) {
+        return next.characters > LONGEST_UNLISTED && (bracket || next.after == ':');
+    }
+    return !bracket && (ht_is_space(next.after) || next.after == ',') && opens_sentence(next);
 }
 
 bool ht_stop_ends_sentence(ht_string text, ht_stop stop) {
     ht_string so_far = {text.data + stop.sentence, stop.marks - stop.sentence};
     word last = word_ending_at(so_far, so_far.length);
     if (stop.next == stop.end) {
-        return ends_without_space(stop, last, word_at(text, stop.next));
+        return ends_without_space(text, stop, last);
     }
     uint32_t following = character_at(text, stop.next);
     if (so_far.length == 0 || following == ',' || following == ';' || following == ':' || following == '.') {

@@ -22,7 +22,10 @@ static const char BLOCKS[] =
     " section-title paragraph passage sentence ";
 
 /* No reader sees their content. */
-static const char HIDDEN[] = " script style template noscript iframe tex-math annotation annotation-xml ";
+static const char HIDDEN[] = " script style template noscript iframe svg tex-math annotation annotation-xml ";
+
+/* They often have several attributes without a value. */
+static const char FLAGGED[] = " script iframe video audio input select option textarea button details table td ";
 
 static bool is_letter(char byte) {
     return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
@@ -91,6 +94,15 @@ static size_t tag_end(ht_string text, size_t offset, size_t *patience) {
     return bare_end(text, offset);
 }
 
+/* The " in patients aged " of "CD4<CD8 in patients aged >65". A browser would hide it; its writer did not mean that. */
+static bool is_prose(ht_string name, ht_string attributes) {
+    size_t words = 0;
+    for (size_t i = 1; i < attributes.length; i++) {
+        words += is_blank(attributes.data[i - 1]) && !is_blank(attributes.data[i]) && attributes.data[i] != '/';
+    }
+    return words > 1 && !memchr(attributes.data, '=', attributes.length) && !is_one_of(FLAGGED, name);
+}
+
 /* Where the element's closing tag starts. Without one it hides all the rest, as in a browser. */
 static size_t hidden_end(ht_string text, size_t offset, ht_string name) {
     for (const char *found; (found = memmem(text.data + offset, text.length - offset, "</", 2)) != NULL;) {
@@ -118,7 +130,7 @@ static ht_tag read_element(ht_string text, size_t *patience) {
     }
     ht_string name = {text.data + start, end - start};
     ht_tag tag = {HT_TAG_INLINE, closing, tag_end(text, end, patience)};
-    if (tag.length == 0) {
+    if (tag.length == 0 || is_prose(name, (ht_string){text.data + end, tag.length - 1 - end})) {
         return (ht_tag){0};
     }
     if (is_one_of(BLOCKS, name)) {
