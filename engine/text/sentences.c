@@ -72,9 +72,9 @@ static gap read_gap(ht_string text, size_t offset, ht_newlines newlines) {
 
 /* The "12,13" of "in cells.12,13 The", or a "[4]" in that place. Not the 5 of "0.5" or of "p.5". */
 static size_t skip_citation(ht_string text, ht_stop stop) {
-    const char *before = text.data + stop.marks;
-    bool after_word = stop.marks - stop.sentence > 3 && !is_digit((unsigned char)before[-1]) && before[-1] != ' ' &&
-                      before[-2] != ' ' && before[-3] != ' ';
+    const unsigned char *before = (const unsigned char *)text.data + stop.marks;
+    bool after_word = stop.marks - stop.sentence > 3 && !is_digit(before[-1]) && before[-1] > ' ' && before[-2] > ' ' &&
+                      before[-3] > ' ';
     if (!after_word && peek(text, stop.end) != '[') {
         return stop.end;
     }
