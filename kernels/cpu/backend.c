@@ -1,0 +1,211 @@
+/* The CPU back end's slots, buffers and table. */
+#include "kernels/cpu/cpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEFAULT_BATCH_PIECES = 512,
+    TARGET_PIECES = 96,
+    CANDIDATES_PER_PIECE = 16,
+    CELLS_PER_LINE = 16,
+};
+
+static void close_backend(ht_backend *backend) {
+    if (backend) {
+        cpu_team_free(backend->team);
+        cpu_arena_release(&backend->weights);
+        cpu_arena_release(&backend->work);
+        free(backend);
+    }
+}
+
+static ht_backend_info describe(const ht_backend_options *options, const cpu_isa *isa, ht_numbers numbers) {
+    int pieces =
+        cpu_larger(options->batch_pieces ? options->batch_pieces : DEFAULT_BATCH_PIECES, options->max_sentence);
+    ht_backend_info info = {
+        .numbers = numbers,
+        .slots = options->threads,
+        .batch_pieces = pieces,
+        .target_pieces = options->batch_pieces ? options->batch_pieces : TARGET_PIECES,
+        .candidates = cpu_larger(options->min_candidates, CANDIDATES_PER_PIECE * pieces),
+    };
+    snprintf(info.name, sizeof info.name, "CPU (%s)", isa->name);
+    return info;
+}
+
+static ht_backend *open_backend(const ht_backend_options *options, ht_backend_info *info, ht_fault *fault) {
+    ht_numbers numbers = options->numbers == HT_NUMBERS_BEST ? HT_NUMBERS_INT8 : options->numbers;
+    const cpu_isa *isa = cpu_isa_choose(options->isa, numbers, fault);
+    if (!isa) {
+        return NULL;
+    }
+    ht_backend *backend = malloc(sizeof *backend);
+    if (!backend) {
+        return cpu_out_of_memory(fault, sizeof *backend);
+    }
+    *backend = (ht_backend){
+        .info = describe(options, isa, numbers),
+        .isa = isa,
+        .team = cpu_team_new(options->threads, fault),
+        .weights = {.huge_pages = true},
+        .max_sentence = options->max_sentence,
+    };
+    if (!backend->team) {
+        close_backend(backend);
+        return NULL;
+    }
+    *info = backend->info;
+    return backend;
+}
+
+/* An odd number of cache lines, so that the rows of a tile do not compete for one set of the cache. */
+static size_t stride_for(int cells) {
+    return (size_t)(cpu_parts(cells, CELLS_PER_LINE) | 1) * CELLS_PER_LINE;
+}
+
+static bool make_rows(ht_backend *backend, ht_buffer *buffer, size_t rows, int columns, bool for_products,
+                      ht_fault *fault) {
+    cpu_arena *arena = &backend->work;
+    buffer->columns = columns;
+    buffer->stride = stride_for(cpu_padded(columns));
+    buffer->numbers = backend->info.numbers;
+    buffer->values = cpu_arena_take(arena, rows * buffer->stride * sizeof(float), fault);
+    if (!buffer->values || !for_products) {
+        return buffer->values;
+    }
+    buffer->cell_stride = stride_for(cpu_padded(columns) / cpu_values_per_cell(buffer->numbers));
+    buffer->cells = buffer->numbers == HT_NUMBERS_FP32
+                        ? (cpu_cell *)buffer->values
+                        : cpu_arena_take(arena, rows * buffer->cell_stride * sizeof(cpu_cell), fault);
+    buffer->scales = cpu_arena_take(arena, rows * sizeof(cpu_scale), fault);
+    return buffer->cells && buffer->scales;
+}
+
+static ht_buffer *new_buffer(ht_slot *slot, ht_rows rows, int columns, unsigned readers, ht_fault *fault) {
+    ht_backend *backend = slot->backend;
+    ht_buffer *buffer = cpu_arena_take(&backend->work, sizeof *buffer, fault);
+    size_t capacity = (size_t)backend->info.batch_pieces + CPU_SPARE_ROWS;
+    if (!buffer || !make_rows(backend, buffer, capacity, columns, readers & HT_READ_BY_PRODUCT, fault)) {
+        return NULL;
+    }
+    buffer->rows = rows;
+    if (columns % 3 == 0 && columns / 3 > slot->widest_head) { /* It may hold queries, keys and values. */
+        slot->widest_head = columns / 3;
+        for (int i = 0; i < cpu_team_members(backend->team); i++) {
+            size_t floats = cpu_attention_scratch(backend->max_sentence, slot->widest_head);
+            slot->desks[i].attention = cpu_arena_take(&backend->work, floats * sizeof(float), fault);
+            if (!slot->desks[i].attention) {
+                return NULL;
+            }
+        }
+    }
+    return buffer;
+}
+
+static bool make_desk(ht_backend *backend, cpu_desk *desk, ht_fault *fault) {
+    int hidden = cpu_padded(backend->widest_lstm);
+    return hidden == 0 || (make_rows(backend, &desk->states, CPU_LSTM_GROUP, hidden, true, fault) &&
+                           make_rows(backend, &desk->memories, CPU_LSTM_GROUP, hidden, false, fault) &&
+                           make_rows(backend, &desk->gates, CPU_LSTM_GROUP, 4 * hidden, false, fault));
+}
+
+static ht_slot *new_slot(ht_backend *backend, ht_fault *fault) {
+    cpu_arena *arena = &backend->work;
+    ht_slot *slot = cpu_arena_take(arena, sizeof *slot, fault);
+    if (!slot) {
+        return NULL;
+    }
+    size_t product = backend->info.batch_pieces * stride_for(cpu_padded(backend->widest_product));
+    size_t decoding = 3 * (size_t)cpu_padded(backend->longest_vector) + backend->max_sentence;
+    int members = cpu_team_members(backend->team);
+    *slot = (ht_slot){
+        .backend = backend,
+        .isa = backend->isa,
+        .candidates = cpu_arena_take(arena, backend->info.candidates * sizeof(ht_candidate), fault),
+        .product = cpu_arena_take(arena, product * sizeof(float), fault),
+        .decoding = cpu_arena_take(arena, decoding * sizeof(float), fault),
+        .desks = cpu_arena_take(arena, members * sizeof(cpu_desk), fault),
+    };
+    bool made = slot->candidates && slot->product && slot->decoding && slot->desks;
+    for (int i = 0; made && i < members; i++) {
+        made = make_desk(backend, &slot->desks[i], fault);
+    }
+    return made ? slot : NULL;
+}
+
+ht_buffer cpu_scratch_rows(const ht_slot *slot, ht_rows rows, int columns) {
+    return (ht_buffer){rows, columns, slot->product, .stride = stride_for(cpu_padded(columns))};
+}
+
+void cpu_share(ht_slot *slot, int count, cpu_task task, const void *context) {
+    if (slot->leading && count > 1) {
+        cpu_team_share(slot->backend->team, count, task, context);
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        task(context, i, 0);
+    }
+}
+
+static void submit(ht_slot *slot, const ht_batch *batch, ht_program program, const void *context) {
+    slot->batch = batch;
+    slot->outcome = (ht_outcome){.candidates = slot->candidates};
+    slot->leading = cpu_team_begin(slot->backend->team, batch->alone);
+    program(slot, context);
+    cpu_team_end(slot->backend->team, slot->leading);
+}
+
+static bool collect(ht_slot *slot, ht_outcome *outcome, ht_fault *fault) {
+    (void)fault;
+    *outcome = slot->outcome;
+    return true;
+}
+
+static bool write_rows(ht_slot *slot, ht_buffer *buffer, const float *values, int rows, ht_fault *fault) {
+    (void)fault;
+    for (int r = 0; r < rows; r++) {
+        memcpy(cpu_row(buffer, r), values + (size_t)r * buffer->columns, buffer->columns * sizeof *values);
+        slot->isa->encode(buffer, (cpu_range){r, r + 1}, HT_ACTIVATION_NONE);
+    }
+    return true;
+}
+
+static bool read_rows(ht_slot *slot, const ht_buffer *buffer, float *values, int rows, ht_fault *fault) {
+    (void)slot, (void)fault;
+    for (int r = 0; r < rows; r++) {
+        memcpy(values + (size_t)r * buffer->columns, cpu_row(buffer, r), buffer->columns * sizeof *values);
+    }
+    return true;
+}
+
+const ht_ops *ht_cpu_ops(void) {
+    static const ht_ops ops = {
+        .abi = HT_BACKEND_ABI,
+        .open = open_backend,
+        .close = close_backend,
+        .new_matrix = cpu_new_matrix,
+        .new_table = cpu_new_table,
+        .new_vector = cpu_new_vector,
+        .new_lstm = cpu_new_lstm,
+        .new_slot = new_slot,
+        .new_buffer = new_buffer,
+        .submit = submit,
+        .wait = collect,
+        .write = write_rows,
+        .read = read_rows,
+        .embed = cpu_embed,
+        .linear = cpu_linear,
+        .linear_add_norm = cpu_linear_add_norm,
+        .attention = cpu_attention,
+        .pool_words = cpu_pool_words,
+        .layer_norm = cpu_layer_norm,
+        .lstm = cpu_lstm,
+        .tag_gaps = cpu_tag_gaps,
+        .link_tails = cpu_link_tails,
+        .classify_regions = cpu_classify_regions,
+        .label_words = cpu_label_words,
+    };
+    return &ops;
+}

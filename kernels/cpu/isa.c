@@ -1,0 +1,81 @@
+/* Which instruction sets this CPU has. */
+#include "kernels/cpu/isa.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
+enum { MOST_SETS = 4 };
+
+typedef struct {
+    const cpu_isa *isa;
+    bool bf16;
+} offer;
+
+/* Best first. Returns how many there are. */
+static int list_offers(offer offers[MOST_SETS]) {
+    int count = 0;
+#if defined(__x86_64__)
+    enum { AVX_VNNI = 1U << 4U, AVX512_BF16 = 1U << 5U }; /* Not every compiler has a name for these two. */
+    unsigned extras = 0;
+    unsigned unused = 0;
+    __get_cpuid_count(7, 1, &extras, &unused, &unused, &unused);
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (avx2 && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+        offers[count++] = (offer){&cpu_avx512_vnni, extras & AVX512_BF16};
+    }
+    if (avx2 && (extras & AVX_VNNI)) {
+        offers[count++] = (offer){&cpu_avx_vnni, false};
+    }
+    if (avx2) {
+        offers[count++] = (offer){&cpu_avx2, false};
+    }
+#elif defined(__aarch64__)
+    if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) {
+        offers[count++] = (offer){&cpu_neon_dot, false};
+    }
+#endif
+    offers[count++] = (offer){&cpu_portable, false};
+    return count;
+}
+
+const char *ht_cpu_isa(int index) {
+    offer offers[MOST_SETS];
+    return index >= 0 && index < list_offers(offers) ? offers[index].isa->name : NULL;
+}
+
+static void refuse_name(const char *name, const offer *offers, int count, ht_fault *fault) {
+    int length = snprintf(fault->message, sizeof fault->message, "this CPU has no instruction set \"%.40s\": it has %s",
+                          name, offers[0].isa->name);
+    for (int i = 1; i < count; i++) {
+        length += snprintf(fault->message + length, sizeof fault->message - length, ", %s", offers[i].isa->name);
+    }
+}
+
+const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fault) {
+    offer offers[MOST_SETS];
+    int count = list_offers(offers);
+    int chosen = 0;
+    while (name && chosen < count && strcmp(name, offers[chosen].isa->name) != 0) {
+        chosen++;
+    }
+    fault->out_of_memory = false;
+    if (chosen == count) {
+        refuse_name(name, offers, count, fault);
+    } else if (numbers == HT_NUMBERS_FP16) {
+        snprintf(fault->message, sizeof fault->message, "fp16 runs on a GPU only: on a CPU, use int8 or fp32");
+    } else if (numbers == HT_NUMBERS_BF16 && !offers[chosen].bf16) {
+        snprintf(fault->message, sizeof fault->message,
+                 "bf16 needs a CPU with AVX-512 BF16, and this one runs %s without it: use int8 or fp32",
+                 offers[chosen].isa->name);
+    } else {
+        return offers[chosen].isa;
+    }
+    return NULL;
+}

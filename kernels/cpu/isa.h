@@ -1,0 +1,120 @@
+/*
+ * The arithmetic of one instruction set, and the layouts that it works on. It is written once, in simd/, over a few
+ * primitives, and compiled for each set. Every function treats a row the same way whichever rows come with it.
+ */
+#ifndef HT_KERNELS_CPU_ISA_H
+#define HT_KERNELS_CPU_ISA_H
+
+#include "kernels/backend.h"
+
+enum {
+    CPU_PAD = 64,       /* Rows and vectors are followed by zeros, up to a multiple of this many values. */
+    CPU_ROW_BLOCK = 8,  /* The most rows that `normalise` and `encode` take at once. */
+    CPU_SPARE_ROWS = 8, /* Attention may read this many rows past a sentence's end. */
+};
+
+static inline int cpu_padded(int count) {
+    return (count + CPU_PAD - 1) / CPU_PAD * CPU_PAD;
+}
+
+static inline int cpu_smaller(int a, int b) {
+    return a < b ? a : b;
+}
+
+static inline int cpu_larger(int a, int b) {
+    return a > b ? a : b;
+}
+
+/* How many parts of `size` it takes to hold `count`. */
+static inline int cpu_parts(int count, int size) {
+    return (count + size - 1) / size;
+}
+
+/* A byte q of a quantised row stands for (q − zero) × step. */
+typedef struct {
+    float step, zero;
+} cpu_scale;
+
+/* Products read both operands in cells of four bytes: one fp32, two bf16 or four int8 values. */
+typedef uint32_t __attribute__((may_alias)) cpu_cell;
+
+struct ht_buffer {
+    ht_rows rows;
+    int columns;
+    float *values; /* (rows, stride) */
+    size_t stride;
+    /* The same rows as products read them. NULL if none does. In fp32 they are the values themselves. */
+    ht_numbers numbers;
+    cpu_cell *cells; /* (rows, cell_stride) */
+    size_t cell_stride;
+    cpu_scale *scales; /* (rows), in int8 */
+};
+
+struct ht_matrix {
+    int outputs, inputs;
+    const float *bias;    /* (outputs) */
+    const float *precise; /* (outputs, padded inputs), in place of all that follows. */
+    ht_numbers numbers;
+    int depth;             /* The cells of one row. */
+    const cpu_cell *cells; /* (panels, depth, panel width): a product reads each panel from start to end. */
+    const float *steps;    /* (outputs), in int8: a weight is its byte times this. */
+    const float *sums;     /* (outputs), in int8: minus the sum of the row's bytes. */
+};
+
+struct ht_vector {
+    float *values;
+    int count;
+};
+
+static inline float *cpu_row(const ht_buffer *buffer, int row) {
+    return buffer->values + (size_t)row * buffer->stride;
+}
+
+typedef struct {
+    int first, end;
+} cpu_range;
+
+typedef struct {
+    const char *name;
+    int panel; /* The outputs that one call of `multiply` makes. */
+
+    /* Encodes a padded row of weights, and gives its step and sum in int8. */
+    void (*encode_weights)(cpu_cell *cells, const float *weights, int count, ht_numbers numbers, float *step,
+                           float *sum);
+    /* A row of a table in 16 bits. Returns its step. */
+    float (*shorten)(int16_t *out, const float *values, int count);
+
+    /* One panel of out = in × matrixᵀ + bias. */
+    void (*multiply)(const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix, int panel, cpu_range rows);
+    /* Applies the activation to the values, then makes their cells if the buffer has any. */
+    void (*encode)(const ht_buffer *buffer, cpu_range rows, ht_activation activation);
+    /* out = norm(in + residual ⊙ carry), or norm(in) without a residual. `out` may be either of them. */
+    void (*normalise)(const ht_buffer *out, const ht_buffer *in, const ht_buffer *residual, const float *carry,
+                      const ht_norm *norm, cpu_range rows);
+    /* One head of one sentence. `scratch` holds cpu_attention_scratch floats. */
+    void (*attend)(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size, float *scratch);
+
+    /* These take padded rows. */
+    float (*dot)(const float *a, const float *b, int count);
+    /* out = a × a_weight + b × b_weight */
+    void (*blend)(float *out, const float *a, float a_weight, const float *b, float b_weight, int count);
+    /* out = a ⊙ b */
+    void (*modulate)(float *out, const float *a, const float *b, int count);
+    /* out += shorts × step */
+    void (*add_shorts)(float *out, const int16_t *shorts, float step, int count);
+    void (*gelu)(float *values, int count);
+    /* One step of an LSTM. The gates are the sum of two (4, padded hidden) arrays. */
+    void (*lstm_cell)(float *state, float *memory, const float *from_input, const float *from_state, int hidden);
+} cpu_isa;
+
+/* Attention takes up to CPU_PAD queries at a time, and keeps them, their scores and their totals. */
+static inline size_t cpu_attention_scratch(int longest, int size) {
+    return (size_t)CPU_PAD * (cpu_padded(size) + longest + CPU_SPARE_ROWS + 1);
+}
+
+/* The set of that name, or the best for NULL. NULL, with a fault, if this CPU cannot run it in these numbers. */
+const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fault);
+
+extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512_vnni, cpu_neon_dot;
+
+#endif

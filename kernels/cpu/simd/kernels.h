@@ -1,0 +1,18 @@
+/* Every kernel, compiled for the instruction set whose primitives have just been defined (see vectors.h). */
+#ifndef HT_KERNELS_CPU_SIMD_KERNELS_H
+#define HT_KERNELS_CPU_SIMD_KERNELS_H
+
+#include "kernels/cpu/simd/functions.h"
+
+#include "kernels/cpu/simd/attention.h"
+#include "kernels/cpu/simd/products.h"
+#include "kernels/cpu/simd/rows.h"
+
+#define KERNELS(set)                                                                                                  \
+    {                                                                                                                 \
+        .name = (set), .panel = PANEL, .encode_weights = encode_weights, .shorten = shorten, .multiply = multiply,    \
+        .encode = encode, .normalise = normalise, .attend = attend, .dot = dot, .blend = blend, .modulate = modulate, \
+        .add_shorts = add_shorts, .gelu = apply_gelu, .lstm_cell = lstm_cell,                                         \
+    }
+
+#endif

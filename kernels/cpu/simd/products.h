@@ -1,0 +1,149 @@
+/*
+ * Matrix products. A tile of a few rows by one panel keeps its sums in registers from the first input to the last.
+ * The first tile brings the panel into the cache, the others find it there, and all of them fetch a part of the next.
+ */
+#ifndef HT_KERNELS_CPU_SIMD_PRODUCTS_H
+#define HT_KERNELS_CPU_SIMD_PRODUCTS_H
+
+enum { PANEL = TILE_VECTORS * LANES, MOST_TILE_ROWS = 6 };
+
+typedef struct {
+    const ht_buffer *out, *in;
+    const ht_matrix *matrix;
+    const cpu_cell *weights;
+    int column;
+    uintptr_t ahead; /* What to fetch next. It may lie past the weights, which a prefetch allows. */
+    size_t pace;     /* The bytes that it moves with each cell. */
+} panel_job;
+
+typedef floats tile[MOST_TILE_ROWS][TILE_VECTORS];
+
+INLINE floats splat_cell(const cpu_cell *cell) {
+    return (floats)(*cell + (bits){0});
+}
+
+INLINE void load_panel_row(floats out[TILE_VECTORS], const cpu_cell *weights) {
+    UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+        out[v] = load(weights + v * LANES);
+    }
+}
+
+INLINE floats add_products(floats sums, floats a, floats w, ht_numbers numbers) {
+#ifndef BYTES_IN_PAIRS
+    if (numbers == HT_NUMBERS_INT8) {
+        return (floats)add_byte_products((ints)sums, a, w);
+    }
+#endif
+#ifdef HAS_BF16
+    if (numbers == HT_NUMBERS_BF16) {
+        return add_bf16_products(sums, a, w);
+    }
+#endif
+    (void)numbers;
+    return fused(a, w, sums);
+}
+
+/* Adds the products of the next cell of each row, or the next two. Returns how many. */
+INLINE int advance(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
+                   ht_numbers numbers) {
+    floats first[TILE_VECTORS];
+    load_panel_row(first, weights);
+#ifdef BYTES_IN_PAIRS
+    if (numbers == HT_NUMBERS_INT8) {
+        floats second[TILE_VECTORS];
+        load_panel_row(second, weights + PANEL);
+        UNROLLED for (int r = 0; r < height; r++) {
+            add_byte_pairs(sums[r], in + r * stride, first, second);
+        }
+        return 2;
+    }
+#endif
+    UNROLLED for (int r = 0; r < height; r++) {
+        floats a = splat_cell(in + r * stride);
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+            sums[r][v] = add_products(sums[r][v], a, first[v], numbers);
+        }
+    }
+    return 1;
+}
+
+INLINE void store_tile(const panel_job *job, tile sums, int row, int height, ht_numbers numbers) {
+    const float *bias = job->matrix->bias + job->column;
+    const float *steps = job->matrix->steps + job->column;
+    const float *totals = job->matrix->sums + job->column;
+    const cpu_scale *scales = job->in->scales + row;
+    float *out = cpu_row(job->out, row) + job->column;
+    size_t stride = job->out->stride;
+    UNROLLED for (int r = 0; r < height; r++) {
+        cpu_scale scale = numbers == HT_NUMBERS_INT8 ? scales[r] : (cpu_scale){0};
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+            int c = v * LANES;
+            floats x = sums[r][v];
+            if (numbers == HT_NUMBERS_INT8) {
+                x = fused(load(totals + c), splat(scale.zero), __builtin_convertvector((ints)x, floats));
+                x = fused(x * scale.step, load(steps + c), load(bias + c));
+            } else {
+                x += load(bias + c);
+            }
+            store(out + r * stride + c, x);
+        }
+    }
+}
+
+INLINE void multiply_tile(panel_job *job, int row, int height, ht_numbers numbers) {
+    tile sums;
+    UNROLLED for (int r = 0; r < height; r++) {
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+            sums[r][v] = splat(0);
+        }
+    }
+    size_t stride = job->in->cell_stride;
+    size_t pace = job->pace;
+    uintptr_t ahead = job->ahead;
+    const cpu_cell *in = job->in->cells + row * stride;
+    const cpu_cell *weights = job->weights;
+    const cpu_cell *end = in + job->matrix->depth;
+    do {
+        int cells = advance(sums, in, stride, weights, height, numbers);
+        __builtin_prefetch((const void *)ahead, 0, 2); // NOLINT(performance-no-int-to-ptr)
+        ahead += cells * pace;
+        in += cells;
+        weights += cells * PANEL;
+    } while (in < end);
+    job->ahead = ahead;
+    store_tile(job, sums, row, height, numbers);
+}
+
+/* Tiles are of even height, since a low one cannot keep the multipliers busy. */
+INLINE void multiply_tiles(panel_job job, cpu_range rows, int tallest, ht_numbers numbers) {
+    int tiles = cpu_parts(rows.end - rows.first, tallest);
+    int least = (rows.end - rows.first) / tiles;
+    int taller = (rows.end - rows.first) % tiles;
+    job.pace = cpu_smaller(cpu_parts(PANEL * sizeof(cpu_cell), tiles), 64);
+    for (int t = 0, row = rows.first; t < tiles; t++) {
+        int height = least + (t < taller);
+        UNROLLED for (int h = 1; h <= tallest; h++) {
+            if (height == h) {
+                multiply_tile(&job, row, h, numbers);
+            }
+        }
+        row += height;
+    }
+}
+
+static void multiply(const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix, int panel, cpu_range rows) {
+    size_t cells = (size_t)matrix->depth * PANEL;
+    const cpu_cell *weights = matrix->cells + panel * cells;
+    const panel_job job = {out, in, matrix, weights, panel * PANEL, .ahead = (uintptr_t)(weights + cells)};
+    if (matrix->numbers == HT_NUMBERS_INT8) {
+        multiply_tiles(job, rows, BYTE_TILE_ROWS, HT_NUMBERS_INT8);
+#ifdef HAS_BF16
+    } else if (matrix->numbers == HT_NUMBERS_BF16) {
+        multiply_tiles(job, rows, TILE_ROWS, HT_NUMBERS_BF16);
+#endif
+    } else {
+        multiply_tiles(job, rows, TILE_ROWS, HT_NUMBERS_FP32);
+    }
+}
+
+#endif

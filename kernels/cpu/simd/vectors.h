@@ -1,0 +1,58 @@
+/*
+ * The vector types, once an instruction set has defined LANES. Each set's file then defines these, and includes
+ * kernels.h:
+ *
+ *   TILE_ROWS, TILE_VECTORS   The part of a product that fits in registers. BYTE_TILE_ROWS is the same for int8.
+ *   ATTENTION_VECTORS         The same for attention, whose tiles have four rows.
+ *   fused(a, b, c)            a × b + c
+ *   lower(a, b), higher(a, b) Each gives b if b is a NaN.
+ *   zip_low, zip_high(a, b)   The lanes of half of a and half of b, in turn.
+ *   nearest(x)                To integers.
+ *   store_bytes(out, in[4])   Clamped to 0..255.
+ *   add_byte_products(sums, a, w)
+ *                             Adds to each lane the four products of a cell of activations and a cell of weights.
+ *                             With BYTES_IN_PAIRS, add_byte_pairs does that for two cells and a whole row of a tile.
+ *   BYTE_ZERO                 0 if those activations are unsigned, or 128 if they are signed.
+ *   WEIGHT_LIMIT, weight_reach(w)
+ *                             A row of weights is scaled so that the highest reach becomes the limit.
+ *   add_bf16_products(sums, a, w), store_bf16(out, a, b)
+ *                             Only with HAS_BF16.
+ */
+#ifndef HT_KERNELS_CPU_SIMD_VECTORS_H
+#define HT_KERNELS_CPU_SIMD_VECTORS_H
+
+#include "kernels/cpu/isa.h"
+
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+/* For loops over registers, whose bounds are known once their function has been inlined. */
+#if defined(__clang__)
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+typedef float floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t ints __attribute__((vector_size(4 * LANES)));
+typedef uint32_t bits __attribute__((vector_size(4 * LANES)));
+typedef int16_t shorts __attribute__((vector_size(2 * LANES)));
+typedef floats stored_floats __attribute__((aligned(4), may_alias));
+
+INLINE floats load(const void *from) {
+    return *(const stored_floats *)from;
+}
+
+INLINE void store(void *to, floats values) {
+    *(stored_floats *)to = values;
+}
+
+INLINE floats splat(float value) {
+    return value - (floats){0};
+}
+
+INLINE floats magnitude(floats x) {
+    return (floats)((ints)x & INT32_MAX);
+}
+
+#endif
