@@ -40,7 +40,7 @@ INLINE void store_bytes(void *out, const ints in[4]) {
 }
 
 /* In assembly because GCC 12 copies every accumulator around the intrinsic. */
-INLINE ints add_byte_products(ints sums, floats a, floats w) {
+INLINE floats add_byte_products(floats sums, floats a, floats w) {
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(w));
     return sums;
 }

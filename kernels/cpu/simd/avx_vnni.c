@@ -3,7 +3,7 @@
 
 enum { BYTE_TILE_ROWS = 6, WEIGHT_LIMIT = 127 };
 
-INLINE ints add_byte_products(ints sums, floats a, floats w) {
+INLINE floats add_byte_products(floats sums, floats a, floats w) {
     __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(a), "x"(w));
     return sums;
 }

@@ -43,8 +43,8 @@ INLINE void store_bytes(void *out, const ints in[4]) {
     vst1q_u8(out, vqmovun_high_s16(vqmovun_s16(first), second));
 }
 
-INLINE ints add_byte_products(ints sums, floats a, floats w) {
-    return vdotq_s32(sums, vreinterpretq_s8_f32(a), vreinterpretq_s8_f32(w));
+INLINE floats add_byte_products(floats sums, floats a, floats w) {
+    return (floats)vdotq_s32((ints)sums, vreinterpretq_s8_f32(a), vreinterpretq_s8_f32(w));
 }
 
 INLINE floats weight_reach(floats w) {

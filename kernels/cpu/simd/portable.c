@@ -47,10 +47,10 @@ INLINE ints add_halves(half_bits products) {
 }
 
 /* One product of bytes fits in 16 bits. */
-INLINE ints add_byte_products(ints sums, floats a, floats w) {
+INLINE floats add_byte_products(floats sums, floats a, floats w) {
     half_bits even = ((half_bits)a & 0xFF) * (half_bits)((halves)((half_bits)w << 8) >> 8);
     half_bits odd = ((half_bits)a >> 8) * (half_bits)((halves)w >> 8);
-    return sums + add_halves(even) + add_halves(odd);
+    return (floats)((ints)sums + add_halves(even) + add_halves(odd));
 }
 
 INLINE floats weight_reach(floats w) {

@@ -31,7 +31,7 @@ INLINE void load_panel_row(floats out[TILE_VECTORS], const cpu_cell *weights) {
 INLINE floats add_products(floats sums, floats a, floats w, ht_numbers numbers) {
 #ifndef BYTES_IN_PAIRS
     if (numbers == HT_NUMBERS_INT8) {
-        return (floats)add_byte_products((ints)sums, a, w);
+        return add_byte_products(sums, a, w);
     }
 #endif
 #ifdef HAS_BF16
