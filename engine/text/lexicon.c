@@ -9,9 +9,10 @@ static const char *const LISTS[] = {
     [HT_WORDS_NEVER_LAST] =
         " Mr Mrs Ms Mx Messrs Mme Mlle Dr Drs Prof Profs Rev Revd Fr Msgr Hon Rt Pres Gov Govs Sen Sens Rep Reps Amb"
         " Atty Supt Insp Det Gen Brig Col Lt Lieut Maj Capt Cpt Cmdr Cdr Adm Sgt Cpl Pvt Pfc Spc Mt Mts Ft Ste MR MRS"
+        " Asst Cllr Engr Sts Wm Thos Chas"
         " e.g i.e eg ie cf viz vs v versus approx incl excl esp a.k.a"
         " Hr Hrn Frl Dipl Ing Mag Priv Doz z.B d.h u.a v.a z.T u.U i.d.R bzw bspw bzgl vgl sog ggf evtl inkl exkl zzgl"
-        " ehem geb gest gem lt insb insbes sog stellv dt engl franz frz lat ital griech kath ev hl rd ",
+        " ehem geb gest gem lt insb insbes sog stellv dt engl franz frz lat ital griech kath ev hl rd u ",
     [HT_WORDS_BEFORE_NUMBER] =
         " no nos nr art p pp para sec sect ch chap vol vols op tab ex ext pt ver ca c fl b d est min max pop tel"
         " Mar Apr Jun Jul Mär Abs Bd Kap Anm Rn Az Ziff Aufl S ",
@@ -19,7 +20,7 @@ static const char *const LISTS[] = {
         " Inc Corp Co Cos Ltd Bros Pty Plc Jr Sr Esq St Ave Blvd Rd Hwy dept univ assn assoc govt natl intl inst"
         " Jan Feb Aug Sep Sept Oct Okt Nov Dec Dez Tue Tues Thu Thur Thurs Fri"
         " Ala Ariz Calif Colo Conn Fla Ga Ill Ind Kan Ky La Md Mass Mich Minn Mo Mont Neb Nev Okla Ore Pa Tenn Tex Va"
-        " Vt Wis Wyo Ont"
+        " Vt Wis Wyo Ont Sec Secy Adv Ch Th PVT LTD INC"
         " etc al ibid ed eds resp fig figs eq eqs eqn ref refs suppl sp spp ssp subsp var cv pv bv str gen nov"
         " Biol Chem Mol Biochem Biophys Immunol Virol Proc Acad Sci Exp Clin Res Commun Eur Int Am Phys Lett Med"
         " Ph.D B.Sc M.Sc usw Mio Mill Mrd Tsd Jh Jhd Chr Str Hrsg Hg Abb ff Pkt Std Fa Ausg bearb med rer nat phil jur ",
@@ -34,6 +35,7 @@ static const char *const LISTS[] = {
         " What Which Who Why How Is Are Was Were Does Did Has Have Not No Yes Please Let"
         " All Both Each Every Some Many Most Much More Several Few Such Other Others Another Any None Neither"
         " One Two Three Four Five Six Mr Mrs Ms Results Methods Conclusion Conclusions Patients Cells Data"
+        " Rats Mice Values Subjects Officials Witnesses Analysts Researchers Critics"
         " Der Die Das Den Dem Des Ein Eine Einer Einen Einem Er Sie Es Wir Ich Ihr Ihre Sein Seine Dies Diese Dieser"
         " Dieses Im Am Auf Aus Bei Beim Mit Nach Seit Vor Zu Zum Zur Für Um Über Unter Durch Ab Bis Laut Trotz Wegen"
         " Während Neben Und Aber Oder Doch Denn Als Wenn Weil Da Dass Ob Obwohl Wie Wer Wo Warum Auch Dabei Damit Dann"

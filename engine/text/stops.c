@@ -124,6 +124,15 @@ static bool is_initial(word found) {
     return found.characters == 1 && found.first == UPPER && found.after == '.';
 }
 
+/* Roman ones too, but not the word "I". */
+static bool is_number(word found) {
+    size_t numerals = 0;
+    while (numerals < found.text.length && strchr("IVX", found.text.data[numerals])) {
+        numerals++;
+    }
+    return found.first == DIGIT || (numerals > 1 && numerals == found.text.length);
+}
+
 static bool ends_with_any(word found, const char *const *endings) {
     for (; *endings; endings++) {
         size_t length = strlen(*endings);
@@ -199,7 +208,7 @@ static bool ends_after_dot(ht_string text, word last, word next) {
     if (ht_is_listed(HT_WORDS_NEVER_LAST, last.text)) {
         return (compound || last.first == UPPER) && last.characters > 2 && opens_sentence(next);
     }
-    if (!compound && next.first == DIGIT && ht_is_listed(HT_WORDS_BEFORE_NUMBER, last.text)) {
+    if (!compound && is_number(next) && ht_is_listed(HT_WORDS_BEFORE_NUMBER, last.text)) {
         return false;
     }
     if (!compound && ht_is_listed(HT_WORDS_MAYBE_LAST, last.text)) {

@@ -13,7 +13,8 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 CHARACTERS = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
 UNCASED, CASED = ("lower", "strip", "cjk"), ("cjk",)
 EVERY_SETTING = [names for size in range(4) for names in itertools.combinations(UNCASED, size)]
-TRAPS = "\0\t\n\x0b\x0c\r\x1c\x7f\x85\xa0\xad\u200b\u200d\u2028\u3000\ufeff\ufffd\u0301\u0323\u0345\u093e\ufe0fİıẞΣςǅﬁÅ≠΅한我豈🧬"
+TRAPS = "\0\t\n\x0b\x0c\r\x1c\x7f\x85\xa0\xad\u200b\u200d\u2028\u3000\ufeff\ufffd"
+TRAPS += "\u0301\u0323\u0345\u093e\ufe0fİıẞΣςǅﬁÅ≠΅한我豈🧬"
 
 
 class Pair:

@@ -43,7 +43,7 @@ static void names_stay_whole(void **state) {
 
 static void abbreviations_and_numbers(void **state) {
     (void)state;
-    cuts("It rose 0.5 mg (Fig. 2) in No. 10, e.g. IL-2 vs. IL-4, as Li et al. (1999) saw on Jan. 5.");
+    cuts("It rose 0.5 mg (Fig. 2) in No. 10 of Vol. II, e.g. IL-2 vs. IL-4, as Li et al. (1999) saw on Jan. 5.");
     cuts("It is sold in the U.S.| The rest is not, said Acme Inc.| However, it ends at 5 p.m. Monday.");
     cuts("It binds (J. Biol. Chem. 270, 1. See also Doe) in vitro.| We agree.");
     cuts("1. Cells were split on day 3.| Growth stopped.");
