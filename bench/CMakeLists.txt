@@ -1,0 +1,5 @@
+add_executable(bench_peak peak.c)
+target_link_libraries(bench_peak PRIVATE ht_cpu)
+
+headtail_add_folder(host)
+headtail_add_folder(text)
