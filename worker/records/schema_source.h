@@ -13,7 +13,7 @@ typedef struct {
     bool is_guid;
     uint32_t number;
     uint8_t guid[16];
-} schema_id;
+} schema_key;
 
 typedef enum {
     LOOKUP_AVRO,
@@ -24,7 +24,7 @@ typedef enum {
 
 /* `find` never blocks, and is called from any thread. A schema lives as long as its source. */
 typedef struct {
-    schema_lookup (*find)(void *context, const schema_id *id, const avro_tree **schema, rejection *why);
+    schema_lookup (*find)(void *context, const schema_key *id, const avro_tree **schema, rejection *why);
     void *context;
 } schema_source;
 

@@ -9,6 +9,12 @@ typedef enum { OUTPUT_AVRO, OUTPUT_JSON } output_format;
 typedef enum { OUTPUT_KEY_INPUT, OUTPUT_KEY_ID } output_key;
 typedef enum { OUTPUT_TIMESTAMP_INPUT, OUTPUT_TIMESTAMP_NOW } output_timestamp;
 
+/* By ht_offsets, and then NULL. */
+extern const char *const offset_units[];
+
+/* With output.merge, the member that holds all of the result but the entities. */
+#define MERGE_DETAILS_FIELD "headtail"
+
 typedef struct {
     input_format input_format;
     char *schema_file;

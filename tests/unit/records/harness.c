@@ -1,0 +1,128 @@
+#include "tests/unit/records/harness.h"
+
+#include <stdlib.h>
+
+#include "worker/records/avro_schema.h"
+
+static schema_lookup find(void *context, const schema_key *id, const avro_tree **schema, rejection *why) {
+    *schema = context;
+    switch (id->is_guid ? id->guid[15] : id->number) {
+    case 1:
+        return LOOKUP_AVRO;
+    case 2:
+        return LOOKUP_JSON;
+    case 3:
+        return LOOKUP_WAITING;
+    default:
+        reject(why, REJECT_UNKNOWN_SCHEMA, "no such schema");
+        return LOOKUP_REJECTED;
+    }
+}
+
+static bool set_up(harness *test, const char *schema, const char *const *settings, failure *error) {
+    static const option_table *const tables[] = {&record_options, NULL};
+    test->config = config_new(tables, error);
+    for (; settings && *settings; settings++) {
+        char *key = strndup(*settings, strcspn(*settings, "="));
+        const bool set = config_set(test->config, key, strchr(*settings, '=') + 1, error);
+        free(key);
+        if (!set) {
+            return false;
+        }
+    }
+    test->schema = schema ? avro_tree_parse((ht_string){schema, strlen(schema)}, error) : NULL;
+    if ((schema && !test->schema) || !config_finish(test->config, error)) {
+        return false;
+    }
+    test->settings = config_settings(test->config, &record_options);
+    test->source = (schema_source){find, test->schema};
+    test->decoder = record_decoder_new(test->settings, schema ? &test->source : NULL, error);
+    return test->decoder;
+}
+
+harness *harness_new(const char *schema, const char *const *settings) {
+    harness *test = calloc(1, sizeof *test);
+    failure error;
+    if (!set_up(test, schema, settings, &error)) {
+        fail_msg("%s", error.message);
+    }
+    return test;
+}
+
+void harness_free(harness *test) {
+    ticket_free(test->decoded.ticket);
+    record_decoder_free(test->decoder);
+    avro_tree_free(test->schema);
+    config_free(test->config);
+    buffer_free(&test->message);
+    buffer_free(&test->line);
+    free(test);
+}
+
+failure refusal_of(const char *const *settings) {
+    harness *test = calloc(1, sizeof *test);
+    failure error = {0};
+    assert_false(set_up(test, NULL, settings, &error));
+    assert_int_equal(error.status, STATUS_USAGE);
+    harness_free(test);
+    return error;
+}
+
+decode_status harness_decode(harness *test, record_message message) {
+    ticket_free(test->decoded.ticket);
+    buffer_free(&test->message);
+    test->message.data = malloc(message.value.length ? message.value.length : 1);
+    if (message.value.length) {
+        memcpy(test->message.data, message.value.data, message.value.length);
+    }
+    message.value.data = test->message.data;
+    return record_decode(test->decoder, &message, &test->decoded);
+}
+
+static void show(buffer *line, const char *before, ht_string text) {
+    buffer_print(line, before);
+    for (size_t i = 0; i < text.length; i++) {
+        buffer_append(line, text.data[i] ? &text.data[i] : "@", 1);
+    }
+}
+
+const char *outcome(harness *test, record_message message) {
+    const decode_status status = harness_decode(test, message);
+    const decoded_record *out = &test->decoded;
+    if (status != DECODED && status != DECODE_REJECTED) {
+        return status == DECODE_SKIPPED ? "skipped" : status == DECODE_WAITING ? "waiting" : "no memory";
+    }
+    buffer *line = &test->line;
+    buffer_clear(line);
+    show(line, out->id.data ? "#" : "-", out->id);
+    if (status == DECODE_REJECTED) {
+        buffer_printf(line, " %s: %s", reject_name(out->why.code), out->why.message);
+        return buffer_text(line);
+    }
+    for (size_t field = 0; field < out->ticket->field_count; field++) {
+        show(line, " ", out->ticket->fields[field]);
+        buffer_put(line, '=');
+        for (size_t i = field; i < (out->record.tokens ? out->record.part_count : field + 1); i++) {
+            show(line, i > field ? "|" : "", out->record.parts[i]);
+        }
+    }
+    for (size_t i = 0; i < out->ticket->copied_count; i++) {
+        show(line, " +", out->ticket->copied[i].path);
+        show(line, "=", out->ticket->copied[i].value);
+    }
+    return buffer_text(line);
+}
+
+static bool matches(const char *pattern, const char *text) {
+    if (*pattern == '*') {
+        return matches(pattern + 1, text) || (*text && matches(pattern, text + 1));
+    }
+    return *pattern == *text && (!*text || matches(pattern + 1, text + 1));
+}
+
+void check_outcome(harness *test, record_message message, const char *wanted, const char *file, int line) {
+    const char *got = outcome(test, message);
+    if (!matches(wanted, got)) {
+        fail_msg("%s:%d:\n  wanted %s\n  got    %s", file, line, wanted, got);
+    }
+}

@@ -1,0 +1,215 @@
+#include "worker/records/avro_reader.h"
+
+/* A null or an empty record takes no bytes, so the bytes alone do not bound the work. */
+enum { FREE_VALUES = 65536, VALUES_PER_BYTE = 16 };
+
+enum { MAX_DECIMAL_BYTES = 16 };
+
+typedef struct {
+    const char *start, *at, *end;
+    document *record;
+    size_t max_values;
+    int depth, max_depth;
+    rejection *why;
+} avro_reader;
+
+static size_t offset_of(const avro_reader *in, const char *place) {
+    return (size_t)(place - in->start);
+}
+
+static bool cut_short(const avro_reader *in) {
+    return reject(in->why, REJECT_CUT_SHORT,
+                  "the Avro is cut short, or has another schema: it ends at byte %zu, inside a value",
+                  offset_of(in, in->end));
+}
+
+static bool invalid(const avro_reader *in, const char *place, const char *fault) {
+    return reject(in->why, REJECT_INVALID_AVRO, "not valid Avro of its schema: %s at byte %zu", fault,
+                  offset_of(in, place));
+}
+
+static bool read_long(avro_reader *in, int64_t *number) {
+    const char *const first = in->at;
+    uint64_t bits = 0;
+    for (unsigned shift = 0; in->at < in->end; shift += 7) {
+        const uint64_t byte = (unsigned char)*in->at++;
+        if (shift == 63 && byte > 1) {
+            return invalid(in, first, "a number of more than 64 bits");
+        }
+        bits |= (byte & 0x7FU) << shift;
+        if (byte < 0x80) {
+            *number = (int64_t)(bits >> 1U ^ (0 - (bits & 1U)));
+            return true;
+        }
+    }
+    return cut_short(in);
+}
+
+static bool read_between(avro_reader *in, int64_t low, int64_t high, const char *fault, int64_t *number) {
+    const char *const first = in->at;
+    return read_long(in, number) && ((*number >= low && *number <= high) || invalid(in, first, fault));
+}
+
+static bool read_fixed(avro_reader *in, size_t length, ht_string *bytes) {
+    if (length > (size_t)(in->end - in->at)) {
+        return cut_short(in);
+    }
+    *bytes = (ht_string){in->at, length};
+    in->at += length;
+    return true;
+}
+
+static bool read_bytes(avro_reader *in, ht_string *bytes) {
+    int64_t length = 0;
+    return read_between(in, 0, INT64_MAX, "a negative length", &length) && read_fixed(in, (size_t)length, bytes);
+}
+
+static bool read_real(avro_reader *in, bool single, value *item) {
+    ht_string bytes = {0};
+    if (!read_fixed(in, single ? sizeof(float) : sizeof(double), &bytes)) {
+        return false;
+    }
+    uint64_t bits = 0;
+    for (size_t i = bytes.length; i--;) {
+        bits = bits << 8U | (unsigned char)bytes.data[i];
+    }
+    const uint32_t low = (uint32_t)bits;
+    float narrow;
+    memcpy(&narrow, &low, sizeof narrow);
+    memcpy(&item->real, &bits, sizeof bits);
+    item->real = single ? narrow : item->real;
+    item->kind = single ? VALUE_FLOAT : VALUE_DOUBLE;
+    return true;
+}
+
+/* A string is checked for UTF-8 only where it is used. */
+static bool read_string(avro_reader *in, const schema_type *type, value *item) {
+    ht_string bytes = {0};
+    if (!(type->kind == TYPE_FIXED ? read_fixed(in, type->size, &bytes) : read_bytes(in, &bytes))) {
+        return false;
+    }
+    const bool decimal = type->scale >= 0 && bytes.length <= MAX_DECIMAL_BYTES;
+    *item = (value){.kind = decimal ? VALUE_DECIMAL : VALUE_BYTES,
+                    .data = bytes.data,
+                    .length = (uint32_t)bytes.length,
+                    .scale = (uint8_t)type->scale};
+    return true;
+}
+
+static bool read_symbol(avro_reader *in, const schema_type *type, value *item) {
+    int64_t index = 0;
+    if (!read_between(in, 0, (int64_t)type->part_count - 1, "a symbol that its enum lacks", &index)) {
+        return false;
+    }
+    const ht_string symbol = type->parts[index].name;
+    *item = (value){.kind = VALUE_STRING, .data = symbol.data, .length = (uint32_t)symbol.length};
+    return true;
+}
+
+static bool read_scalar(avro_reader *in, const schema_type *type, value *item) {
+    switch (type->kind) {
+    case TYPE_NULL:
+        return true;
+    case TYPE_BOOLEAN:
+        if (in->at == in->end) {
+            return cut_short(in);
+        }
+        *item = (value){.kind = VALUE_BOOLEAN, .integer = (unsigned char)*in->at++};
+        return item->integer <= 1 || invalid(in, in->at - 1, "a boolean that is neither 0 nor 1");
+    case TYPE_INT:
+        item->kind = VALUE_INTEGER;
+        return read_between(in, INT32_MIN, INT32_MAX, "an int of more than 32 bits", &item->integer);
+    case TYPE_LONG:
+        item->kind = VALUE_INTEGER;
+        return read_long(in, &item->integer);
+    case TYPE_FLOAT:
+    case TYPE_DOUBLE:
+        return read_real(in, type->kind == TYPE_FLOAT, item);
+    case TYPE_ENUM:
+        return read_symbol(in, type, item);
+    default:
+        return read_string(in, type, item);
+    }
+}
+
+static bool read_value(avro_reader *in, const schema_type *type, ht_string name);
+
+static bool read_fields(avro_reader *in, const schema_type *type) {
+    for (size_t i = 0; i < type->part_count; i++) {
+        if (!read_value(in, type->parts[i].type, type->parts[i].name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_blocks(avro_reader *in, const schema_type *type) {
+    for (int64_t count = 0, size = 0; read_long(in, &count);) {
+        if (count == 0) {
+            return true;
+        }
+        /* A negative count is followed by the block's size, for readers that skip. */
+        if (count < 0 && !read_between(in, 0, INT64_MAX, "a block of negative size", &size)) {
+            return false;
+        }
+        for (uint64_t left = count < 0 ? 0 - (uint64_t)count : (uint64_t)count; left; left--) {
+            ht_string name = {0};
+            if ((type->kind == TYPE_MAP && !read_bytes(in, &name)) || !read_value(in, type->parts[0].type, name)) {
+                return false;
+            }
+        }
+    }
+    return false;
+}
+
+static bool read_container(avro_reader *in, const schema_type *type, ht_string name) {
+    if (in->depth == in->max_depth) {
+        return reject(in->why, REJECT_TOO_DEEP, "the Avro is nested more than %d deep (input.max_depth) at byte %zu",
+                      in->max_depth, offset_of(in, in->at));
+    }
+    const size_t index = document_count(in->record);
+    if (!document_add(in->record, name, (value){.kind = type->kind == TYPE_ARRAY ? VALUE_ARRAY : VALUE_OBJECT})) {
+        return false;
+    }
+    in->depth++;
+    const bool read = type->kind == TYPE_RECORD ? read_fields(in, type) : read_blocks(in, type);
+    in->depth--;
+    document_close(in->record, index);
+    return read;
+}
+
+static bool read_value(avro_reader *in, const schema_type *type, ht_string name) {
+    if (document_count(in->record) == in->max_values) {
+        return reject(in->why, REJECT_TOO_LARGE,
+                      "%zu bytes of Avro unfold to more than %zu values: a record may hold %d for each of its bytes, "
+                      "and about as many in all as input.max_bytes",
+                      offset_of(in, in->end), in->max_values, VALUES_PER_BYTE);
+    }
+    if (type->kind == TYPE_UNION) {
+        int64_t branch = 0;
+        if (!read_between(in, 0, (int64_t)type->part_count - 1, "a branch that its union lacks", &branch)) {
+            return false;
+        }
+        type = type->parts[branch].type;
+    }
+    if (type->kind == TYPE_RECORD || type->kind == TYPE_ARRAY || type->kind == TYPE_MAP) {
+        return read_container(in, type, name);
+    }
+    value item = {.kind = VALUE_NULL};
+    return read_scalar(in, type, &item) && document_add(in->record, name, item);
+}
+
+bool avro_read_document(document *record, const avro_tree *schema, ht_string message, size_t start,
+                        record_limits limits, rejection *why) {
+    const size_t earned = VALUES_PER_BYTE * message.length;
+    avro_reader in = {.start = message.data,
+                      .at = message.data + start,
+                      .end = message.data + message.length,
+                      .record = record,
+                      .max_values = FREE_VALUES + (earned < limits.max_bytes ? earned : limits.max_bytes),
+                      .max_depth = limits.max_depth,
+                      .why = why};
+    document_clear(record);
+    return read_value(&in, avro_tree_root(schema), (ht_string){0}) &&
+           (in.at == in.end || invalid(&in, in.at, "bytes are left over"));
+}

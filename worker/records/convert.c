@@ -1,0 +1,131 @@
+#include "worker/records/convert.h"
+
+#include <stdlib.h>
+
+#include "worker/records/avro_schema.h"
+#include "worker/records/avro_writer.h"
+#include "worker/records/builtin.h"
+#include "worker/records/message.h"
+#include "worker/records/render.h"
+
+/* A result may be far larger and a little deeper than the record that it came from. */
+enum { MAX_RESULT_BYTES = 1 << 30, RESULT_DEPTH = 3 };
+
+struct record_converter {
+    record_settings for_lines, for_messages;
+    record_decoder *lines;
+    message_reader *messages;
+    bool writes_avro;
+    uint64_t fingerprint;
+    document record;
+    buffer out;
+};
+
+static bool reads_sentence_schema(const record_settings *settings) {
+    const bool own_paths = strcmp(settings->id, "id") != 0 || settings->text.count != 1 ||
+                           strcmp(settings->text.items[0], "text") != 0 ||
+                           (*settings->tokens && strcmp(settings->tokens, "tokens") != 0);
+    return !own_paths && !settings->where.count && !settings->copy.count && !settings->merge;
+}
+
+record_converter *converter_new(const record_settings *settings, const schema_source *schemas, failure *error) {
+    record_converter *converter = calloc(1, sizeof *converter);
+    if (!converter) {
+        fail_memory(error);
+        return NULL;
+    }
+    const input_format format = settings->input_format;
+    converter->writes_avro = (format == INPUT_AUTO || format == INPUT_AVRO) && reads_sentence_schema(settings);
+    converter->for_lines = converter->for_messages = *settings;
+    converter->for_lines.input_format = format == INPUT_TEXT ? INPUT_TEXT : INPUT_JSON;
+    converter->for_messages.max_bytes = MAX_RESULT_BYTES;
+    converter->for_messages.max_depth += RESULT_DEPTH;
+    converter->lines = record_decoder_new(&converter->for_lines, NULL, error);
+    converter->messages = converter->lines ? message_reader_new(&converter->for_messages, schemas, error) : NULL;
+    avro_tree *schema = converter->messages ? avro_tree_parse(string_of(sentence_schema), error) : NULL;
+    if (!schema) {
+        converter_free(converter);
+        return NULL;
+    }
+    converter->fingerprint = avro_tree_fingerprint(schema);
+    avro_tree_free(schema);
+    return converter;
+}
+
+void converter_free(record_converter *converter) {
+    if (converter) {
+        record_decoder_free(converter->lines);
+        message_reader_free(converter->messages);
+        document_free(&converter->record);
+        buffer_free(&converter->out);
+        free(converter);
+    }
+}
+
+bool converter_writes_avro(const record_converter *converter) {
+    return converter->writes_avro;
+}
+
+static void put_sentence(buffer *out, ht_string id, const ht_record *record) {
+    put_optional_string(out, id);
+    put_long(out, record->tokens);
+    if (record->tokens) {
+        put_count(out, record->part_count);
+        for (size_t i = 0; i < record->part_count; i++) {
+            put_string(out, record->parts[i]);
+        }
+        put_end(out);
+    }
+    put_optional_string(out, !record->tokens && record->part_count ? record->parts[0] : (ht_string){0});
+}
+
+static decode_status hand_over(const buffer *written, converted_record *out) {
+    out->bytes = (ht_string){written->data, written->length};
+    return written->failed ? DECODE_NO_MEMORY : DECODED;
+}
+
+decode_status convert_to_input(record_converter *converter, ht_string line, int64_t schema_id, converted_record *out) {
+    decoded_record decoded;
+    const decode_status status = record_decode(converter->lines, &(record_message){.value = line}, &decoded);
+    const bool listed = status == DECODED && decoded.ticket->field_count &&
+                        memchr(decoded.ticket->fields[0].data, '[', decoded.ticket->fields[0].length);
+    ticket_free(decoded.ticket);
+    out->id = decoded.id;
+    out->bytes = line;
+    if (status == DECODE_REJECTED) {
+        out->why = decoded.why;
+    }
+    if (status != DECODED && status != DECODE_SKIPPED) {
+        return status;
+    }
+    /* The schema's text is one string, so a list of them stays JSON. */
+    if (!converter->writes_avro || listed) {
+        if (converter->for_messages.input_format == INPUT_AVRO) {
+            reject(&out->why, REJECT_UNSUPPORTED_FORMAT,
+                   "the only Avro that headtail writes has the fields id, tokens and text, and this record needs "
+                   "others: set input.format to \"auto\" or \"json\"");
+            return DECODE_REJECTED;
+        }
+        return DECODED;
+    }
+    const avro_frame frame = avro_frame_for(schema_id, converter->fingerprint);
+    scratch_clear(&converter->out);
+    buffer_append(&converter->out, frame.bytes, frame.length);
+    put_sentence(&converter->out, decoded.id, &decoded.record);
+    return hand_over(&converter->out, out);
+}
+
+decode_status convert_to_json(record_converter *converter, const record_message *message, converted_record *out) {
+    out->id = out->bytes = (ht_string){0};
+    const decode_status status = message_read(converter->messages, message, INPUT_AUTO, &converter->record, &out->why);
+    if (status != DECODED) {
+        return status;
+    }
+    scratch_clear(&converter->out);
+    const size_t limit = render_limit(converter->for_lines.max_bytes + message->value.length);
+    if (!render_json(&converter->out, document_root(&converter->record), limit)) {
+        reject(&out->why, REJECT_TOO_LARGE, "as JSON the record is over eight times input.max_bytes");
+        return DECODE_REJECTED;
+    }
+    return hand_over(&converter->out, out);
+}

@@ -1,0 +1,10 @@
+/* A record's field names, for the message that says which it has. */
+#ifndef WORKER_RECORDS_FIELDS_H
+#define WORKER_RECORDS_FIELDS_H
+
+#include "worker/records/document.h"
+
+/* Appends "id, after.title, passages[].text": as deep as fits in about `room` bytes, and safe to show. */
+void list_fields(buffer *out, const value *object, size_t room);
+
+#endif

@@ -1,0 +1,286 @@
+#include "worker/records/message.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "worker/records/avro_reader.h"
+#include "worker/records/avro_writer.h"
+#include "worker/records/builtin.h"
+#include "worker/records/foreign.h"
+#include "worker/records/json_reader.h"
+
+enum { MAX_SCHEMA_BYTES = 16 << 20 };
+
+/* The schemas that a fingerprint can name. When one in schemas/ changes, its old text has to stay in this list. */
+enum { OWN_SCHEMA, SENTENCE_SCHEMA, ENTITIES_SCHEMA, LOCAL_SCHEMAS };
+
+struct message_reader {
+    record_limits limits;
+    const schema_source *schemas;
+    avro_tree *local[LOCAL_SCHEMAS];
+    bool used_registry;
+};
+
+/* One message on its way. */
+typedef struct {
+    message_reader *reader;
+    ht_string bytes;
+    input_format format;
+    document *record;
+    rejection *why;
+    bool waiting;
+} reading;
+
+static avro_tree *load_schema(const char *path, failure *error) {
+    FILE *file = fopen(path, "rbe");
+    buffer text = {0};
+    char chunk[4096];
+    for (size_t length; file && text.length <= MAX_SCHEMA_BYTES && (length = fread(chunk, 1, sizeof chunk, file));) {
+        buffer_append(&text, chunk, length);
+    }
+    avro_tree *tree = NULL;
+    if (!file || ferror(file)) {
+        fail_usage(error, "%s", strerror(errno));
+    } else if (text.length > MAX_SCHEMA_BYTES) {
+        fail_usage(error, "it is too large for a schema");
+    } else {
+        const ht_string all = {buffer_text(&text), text.failed ? 0 : text.length};
+        const size_t start = json_start(all, 0);
+        tree = avro_tree_parse((ht_string){all.data + start, all.length - start}, error);
+    }
+    if (file) {
+        fclose(file);
+    }
+    buffer_free(&text);
+    if (!tree) {
+        fail_within(error, "input.schema: cannot read an Avro schema from %s", path);
+    }
+    return tree;
+}
+
+message_reader *message_reader_new(const record_settings *settings, const schema_source *schemas, failure *error) {
+    message_reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        fail_memory(error);
+        return NULL;
+    }
+    reader->limits = (record_limits){settings->max_bytes, settings->max_depth};
+    reader->schemas = schemas;
+    reader->local[SENTENCE_SCHEMA] = avro_tree_parse(string_of(sentence_schema), error);
+    reader->local[ENTITIES_SCHEMA] = avro_tree_parse(string_of(entities_schema), error);
+    const bool has_own = settings->schema_file && *settings->schema_file;
+    reader->local[OWN_SCHEMA] = has_own ? load_schema(settings->schema_file, error) : NULL;
+    if (!reader->local[SENTENCE_SCHEMA] || !reader->local[ENTITIES_SCHEMA] || (has_own && !reader->local[OWN_SCHEMA])) {
+        message_reader_free(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+void message_reader_free(message_reader *reader) {
+    for (size_t i = 0; reader && i < LOCAL_SCHEMAS; i++) {
+        avro_tree_free(reader->local[i]);
+    }
+    free(reader);
+}
+
+static bool read_json(const reading *in, size_t start) {
+    return json_read(in->record, in->bytes, start, in->reader->limits.max_depth, in->why);
+}
+
+static bool read_avro(const reading *in, const avro_tree *schema, size_t start) {
+    return avro_read_document(in->record, schema, in->bytes, start, in->reader->limits, in->why);
+}
+
+static bool starts_json(ht_string bytes, size_t start, const char *openings) {
+    start = json_start(bytes, start);
+    return start < bytes.length && bytes.data[start] && strchr(openings, bytes.data[start]);
+}
+
+static bool has_confluent_frame(ht_string bytes) {
+    return bytes.length >= CONFLUENT_FRAME_BYTES && bytes.data[0] == 0;
+}
+
+static schema_key confluent_id(ht_string frame) {
+    const unsigned char *bytes = (const unsigned char *)frame.data;
+    return (schema_key){.number = (uint32_t)bytes[1] << 24U | bytes[2] << 16U | bytes[3] << 8U | bytes[4]};
+}
+
+static bool read_by_registry(reading *in, const schema_key *id, size_t start) {
+    const schema_source *source = in->reader->schemas;
+    const avro_tree *schema = NULL;
+    document_clear(in->record);
+    in->reader->used_registry = true;
+    switch (source->find(source->context, id, &schema, in->why)) {
+    case LOOKUP_AVRO:
+        return read_avro(in, schema, start);
+    case LOOKUP_JSON:
+        return in->format == INPUT_AVRO
+                   ? reject(in->why, REJECT_INVALID_AVRO, "the record has a JSON Schema, and input.format is \"avro\"")
+                   : read_json(in, start);
+    case LOOKUP_WAITING:
+        in->waiting = true;
+        return false;
+    default:
+        return false;
+    }
+}
+
+static bool read_by_header(reading *in, ht_string header) {
+    schema_key id = {.is_guid = true};
+    if (header.length == CONFLUENT_FRAME_BYTES && header.data[0] == 0) {
+        id = confluent_id(header);
+    } else if (header.length > sizeof id.guid && header.data[0] == 1) {
+        memcpy(id.guid, header.data + 1, sizeof id.guid);
+    } else {
+        return reject(in->why, REJECT_UNKNOWN_SCHEMA, "the header " SCHEMA_ID_HEADER " holds no schema id or GUID");
+    }
+    return read_by_registry(in, &id, 0);
+}
+
+static bool read_confluent(reading *in) {
+    const schema_key id = confluent_id(in->bytes);
+    if (in->reader->schemas) {
+        return read_by_registry(in, &id, CONFLUENT_FRAME_BYTES);
+    }
+    if (in->format == INPUT_AUTO && starts_json(in->bytes, CONFLUENT_FRAME_BYTES, "{")) {
+        return read_json(in, CONFLUENT_FRAME_BYTES);
+    }
+    if (in->reader->local[OWN_SCHEMA]) {
+        return read_avro(in, in->reader->local[OWN_SCHEMA], CONFLUENT_FRAME_BYTES);
+    }
+    const bool protobuf = reject_foreign(in->bytes, in->why);
+    return reject(in->why, REJECT_UNKNOWN_SCHEMA,
+                  "the record names schema %" PRIu32 " of a registry: set registry.url%s", id.number,
+                  protobuf ? ". If it is Protobuf, as it may be, headtail cannot read it" : "");
+}
+
+static bool read_single_object(const reading *in) {
+    if (in->bytes.length < SINGLE_OBJECT_FRAME_BYTES) {
+        return reject(in->why, REJECT_CUT_SHORT, "the Avro is cut short: it ends inside its schema's fingerprint");
+    }
+    uint64_t fingerprint = 0;
+    for (size_t i = SINGLE_OBJECT_FRAME_BYTES - 1; i >= 2; i--) {
+        fingerprint = fingerprint << 8U | (unsigned char)in->bytes.data[i];
+    }
+    for (size_t i = 0; i < LOCAL_SCHEMAS; i++) {
+        if (in->reader->local[i] && avro_tree_fingerprint(in->reader->local[i]) == fingerprint) {
+            return read_avro(in, in->reader->local[i], SINGLE_OBJECT_FRAME_BYTES);
+        }
+    }
+    return reject(in->why, REJECT_UNKNOWN_SCHEMA,
+                  "no known Avro schema has the record's fingerprint, %016" PRIx64
+                  ": set input.schema to the file of the schema that wrote it",
+                  fingerprint);
+}
+
+static bool reject_unframed(const reading *in, ht_string header) {
+    if (header.data) {
+        return reject(in->why, REJECT_UNKNOWN_SCHEMA,
+                      "the header " SCHEMA_ID_HEADER " names a schema of a registry: set registry.url");
+    }
+    if (!in->bytes.length) {
+        return reject(in->why, REJECT_UNKNOWN_FORMAT, "the record is empty, which is neither JSON nor Avro");
+    }
+    if (!in->bytes.data[0]) {
+        return reject(in->why, REJECT_CUT_SHORT, "the record is cut short: it ends inside its schema's id");
+    }
+    if (in->format == INPUT_AVRO) {
+        return reject(in->why, REJECT_INVALID_AVRO,
+                      "the record is not Avro that names its schema: check input.format, or set input.schema");
+    }
+    return reject(in->why, REJECT_UNKNOWN_FORMAT,
+                  "the record is not JSON, and not Avro that names its schema: for plain text set input.format = "
+                  "\"text\", and for bare Avro set input.schema");
+}
+
+static bool read_unframed(const reading *in, ht_string header) {
+    if (in->format == INPUT_AUTO && starts_json(in->bytes, 0, "{[")) {
+        return read_json(in, 0);
+    }
+    /* With input.schema, `why` already says why the record is not bare Avro. */
+    return !in->reader->local[OWN_SCHEMA] && reject_unframed(in, header);
+}
+
+/* Bare Avro may start with any byte, so it is tried first: a frame leaves bytes over, or lacks some. */
+static bool read_detected(reading *in, ht_string header) {
+    const avro_tree *own = in->reader->local[OWN_SCHEMA];
+    const bool single_object = in->bytes.length >= 2 && !memcmp(in->bytes.data, SINGLE_OBJECT_MARKER, 2);
+    if (header.data && in->reader->schemas) {
+        return read_by_header(in, header);
+    }
+    if (single_object && read_single_object(in)) {
+        return true;
+    }
+    if (own) {
+        rejection as_bare;
+        reading bare = *in;
+        bare.why = single_object ? &as_bare : in->why;
+        if (read_avro(&bare, own, 0)) {
+            return true;
+        }
+        document_clear(in->record);
+    }
+    if (single_object) {
+        return false;
+    }
+    if (has_confluent_frame(in->bytes) && (!header.data || own)) {
+        return read_confluent(in);
+    }
+    if (read_unframed(in, header)) {
+        return true;
+    }
+    reject_foreign(in->bytes, in->why);
+    return false;
+}
+
+static bool read_any(reading *in, ht_string header) {
+    if (in->bytes.length > in->reader->limits.max_bytes) {
+        return reject(in->why, REJECT_TOO_LARGE, "the record has %zu bytes, and input.max_bytes allows %zu",
+                      in->bytes.length, in->reader->limits.max_bytes);
+    }
+    switch (in->format) {
+    case INPUT_TEXT:
+        return document_add(in->record, (ht_string){0},
+                            (value){.kind = VALUE_BYTES, .data = in->bytes.data, .length = (uint32_t)in->bytes.length});
+    case INPUT_JSON:
+        if (read_json(in, has_confluent_frame(in->bytes) ? CONFLUENT_FRAME_BYTES : 0)) {
+            return true;
+        }
+        reject_foreign(in->bytes, in->why);
+        return false;
+    default:
+        return read_detected(in, header);
+    }
+}
+
+static decode_status status_of(const reading *in, bool read) {
+    return document_failed(in->record) ? DECODE_NO_MEMORY
+           : read                      ? DECODED
+           : in->waiting               ? DECODE_WAITING
+                                       : DECODE_REJECTED;
+}
+
+decode_status message_read(message_reader *reader, const record_message *message, input_format format, document *record,
+                           rejection *why) {
+    reading in = {.reader = reader,
+                  .bytes = message->value.data ? message->value : string_of(""),
+                  .format = format,
+                  .record = record,
+                  .why = why};
+    document_clear(record);
+    reader->used_registry = false;
+    return status_of(&in, read_any(&in, message->schema_header));
+}
+
+decode_status message_read_key(message_reader *reader, ht_string key, document *record) {
+    if (!reader->used_registry || !has_confluent_frame(key) || key.length > reader->limits.max_bytes) {
+        return DECODE_REJECTED;
+    }
+    rejection ignored;
+    reading in = {.reader = reader, .bytes = key, .record = record, .why = &ignored};
+    const schema_key id = confluent_id(key);
+    return status_of(&in, id.number && read_by_registry(&in, &id, CONFLUENT_FRAME_BYTES));
+}
