@@ -186,7 +186,7 @@ typedef struct {
     float min_score;          /* Drops entities below it, before nesting. */
     const char *const *types; /* Keeps only these, before nesting. */
     size_t type_count;
-    const char *module; /* The path of a back end's module to load in place of the CUDA one. */
+    const char *module; /* The path of a back end's module to load in place of the device's own. */
 } ht_engine_options;
 
 typedef struct {
@@ -196,7 +196,8 @@ typedef struct {
     bool gpu;
     ht_precision precision;
     ht_decoder decoder;
-    int threads, batch_pieces;
+    int threads;
+    int batch_pieces; /* The size that batches reach under load. */
 } ht_engine_info;
 
 /* Totals since the start. */

@@ -1,0 +1,12 @@
+/* The check at start that a GPU computes what the CPU does. It also warms each of the GPU's slots. */
+#ifndef HT_ENGINE_DEVICE_AGREEMENT_H
+#define HT_ENGINE_DEVICE_AGREEMENT_H
+
+#include "engine/network/network.h"
+
+/* The network's candidate lists must hold every span of a sentence of this many words. */
+enum { HT_AGREEMENT_WORDS = 128 };
+
+bool ht_check_agreement(const ht_plan *plan, ht_network *network, int threads, ht_error *error);
+
+#endif

@@ -1,0 +1,113 @@
+#include "engine/pipeline/nesting.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int by_place(const void *first, const void *second) {
+    const ht_span *a = first;
+    const ht_span *b = second;
+    if (a->bytes.start != b->bytes.start) {
+        return a->bytes.start < b->bytes.start ? -1 : 1;
+    }
+    if (a->bytes.end != b->bytes.end) {
+        return a->bytes.end > b->bytes.end ? -1 : 1;
+    }
+    if (a->score != b->score) {
+        return a->score > b->score ? -1 : 1;
+    }
+    return strcmp(a->type, b->type);
+}
+
+static int by_score(const void *first, const void *second) {
+    const ht_span *a = *(const ht_span *const *)first;
+    const ht_span *b = *(const ht_span *const *)second;
+    return a->score != b->score ? (a->score > b->score ? -1 : 1) : (a > b) - (a < b);
+}
+
+static bool same_bytes(const ht_span *a, const ht_span *b) {
+    return a->bytes.start == b->bytes.start && a->bytes.end == b->bytes.end;
+}
+
+/* `later` comes after `span` by place, and starts before it ends. */
+static bool conflicts(const ht_span *span, const ht_span *later) {
+    return later->bytes.end > span->bytes.end || (later->type == span->type && same_bytes(span, later));
+}
+
+/* Looking ahead is enough: a kept span drops its later rivals, and an earlier rival finds it on its own turn. */
+static void decide(ht_span *span, const ht_span *end) {
+    for (const ht_span *later = span + 1; later < end && later->bytes.start < span->bytes.end; later++) {
+        if (later->fate == HT_SPAN_KEPT && conflicts(span, later)) {
+            span->fate = HT_SPAN_DROPPED;
+            return;
+        }
+    }
+    span->fate = HT_SPAN_KEPT;
+    for (ht_span *later = span + 1; later < end && later->bytes.start < span->bytes.end; later++) {
+        if (conflicts(span, later)) {
+            later->fate = HT_SPAN_DROPPED;
+        }
+    }
+}
+
+static bool drop_conflicts(ht_spans *spans) {
+    ht_span **order = malloc(spans->count * sizeof *order);
+    if (!order) {
+        return false;
+    }
+    for (size_t i = 0; i < spans->count; i++) {
+        order[i] = &spans->items[i];
+        order[i]->fate = HT_SPAN_UNDECIDED;
+    }
+    qsort(order, spans->count, sizeof *order, by_score);
+    for (size_t i = 0; i < spans->count; i++) {
+        if (order[i]->fate == HT_SPAN_UNDECIDED) {
+            decide(order[i], spans->items + spans->count);
+        }
+    }
+    free(order);
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        if (spans->items[i].fate == HT_SPAN_KEPT) {
+            spans->items[kept++] = spans->items[i];
+        }
+    }
+    spans->count = kept;
+    return true;
+}
+
+/* Returns whether it was plain that no spans conflict. */
+static bool link_parents(ht_span *spans, size_t count) {
+    bool clean = true;
+    int32_t open = -1; /* The first span with the bytes of the one before. Its ancestors are the others still open. */
+    for (size_t i = 0; i < count; i++) {
+        ht_span *span = &spans[i];
+        if (open >= 0 && same_bytes(span, &spans[open])) {
+            span->parent = spans[open].parent;
+            span->depth = spans[open].depth;
+            clean = false;
+            continue;
+        }
+        for (; open >= 0 && spans[open].bytes.end < span->bytes.end; open = spans[open].parent) {
+            clean = clean && spans[open].bytes.end <= span->bytes.start;
+        }
+        span->parent = open;
+        span->depth = open < 0 ? 0 : spans[open].depth + 1;
+        open = (int32_t)i;
+    }
+    return clean;
+}
+
+bool ht_nest(ht_spans *spans) {
+    if (spans->count == 0) {
+        return true;
+    }
+    qsort(spans->items, spans->count, sizeof *spans->items, by_place);
+    if (link_parents(spans->items, spans->count)) {
+        return true;
+    }
+    if (!drop_conflicts(spans)) {
+        return false;
+    }
+    link_parents(spans->items, spans->count);
+    return true;
+}

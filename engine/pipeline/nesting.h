@@ -1,0 +1,26 @@
+/* Which spans stay, in what order, and which is whose parent. */
+#ifndef HT_ENGINE_PIPELINE_NESTING_H
+#define HT_ENGINE_PIPELINE_NESTING_H
+
+#include "engine/base/array.h"
+#include "engine/text/utf8.h"
+
+typedef struct {
+    ht_range bytes;   /* Counted through all of a record's fields. Never empty. */
+    const char *type; /* Equal names have equal addresses. */
+    float score;
+    uint32_t field, sentence;
+    ht_string seen; /* The text that the model read. */
+
+    int32_t parent;
+    uint32_t depth;
+    enum { HT_SPAN_UNDECIDED, HT_SPAN_KEPT, HT_SPAN_DROPPED } fate;
+} ht_span;
+
+typedef HT_ARRAY(ht_span) ht_spans;
+
+/* Takes spans by falling score, and drops one that crosses or repeats a span already taken. Sorts the rest by start,
+ * longest first, then score and type, and sets their parents and depths. False: out of memory. */
+bool ht_nest(ht_spans *spans);
+
+#endif

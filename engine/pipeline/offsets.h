@@ -1,0 +1,14 @@
+/* From bytes of a document to what its sender counts in: characters of a field, and tokens. */
+#ifndef HT_ENGINE_PIPELINE_OFFSETS_H
+#define HT_ENGINE_PIPELINE_OFFSETS_H
+
+#include "engine/pipeline/document.h"
+#include "engine/pipeline/nesting.h"
+
+/* `spans` are nested, and `entities` has room for them all. Names are left to the caller. */
+void ht_place_entities(const ht_document *document, const ht_spans *spans, ht_entity *entities);
+
+/* Converts the document's own list, once. */
+void ht_place_sentences(ht_document *document);
+
+#endif
