@@ -1,7 +1,16 @@
 # The program. Each folder is a static library named worker_FOLDER.
-add_library(worker_base STATIC base/buffer.c base/display.c base/failure.c base/log.c base/spelling.c)
+add_library(worker_base STATIC base/buffer.c base/display.c base/failure.c base/log.c base/output.c base/path.c
+                               base/spelling.c)
 target_link_libraries(worker_base PUBLIC ht_engine PkgConfig::UTF8PROC Threads::Threads m)
 
-foreach(folder config files views models records registry monitor commands stream)
+foreach(folder config files views models scoring records registry monitor commands stream)
   headtail_add_folder(${folder})
 endforeach()
+
+# The program is linked once the engine and the records have been written.
+file(GLOB_RECURSE engine_source "${PROJECT_SOURCE_DIR}/engine/engine.c")
+if(engine_source AND TARGET worker_records)
+  add_executable(headtail main.c)
+  target_link_libraries(headtail PRIVATE worker_commands)
+  install(TARGETS headtail)
+endif()

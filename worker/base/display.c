@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
-enum { LONGEST_FORM = 8 };
-
 bool display_is_safe(int32_t code_point) {
     const bool control = code_point < 0x20 || (code_point >= 0x7F && code_point < 0xA0);
     const bool breaks_or_reorders =
@@ -12,7 +10,6 @@ bool display_is_safe(int32_t code_point) {
     return !control && !breaks_or_reorders;
 }
 
-/* Writes the first character's safe form, and returns how many bytes of the text it stands for. */
 static size_t safe_form(const char *text, size_t length, char form[LONGEST_FORM]) {
     utf8proc_int32_t code;
     const utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text, length, &code);
@@ -29,6 +26,25 @@ static size_t safe_form(const char *text, size_t length, char form[LONGEST_FORM]
         snprintf(form, LONGEST_FORM, code < 0x80 ? "\\x%02x" : "\\u%04x", (unsigned)code);
     }
     return (size_t)size;
+}
+
+glyph display_glyph(const char *text, size_t length) {
+    glyph shown = {0};
+    shown.bytes = safe_form(text, length, shown.form);
+    utf8proc_int32_t code = 0;
+    utf8proc_iterate((const utf8proc_uint8_t *)shown.form, -1, &code);
+    shown.width = code == '\\' ? (int)strlen(shown.form) : utf8proc_charwidth(code);
+    return shown;
+}
+
+int display_width(const char *text, size_t length) {
+    int width = 0;
+    for (size_t at = 0; at < length;) {
+        const glyph next = display_glyph(text + at, length - at);
+        width += next.width;
+        at += next.bytes;
+    }
+    return width;
 }
 
 void display_append(buffer *out, const char *text, size_t length) {

@@ -7,6 +7,20 @@
 
 bool display_is_safe(int32_t code_point);
 
+enum { LONGEST_FORM = 8 };
+
+typedef struct {
+    char form[LONGEST_FORM]; /* The character, or its escape. */
+    size_t bytes;            /* Of the text, that it stands for. */
+    int width;               /* In a terminal's columns. */
+} glyph;
+
+/* The first character of a text that is not empty. */
+glyph display_glyph(const char *text, size_t length);
+
+/* The columns that display_append's output takes. */
+int display_width(const char *text, size_t length);
+
 void display_append(buffer *out, const char *text, size_t length);
 
 typedef struct {

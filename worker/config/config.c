@@ -37,7 +37,8 @@ static bool add_entry(configuration *config, const option *row, void *settings, 
         *name++ = *letter == '.' ? '_' : (char)toupper((unsigned char)*letter);
     }
     if (row->fallback) {
-        return value_parse(row, added->field, row->fallback, error) || fail_within(error, "the default of %s", row->key);
+        return value_parse(row, added->field, row->fallback, error) ||
+               fail_within(error, "the default of %s", row->key);
     }
     return row->type != OPTION_STRING || option_set_string(added->field, error, "%s", "");
 }

@@ -8,12 +8,11 @@
 #include <stdlib.h>
 
 #include "worker/config/config.h"
+#include "worker/config/expand.h"
 #include "worker/config/value.h"
 #include "worker/files/source.h"
 
 enum { MAX_FILE_BYTES = 1 << 20, MAX_INCLUDE_DEPTH = 4, MAX_INCLUDES = 16, MAX_SECTION_DEPTH = 8 };
-
-static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 typedef struct {
     configuration *config;
@@ -47,14 +46,16 @@ static size_t token_length(const char *text) {
         }
         return length + (text[length] == '"');
     }
-    while (isalnum((unsigned char)*text) && text[length] && (strchr(NAME_CHARACTERS, text[length]) || text[length] == '.')) {
+    while (isalnum((unsigned char)*text) &&
+           (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '.')) {
         length++;
     }
     return length;
 }
 
 static bool is_long_integer(const char *token, size_t length) {
-    const bool hexadecimal = strncasecmp(token, "0x", 2) == 0 && strspn(token + 2, "0123456789abcdefABCDEF") == length - 2;
+    const bool hexadecimal =
+        strncasecmp(token, "0x", 2) == 0 && strspn(token + 2, "0123456789abcdefABCDEF") == length - 2;
     return length >= 10 && (hexadecimal || strspn(token, "0123456789") == length);
 }
 
@@ -93,7 +94,8 @@ static bool mend(config_file file, const char *text, buffer *out, failure *error
             at += length;
             continue;
         }
-        if ((*at == '"' && (length == 1 || at[length - 1] != '"')) || (strncmp(at, "/*", 2) == 0 && !strstr(at + 2, "*/"))) {
+        if ((*at == '"' && (length == 1 || at[length - 1] != '"')) ||
+            (strncmp(at, "/*", 2) == 0 && !strstr(at + 2, "*/"))) {
             return fail_usage(error, "%s:%d: a %s is never closed", file.path, line_at(text, at),
                               *at == '"' ? "string" : "comment");
         }
@@ -112,35 +114,6 @@ static bool mend(config_file file, const char *text, buffer *out, failure *error
         at += length;
     }
     buffer_put(out, '\n');
-    return true;
-}
-
-/* Replaces ${NAME} and ${NAME:-DEFAULT}. "$${" stands for "${". */
-static bool expand(const char *text, buffer *out, failure *error) {
-    while (*text) {
-        if (strncmp(text, "${", 2) != 0) {
-            const bool escaped = strncmp(text, "$${", 3) == 0;
-            buffer_append(out, text + escaped, 1 + escaped);
-            text += escaped ? 3 : 1;
-            continue;
-        }
-        char name[128] = "";
-        const size_t length = strspn(text + 2, NAME_CHARACTERS);
-        const char *after = text + 2 + length, *end = strchr(after, '}');
-        const bool has_default = strncmp(after, ":-", 2) == 0;
-        if (!length || length >= sizeof name || !end || (end != after && !has_default)) {
-            return fail_usage(error, "\"${\" must start ${NAME} or ${NAME:-DEFAULT}; write \"$${\" for the two characters");
-        }
-        const char *value = getenv(memcpy(name, text + 2, length));
-        if (has_default && !(value && *value)) {
-            buffer_append(out, after + 2, (size_t)(end - after - 2));
-        } else if (value) {
-            buffer_print(out, value);
-        } else {
-            return fail_usage(error, "the variable %s is not set", name);
-        }
-        text = end + 1;
-    }
     return true;
 }
 
@@ -172,7 +145,8 @@ static bool scalar_text(const config_setting_t *setting, buffer *out, failure *e
 
 static bool apply_value(configuration *config, const char *key, const config_setting_t *setting, failure *error) {
     buffer text = {0};
-    bool ok = config_find(config, key, error) != NULL;
+    const option *row = config_find(config, key, error);
+    bool ok = row != NULL;
     if (ok && (config_setting_is_array(setting) || config_setting_is_list(setting))) {
         string_list items = {0};
         for (int i = 0; ok && i < config_setting_length(setting); i++) {
@@ -184,6 +158,8 @@ static bool apply_value(configuration *config, const char *key, const config_set
         } else {
             string_list_free(&items);
         }
+    } else if (ok && value_expands_items(row) && config_setting_type(setting) == CONFIG_TYPE_STRING) {
+        ok = config_set(config, key, config_setting_get_string(setting), error);
     } else if (ok) {
         ok = (scalar_text(setting, &text, error) || fail_within(error, "%s", key)) &&
              config_set(config, key, text.data, error);

@@ -8,11 +8,13 @@
 #include <stdlib.h>
 
 #include "worker/base/display.h"
+#include "worker/config/expand.h"
 
 static const struct {
     const char *name;
     double bytes;
-} UNITS[] = {{"GiB", 0x1p30}, {"MiB", 0x1p20}, {"KiB", 0x1p10}, {"GB", 1e9}, {"MB", 1e6}, {"kB", 1e3}, {"B", 1}, {"", 1}};
+} UNITS[] = {{"GiB", 0x1p30}, {"MiB", 0x1p20}, {"KiB", 0x1p10}, {"GB", 1e9},
+             {"MB", 1e6},     {"kB", 1e3},     {"B", 1},        {"", 1}};
 
 bool string_list_add(string_list *list, const char *text, size_t length) {
     char **items = realloc(list->items, (list->count + 1) * sizeof *items);
@@ -171,9 +173,25 @@ static bool split_commas(const char *text, string_list *items, failure *error) {
     return true;
 }
 
+bool value_expands_items(const option *row) {
+    return row->type == OPTION_LIST && row->secret;
+}
+
+static bool expand_items(string_list *items, failure *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < items->count; i++) {
+        buffer text = {0};
+        ok = expand(items->items[i], &text, error) &&
+             option_set_string(&items->items[i], error, "%s", buffer_text(&text));
+        buffer_free(&text);
+    }
+    return ok;
+}
+
 static bool parse_list(const option *row, string_list *field, const char *text, failure *error) {
     string_list items = {0};
-    if (!(text[strspn(text, " \t\n")] == '[' ? split_json : split_commas)(text, &items, error)) {
+    if (!(text[strspn(text, " \t\n")] == '[' ? split_json : split_commas)(text, &items, error) ||
+        (value_expands_items(row) && !expand_items(&items, error))) {
         string_list_free(&items);
         return false;
     }

@@ -11,6 +11,9 @@ bool value_parse(const option *row, void *field, const char *text, failure *erro
 /* Takes `items` over, even if it fails. */
 bool value_set_list(const option *row, string_list *field, string_list items, failure *error);
 
+/* Whether value_parse expands ${...} in each item, so that a flag or a variable can point at a secret in a file. */
+bool value_expands_items(const option *row);
+
 void value_free(const option *row, void *field);
 
 /* What the option takes: "a whole number from 0 to 256". */

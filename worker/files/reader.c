@@ -46,10 +46,10 @@ static const char *name_of(const char *path) {
 
 static bool measure(file_reader *reader, const char *path, failure *error) {
     struct stat status;
-    const bool found =
-        strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) == 0 : stat(path, &status) == 0 && access(path, R_OK) == 0;
+    const bool found = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) == 0
+                                              : stat(path, &status) == 0 && access(path, R_OK) == 0;
     if (!found || S_ISDIR(status.st_mode)) {
-        return fail(error, "cannot read %s: %s", name_of(path), found ? "it is a folder" : strerror(errno));
+        return fail_usage(error, "cannot read %s: %s", name_of(path), found ? "it is a folder" : strerror(errno));
     }
     reader->size_known &= S_ISREG(status.st_mode);
     reader->total_bytes += (uint64_t)status.st_size;
@@ -97,7 +97,8 @@ double file_reader_progress(const file_reader *reader) {
 static bool is_named_json(const char *path) {
     static const char *const endings[] = {".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz", ".ndjson.gz"};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (strlen(path) > strlen(endings[i]) && strcasecmp(path + strlen(path) - strlen(endings[i]), endings[i]) == 0) {
+        if (strlen(path) > strlen(endings[i]) &&
+            strcasecmp(path + strlen(path) - strlen(endings[i]), endings[i]) == 0) {
             return true;
         }
     }
@@ -164,7 +165,8 @@ read_outcome file_reader_next(file_reader *reader, bool wait, file_record *recor
             }
             ok = open_next(reader, error);
         } else if (reader->format_known && reader->taken < reader->text.length) {
-            reader->taken += splitter_feed(split, reader->text.data + reader->taken, reader->text.length - reader->taken);
+            reader->taken +=
+                splitter_feed(split, reader->text.data + reader->taken, reader->text.length - reader->taken);
         } else if (source_has_ended(reader->in)) {
             ok = end_file(reader, error);
         } else if (wait || source_is_ready(reader->in)) {

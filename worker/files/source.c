@@ -191,7 +191,8 @@ static bool detect_encoding(source *in, failure *error) {
     }
     /* UTF-16 without a BOM shows in the zero halves of its first two characters. */
     const char *first = in->plain.data;
-    const bool halves = in->plain.length >= 4 && !first[0] != !first[1] && !first[0] == !first[2] && !first[1] == !first[3];
+    const bool halves =
+        in->plain.length >= 4 && !first[0] != !first[1] && !first[0] == !first[2] && !first[1] == !first[3];
     in->unit = halves ? 2 : 1;
     in->big_endian = halves && !first[0];
     return true;

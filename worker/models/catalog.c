@@ -1,0 +1,126 @@
+#include "worker/models/catalog.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "worker/base/spelling.h"
+#include "worker/config/value.h"
+#include "worker/models/cache.h"
+#include "worker/models/hub.h"
+
+/* The build leaves a link named "models" beside the program. */
+file_path catalog_folder(void) {
+    file_path program = {{0}}, resolved;
+    char *slash = readlink("/proc/self/exe", program.text, PATH_MAX) > 0 ? strrchr(program.text, '/') : NULL;
+    if (slash) {
+        *slash = '\0';
+    }
+    const file_path built = path_of("%s/models", program.text);
+    const file_path installed = path_of("%s/%s", program.text, MODELS_FROM_PROGRAM);
+    const file_path *chosen = path_is_folder(built.text) && !path_is_folder(installed.text) ? &built : &installed;
+    return realpath(chosen->text, resolved.text) ? resolved : *chosen;
+}
+
+static bool holds_model(const char *folder) {
+    return path_size(path_of("%s/config.json", folder).text) >= 0;
+}
+
+string_list catalog_names(void) {
+    const file_path folder = catalog_folder();
+    string_list names = {0};
+    struct dirent **entries = NULL;
+    const int count = scandir(folder.text, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (name[0] != '.' && holds_model(path_of("%s/%s", folder.text, name).text)) {
+            string_list_add(&names, name, strlen(name));
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return names;
+}
+
+static bool refuse_name(const char *name, failure *error) {
+    string_list names = catalog_names();
+    spelling search = {.given = name};
+    buffer known = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        spelling_consider(&search, names.items[i]);
+        buffer_printf(&known, "%s%s", i ? ", " : "", names.items[i]);
+    }
+    if (!names.count) {
+        fail_usage(error, "there is no model %s: the shipped models should be in %s, and none is", name,
+                   catalog_folder().text);
+    } else if (spelling_is_close(&search)) {
+        fail_usage(error, "there is no model %s; did you mean %s?", name, search.nearest);
+    } else {
+        fail_usage(error, "there is no model %s; name a shipped one (%s), a folder, or a hub id as OWNER/NAME", name,
+                   buffer_text(&known));
+    }
+    buffer_free(&known);
+    string_list_free(&names);
+    return false;
+}
+
+static bool locate(const char *name, catalog_purpose purpose, file_path *folder, logger *log, failure *error) {
+    const file_path shipped = path_of("%s/%s", catalog_folder().text, name);
+    const bool is_bare = !strchr(name, '/') && name[0] != '.', is_shipped = is_bare && holds_model(shipped.text);
+    *folder = is_shipped && !holds_model(name) ? shipped : path_of("%s", name);
+    if (is_shipped && holds_model(name)) {
+        log_info(log, "taking the folder ./%s, not the shipped model of that name", name);
+    }
+    if (path_is_folder(folder->text)) {
+        return true;
+    }
+    if (path_size(name) >= 0) {
+        return fail_usage(error, "%s is a file; a model is a folder", name);
+    }
+    if (is_bare) {
+        return refuse_name(name, error);
+    }
+    /* "models/mine" with a slip in it must not be sent to the hub. */
+    if (!repository_id_is_valid(name) || path_is_folder(path_of("%.*s", (int)strcspn(name, "/"), name).text)) {
+        return fail_usage(error, "there is no folder %s", name);
+    }
+    return hub_get_model(name, purpose == CATALOG_REFRESH, folder, log, error);
+}
+
+static bool check_hash(ht_model *model, const char *name, const char *hash, failure *error) {
+    ht_error cause;
+    const char *id = ht_model_id(model, &cause);
+    if (!id) {
+        return fail_engine(error, &cause);
+    }
+    return strcasecmp(strrchr(id, '@'), hash) == 0 ||
+           fail_usage(error, "%s was asked for, but the model here is %s: its weights or thresholds differ", name, id);
+}
+
+static bool attach_base(catalog_entry *entry, logger *log, failure *error) {
+    ht_error cause;
+    return hub_get_base(ht_model_describe(entry->model), &entry->base, log, error) &&
+           (ht_model_set_base(entry->model, entry->base.text, &cause) || fail_engine(error, &cause));
+}
+
+bool catalog_open(const char *name, catalog_purpose purpose, catalog_entry *out, logger *log, failure *error) {
+    *out = (catalog_entry){0};
+    const char *at = path_is_folder(name) ? NULL : strrchr(name, '@');
+    const char *hash = at && at > name && !strchr(at, '/') ? at : NULL;
+    const file_path plain = path_of("%.*s", (int)(hash ? (size_t)(hash - name) : strlen(name)), name);
+    if (!locate(plain.text, purpose, &out->folder, log, error)) {
+        return false;
+    }
+    ht_error cause;
+    out->model = ht_model_open(out->folder.text, &cause);
+    if (!out->model) {
+        return fail_engine(error, &cause);
+    }
+    const bool wants_base = purpose != CATALOG_DESCRIBE && ht_model_describe(out->model)->needs_base;
+    if ((hash && !check_hash(out->model, name, hash, error)) || (wants_base && !attach_base(out, log, error))) {
+        ht_model_free(out->model);
+        out->model = NULL;
+        return false;
+    }
+    return true;
+}

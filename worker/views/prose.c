@@ -1,0 +1,76 @@
+#include "worker/views/prose.h"
+
+#include <stdio.h>
+
+#include "worker/base/display.h"
+
+enum { WIDTH = 80 };
+
+void prose_wrap(buffer *out, int indent, const char *text) {
+    int column = indent;
+    while (*text) {
+        const size_t length = strcspn(text, " \n");
+        const int width = display_width(text, length);
+        if (column > indent && column + 1 + width > WIDTH) {
+            buffer_printf(out, "\n%*s", indent, "");
+            column = indent;
+        } else if (column > indent) {
+            buffer_put(out, ' ');
+            column++;
+        }
+        display_append(out, text, length);
+        column += width;
+        text += length;
+        if (*text == '\n' && text[1]) {
+            buffer_printf(out, "\n%*s", indent, "");
+            column = indent;
+        }
+        text += *text != '\0';
+    }
+    buffer_put(out, '\n');
+}
+
+void prose_item(buffer *out, const char *term, int column, const char *text) {
+    buffer_print(out, "  ");
+    display_append(out, term, strlen(term));
+    const int gap = column - 2 - display_width(term, strlen(term));
+    buffer_printf(out, "%s%*s", gap < 2 ? "\n" : "", gap < 2 ? column : gap, "");
+    prose_wrap(out, column, text);
+}
+
+figure prose_number(double value) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%.0f", value);
+    figure shown = {{0}};
+    const size_t length = strlen(digits);
+    for (size_t i = 0, used = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0) {
+            shown.text[used++] = ',';
+        }
+        shown.text[used++] = digits[i];
+    }
+    return shown;
+}
+
+static figure with_unit(double value, const char *unit) {
+    figure shown;
+    snprintf(shown.text, sizeof shown.text, "%.*f %s", value < 1 ? 2 : value < 10, value, unit);
+    return shown;
+}
+
+figure prose_size(double bytes) {
+    return bytes < 1e6   ? with_unit(bytes / 1e3, "kB")
+           : bytes < 1e9 ? with_unit(bytes / 1e6, "MB")
+                         : with_unit(bytes / 1e9, "GB");
+}
+
+figure prose_time(double seconds) {
+    return seconds < 1      ? with_unit(seconds * 1e3, "ms")
+           : seconds < 120  ? with_unit(seconds, "s")
+           : seconds < 7200 ? with_unit(seconds / 60, "min")
+                            : with_unit(seconds / 3600, "h");
+}
+
+const char *prose_plural(double count) {
+    return count == 1 ? "" : "s";
+}

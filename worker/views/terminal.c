@@ -1,0 +1,296 @@
+/*
+ * A field is drawn a line at a time. Each entity that touches the line gets a bracket, and the brackets are
+ * dropped under the text shortest first, each as high as it fits, so that an outer one comes to lie below all
+ * that it contains:
+ *
+ *     The IL-2 receptor alpha gene
+ *         └──┘ protein
+ *         └──────── DNA ─────────┘
+ */
+#include "worker/views/terminal.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "engine/base/array.h"
+#include "worker/base/display.h"
+
+enum { MIN_COLUMNS = 20, DEFAULT_COLUMNS = 100, MAX_COLUMNS = 400 };
+
+/* Of the 256, ones that can be read on black and on white. */
+static const int COLOURS[] = {33, 208, 35, 170, 203, 37, 136, 99, 106, 168, 67, 173};
+static const char RESET[] = "\x1b[0m";
+
+typedef struct {
+    const ht_entity *entity;
+    int left, right; /* The bracket's columns; the right one is exclusive. */
+    bool opens, closes;
+    int label, label_width;
+    int row;
+} bracket;
+
+typedef struct {
+    buffer *out;
+    terminal_style style;
+    ht_string text;
+    size_t start, end;      /* Of the line, in bytes. */
+    HT_ARRAY(int) columns;  /* For each of its bytes, and for its end. */
+    HT_ARRAY(bracket) open; /* Of the entities that touch it. */
+} drawing;
+
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+terminal_style terminal_style_of(int descriptor) {
+    struct winsize size = {0};
+    const char *asked = getenv("COLUMNS"), *term = getenv("TERM");
+    long columns = asked ? strtol(asked, NULL, 10) : 0;
+    if (columns <= 0) {
+        columns = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : DEFAULT_COLUMNS;
+    }
+    const bool capable = isatty(descriptor) && !(term && strcmp(term, "dumb") == 0);
+    return (terminal_style){.columns = columns > MAX_COLUMNS ? MAX_COLUMNS : (int)columns,
+                            .colour = capable && !is_set("NO_COLOR")};
+}
+
+static void set_colour(const drawing *page, const char *type, bool bold) {
+    if (!page->style.colour) {
+        return;
+    }
+    size_t index = 0;
+    while (index < page->style.type_count && strcmp(page->style.types[index], type) != 0) {
+        index++;
+    }
+    if (index == page->style.type_count) {
+        for (const char *letter = type; *letter; letter++) {
+            index = index * 31 + (unsigned char)*letter;
+        }
+    }
+    buffer_printf(page->out, "\x1b[%s38;5;%dm", bold ? "1;" : "", COLOURS[index % (sizeof COLOURS / sizeof *COLOURS)]);
+}
+
+static void reset_colour(const drawing *page) {
+    buffer_print(page->out, page->style.colour ? RESET : "");
+}
+
+static bool is_blank(char byte) {
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+static glyph glyph_at(const drawing *page, size_t at) {
+    return is_blank(page->text.data[at]) ? (glyph){" ", 1, 1}
+                                         : display_glyph(page->text.data + at, page->text.length - at);
+}
+
+/* Ends the line at a newline, else after the last word that fits, else within a word that is too long for any. */
+static bool measure_line(drawing *page) {
+    size_t at = page->start, last_blank = page->start;
+    int column = 0;
+    page->columns.count = 0;
+    while (at < page->text.length && page->text.data[at] != '\n') {
+        const glyph next = glyph_at(page, at);
+        last_blank = is_blank(page->text.data[at]) ? at : last_blank;
+        if (column + next.width > page->style.columns) {
+            break;
+        }
+        for (size_t i = 0; i < next.bytes; i++) {
+            if (!ht_array_push(&page->columns, column)) {
+                return false;
+            }
+        }
+        column += next.width;
+        at += next.bytes;
+    }
+    const bool overflows = at < page->text.length && page->text.data[at] != '\n';
+    page->end = overflows && last_blank > page->start ? last_blank : at;
+    while (page->end > page->start && is_blank(page->text.data[page->end - 1])) {
+        page->end--;
+    }
+    return ht_array_push(&page->columns, column);
+}
+
+static int column_of(const drawing *page, size_t byte) {
+    const size_t within = byte < page->start ? page->start : byte > page->end ? page->end : byte;
+    return page->columns.items[within - page->start];
+}
+
+/* The label goes within the bracket, or else after it, or at the right edge before it. */
+static void shape(const drawing *page, bracket *mark) {
+    const ht_entity *entity = mark->entity;
+    mark->opens = entity->byte_start >= page->start;
+    mark->closes = entity->byte_end <= page->end;
+    mark->left = column_of(page, entity->byte_start);
+    mark->right = column_of(page, entity->byte_end);
+    mark->right += mark->right == mark->left;
+    mark->label_width = display_width(entity->type, strlen(entity->type));
+    const int spare = mark->right - mark->left - mark->label_width;
+    if (spare >= 4) {
+        mark->label = mark->left + spare / 2;
+    } else if (mark->right + 1 + mark->label_width > page->style.columns && mark->left > mark->label_width) {
+        mark->label = mark->left - 1 - mark->label_width;
+    } else {
+        mark->label = mark->right + 1;
+    }
+}
+
+static int first_column(const bracket *mark) {
+    return mark->label < mark->left ? mark->label : mark->left;
+}
+
+static int end_column(const bracket *mark) {
+    return mark->label > mark->right ? mark->label + mark->label_width : mark->right;
+}
+
+static int by_length(const void *a, const void *b) {
+    const ht_entity *x = ((const bracket *)a)->entity, *y = ((const bracket *)b)->entity;
+    const uint32_t first = x->byte_end - x->byte_start, second = y->byte_end - y->byte_start;
+    return first != second ? (first > second) - (first < second) : (x > y) - (x < y);
+}
+
+static int by_place(const void *a, const void *b) {
+    const bracket *x = a, *y = b;
+    return x->row != y->row ? x->row - y->row : x->left - y->left;
+}
+
+static void stack_brackets(drawing *page) {
+    int depths[MAX_COLUMNS + 1] = {0};
+    for (size_t i = 0; i < page->open.count; i++) {
+        bracket *mark = &page->open.items[i];
+        shape(page, mark);
+        /* One column more than it takes, to keep neighbours apart. */
+        const int last = end_column(mark) < MAX_COLUMNS ? end_column(mark) : MAX_COLUMNS;
+        mark->row = 0;
+        for (int column = first_column(mark); column <= last; column++) {
+            mark->row = depths[column] > mark->row ? depths[column] : mark->row;
+        }
+        for (int column = first_column(mark); column <= last; column++) {
+            depths[column] = mark->row + 1;
+        }
+    }
+}
+
+/* Each character takes the colour of the innermost entity that holds it. The brackets are shortest first. */
+static void draw_words(const drawing *page) {
+    const ht_entity *current = NULL;
+    for (size_t at = page->start; at < page->end;) {
+        const ht_entity *inner = NULL;
+        for (size_t i = 0; page->style.colour && !inner && i < page->open.count; i++) {
+            const ht_entity *entity = page->open.items[i].entity;
+            inner = entity->byte_start <= at && at < entity->byte_end ? entity : NULL;
+        }
+        if (inner && inner != current) {
+            set_colour(page, inner->type, true);
+        } else if (inner != current) {
+            reset_colour(page);
+        }
+        current = inner;
+        const glyph next = glyph_at(page, at);
+        buffer_print(page->out, next.form);
+        at += next.bytes;
+    }
+    if (current) {
+        reset_colour(page);
+    }
+    buffer_put(page->out, '\n');
+}
+
+static const char *stroke_at(const bracket *mark, int column) {
+    const bool opens = mark->opens && column == mark->left, closes = mark->closes && column == mark->right - 1;
+    if (column == mark->label - 1 || column == mark->label + mark->label_width) {
+        return " ";
+    }
+    return opens && closes ? "╵" : opens ? "└" : closes ? "┘" : "─";
+}
+
+static void draw_brackets(const drawing *page) {
+    int column = 0;
+    for (size_t i = 0; i < page->open.count; i++) {
+        const bracket *mark = &page->open.items[i];
+        buffer_repeat(page->out, " ", (size_t)(first_column(mark) - column));
+        set_colour(page, mark->entity->type, false);
+        for (column = first_column(mark); column < end_column(mark);) {
+            if (column == mark->label && mark->label_width) {
+                display_append(page->out, mark->entity->type, strlen(mark->entity->type));
+                column += mark->label_width;
+            } else {
+                buffer_print(page->out, stroke_at(mark, column++));
+            }
+        }
+        reset_colour(page);
+        if (i + 1 == page->open.count || mark[1].row != mark->row) {
+            buffer_put(page->out, '\n');
+            column = 0;
+        }
+    }
+}
+
+static void draw_line(drawing *page) {
+    if (!page->open.count) {
+        draw_words(page);
+        return;
+    }
+    qsort(page->open.items, page->open.count, sizeof(bracket), by_length);
+    draw_words(page);
+    stack_brackets(page);
+    qsort(page->open.items, page->open.count, sizeof(bracket), by_place);
+    draw_brackets(page);
+}
+
+/* Moves to the next line, and forgets the entities that end before it. */
+static void start_line(drawing *page) {
+    page->start = page->end;
+    while (page->start < page->text.length && is_blank(page->text.data[page->start])) {
+        page->start++;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < page->open.count; i++) {
+        if (page->open.items[i].entity->byte_end > page->start) {
+            page->open.items[kept++] = page->open.items[i];
+        }
+    }
+    page->open.count = kept;
+}
+
+/* `next` counts the result's entities that have been drawn. */
+static bool draw_field(drawing *page, const ht_result *result, uint32_t field, size_t *next) {
+    page->text = result->fields[field];
+    page->end = page->open.count = 0;
+    for (start_line(page); page->start < page->text.length; start_line(page)) {
+        if (!measure_line(page)) {
+            return false;
+        }
+        for (; *next < result->entity_count; ++*next) {
+            const ht_entity *entity = &result->entities[*next];
+            if (entity->field > field || (entity->field == field && entity->byte_start >= page->end)) {
+                break;
+            }
+            if (entity->field == field && !ht_array_push(&page->open, (bracket){.entity = entity})) {
+                return false;
+            }
+        }
+        draw_line(page);
+    }
+    return true;
+}
+
+void terminal_draw(buffer *out, terminal_style style, ht_string title, const ht_result *result) {
+    style.columns = style.columns < MIN_COLUMNS ? MIN_COLUMNS : style.columns;
+    style.columns = style.columns > MAX_COLUMNS ? MAX_COLUMNS : style.columns;
+    drawing page = {.out = out, .style = style};
+    if (title.length) {
+        buffer_print(out, style.colour ? "\x1b[2m" : "");
+        display_append(out, title.data, title.length);
+        reset_colour(&page);
+        buffer_put(out, '\n');
+    }
+    size_t next = 0;
+    for (uint32_t field = 0; field < result->field_count && !out->failed; field++) {
+        out->failed |= !draw_field(&page, result, field, &next);
+    }
+    buffer_put(out, '\n');
+    free(page.columns.items);
+    free(page.open.items);
+}
