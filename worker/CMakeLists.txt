@@ -7,10 +7,6 @@ foreach(folder config files views models scoring records registry monitor comman
   headtail_add_folder(${folder})
 endforeach()
 
-# The program is linked once the engine and the records have been written.
-file(GLOB_RECURSE engine_source "${PROJECT_SOURCE_DIR}/engine/engine.c")
-if(engine_source AND TARGET worker_records)
-  add_executable(headtail main.c)
-  target_link_libraries(headtail PRIVATE worker_commands)
-  install(TARGETS headtail)
-endif()
+add_executable(headtail main.c)
+target_link_libraries(headtail PRIVATE worker_commands worker_registry)
+install(TARGETS headtail)

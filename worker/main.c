@@ -1,6 +1,7 @@
 /* The program: which commands and settings there are, and the path from the arguments to one command's run. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "worker/commands/arguments.h"
@@ -9,18 +10,15 @@
 #include "worker/config/logging.h"
 #include "worker/models/tagger.h"
 #include "worker/records/settings.h"
+#include "worker/registry/settings.h"
 
 /* Both in the order that the help shows them. */
 static const command *const COMMANDS[] = {
-    &tag_command,
-    NULL,
+    &tag_command, &eval_command, &models_command, &bench_command, NULL,
 };
 
 static const option_table *const TABLES[] = {
-    &record_options,
-    &model_options,
-    &log_options,
-    NULL,
+    &record_options, &registry_options, &model_options, &log_options, NULL,
 };
 
 static bool is_either(const char *word, const char *one, const char *other) {

@@ -17,14 +17,13 @@ bool help_version(failure *error) {
     buffer out = {0}, libraries = {0};
     char backends[512];
     ht_describe_backends(backends, sizeof backends);
-    /* Avro C and libconfig cannot be asked at run time: theirs are the versions that the program was built with. */
+    /* libconfig cannot be asked at run time: its version is the one that the program was built with. */
     buffer_printf(&libraries,
-                  "librdkafka %s, Avro C %s, libconfig %d.%d.%d, jansson %s, utf8proc %s, libcurl %s, "
+                  "librdkafka %s, libconfig %d.%d.%d, jansson %s, utf8proc %s, libcurl %s, "
                   "libmicrohttpd %s, OpenSSL %s, zlib %s",
-                  rd_kafka_version_str(), AVRO_VERSION, LIBCONFIG_VER_MAJOR, LIBCONFIG_VER_MINOR,
-                  LIBCONFIG_VER_REVISION, jansson_version_str(), utf8proc_version(),
-                  curl_version_info(CURLVERSION_NOW)->version, MHD_get_version(),
-                  OpenSSL_version(OPENSSL_VERSION_STRING), zlibVersion());
+                  rd_kafka_version_str(), LIBCONFIG_VER_MAJOR, LIBCONFIG_VER_MINOR, LIBCONFIG_VER_REVISION,
+                  jansson_version_str(), utf8proc_version(), curl_version_info(CURLVERSION_NOW)->version,
+                  MHD_get_version(), OpenSSL_version(OPENSSL_VERSION_STRING), zlibVersion());
     buffer_printf(&out, "headtail %s\n", ht_version());
     prose_item(&out, "back ends", VALUE_COLUMN, backends);
     prose_item(&out, "libraries", VALUE_COLUMN, buffer_text(&libraries));

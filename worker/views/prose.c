@@ -1,5 +1,6 @@
 #include "worker/views/prose.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "worker/base/display.h"
@@ -36,6 +37,15 @@ void prose_item(buffer *out, const char *term, int column, const char *text) {
     const int gap = column - 2 - display_width(term, strlen(term));
     buffer_printf(out, "%s%*s", gap < 2 ? "\n" : "", gap < 2 ? column : gap, "");
     prose_wrap(out, column, text);
+}
+
+void prose_itemf(buffer *out, const char *term, int column, const char *format, ...) {
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    prose_item(out, term, column, text);
 }
 
 figure prose_number(double value) {

@@ -9,6 +9,7 @@ void prose_wrap(buffer *out, int indent, const char *text);
 
 /* An indented term, and beside it, from `column` on, its text. */
 void prose_item(buffer *out, const char *term, int column, const char *text);
+void prose_itemf(buffer *out, const char *term, int column, const char *format, ...) PRINTF_LIKE(4);
 
 typedef struct {
     char text[32];

@@ -1,0 +1,18 @@
+/* A scoreboard for people, for programs, and as a picture. */
+#ifndef WORKER_SCORING_REPORT_H
+#define WORKER_SCORING_REPORT_H
+
+#include "worker/base/buffer.h"
+#include "worker/scoring/scoreboard.h"
+
+typedef struct {
+    const char *model, *decoder, *arithmetic, *gold;
+} report_subject;
+
+void report_text(buffer *out, const scoreboard *board, report_subject subject);
+void report_json(buffer *out, const scoreboard *board, report_subject subject);
+
+/* The threshold sweep, as SVG. */
+void report_plot(buffer *out, const scoreboard *board, report_subject subject);
+
+#endif
