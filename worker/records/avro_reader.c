@@ -64,7 +64,7 @@ static bool read_bytes(avro_reader *in, ht_string *bytes) {
     return read_between(in, 0, INT64_MAX, "a negative length", &length) && read_fixed(in, (size_t)length, bytes);
 }
 
-static bool read_real(avro_reader *in, bool single, value *item) {
+static bool read_real(avro_reader *in, bool single, datum *item) {
     ht_string bytes = {0};
     if (!read_fixed(in, single ? sizeof(float) : sizeof(double), &bytes)) {
         return false;
@@ -83,30 +83,30 @@ static bool read_real(avro_reader *in, bool single, value *item) {
 }
 
 /* A string is checked for UTF-8 only where it is used. */
-static bool read_string(avro_reader *in, const schema_type *type, value *item) {
+static bool read_string(avro_reader *in, const schema_type *type, datum *item) {
     ht_string bytes = {0};
     if (!(type->kind == TYPE_FIXED ? read_fixed(in, type->size, &bytes) : read_bytes(in, &bytes))) {
         return false;
     }
     const bool decimal = type->scale >= 0 && bytes.length <= MAX_DECIMAL_BYTES;
-    *item = (value){.kind = decimal ? VALUE_DECIMAL : VALUE_BYTES,
+    *item = (datum){.kind = decimal ? VALUE_DECIMAL : VALUE_BYTES,
                     .data = bytes.data,
                     .length = (uint32_t)bytes.length,
                     .scale = (uint8_t)type->scale};
     return true;
 }
 
-static bool read_symbol(avro_reader *in, const schema_type *type, value *item) {
+static bool read_symbol(avro_reader *in, const schema_type *type, datum *item) {
     int64_t index = 0;
     if (!read_between(in, 0, (int64_t)type->part_count - 1, "a symbol that its enum lacks", &index)) {
         return false;
     }
     const ht_string symbol = type->parts[index].name;
-    *item = (value){.kind = VALUE_STRING, .data = symbol.data, .length = (uint32_t)symbol.length};
+    *item = (datum){.kind = VALUE_STRING, .data = symbol.data, .length = (uint32_t)symbol.length};
     return true;
 }
 
-static bool read_scalar(avro_reader *in, const schema_type *type, value *item) {
+static bool read_scalar(avro_reader *in, const schema_type *type, datum *item) {
     switch (type->kind) {
     case TYPE_NULL:
         return true;
@@ -114,7 +114,7 @@ static bool read_scalar(avro_reader *in, const schema_type *type, value *item) {
         if (in->at == in->end) {
             return cut_short(in);
         }
-        *item = (value){.kind = VALUE_BOOLEAN, .integer = (unsigned char)*in->at++};
+        *item = (datum){.kind = VALUE_BOOLEAN, .integer = (unsigned char)*in->at++};
         return item->integer <= 1 || invalid(in, in->at - 1, "a boolean that is neither 0 nor 1");
     case TYPE_INT:
         item->kind = VALUE_INTEGER;
@@ -168,7 +168,7 @@ static bool read_container(avro_reader *in, const schema_type *type, ht_string n
                       in->max_depth, offset_of(in, in->at));
     }
     const size_t index = document_count(in->record);
-    if (!document_add(in->record, name, (value){.kind = type->kind == TYPE_ARRAY ? VALUE_ARRAY : VALUE_OBJECT})) {
+    if (!document_add(in->record, name, (datum){.kind = type->kind == TYPE_ARRAY ? VALUE_ARRAY : VALUE_OBJECT})) {
         return false;
     }
     in->depth++;
@@ -195,7 +195,7 @@ static bool read_value(avro_reader *in, const schema_type *type, ht_string name)
     if (type->kind == TYPE_RECORD || type->kind == TYPE_ARRAY || type->kind == TYPE_MAP) {
         return read_container(in, type, name);
     }
-    value item = {.kind = VALUE_NULL};
+    datum item = {.kind = VALUE_NULL};
     return read_scalar(in, type, &item) && document_add(in->record, name, item);
 }
 

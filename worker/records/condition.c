@@ -93,7 +93,7 @@ typedef struct {
     bool any_value;
 } search;
 
-static bool differs(void *context, const value *item, ht_string concrete) {
+static bool differs(void *context, const datum *item, ht_string concrete) {
     (void)concrete;
     search *state = context;
     state->any_value = true;
@@ -105,7 +105,7 @@ static bool differs(void *context, const value *item, ht_string concrete) {
     return !lists(state->condition, (ht_string){state->scratch->data, state->scratch->length});
 }
 
-bool condition_holds(const record_condition *condition, const value *root, buffer *scratch) {
+bool condition_holds(const record_condition *condition, const datum *root, buffer *scratch) {
     search state = {.condition = condition, .scratch = scratch};
     path_walk walk = {.visit = differs, .context = &state, .spread = true};
     const bool matched =

@@ -67,7 +67,7 @@ void record_decoder_free(record_decoder *decoder) {
     free(decoder);
 }
 
-static bool is_string(const value *item) {
+static bool is_string(const datum *item) {
     return item->kind == VALUE_STRING || item->kind == VALUE_BYTES;
 }
 
@@ -82,7 +82,7 @@ static bool unfolds_too_far(const record_decoder *decoder, const char *key) {
 
 /* ---- The text ---- */
 
-static bool add_part(record_decoder *decoder, const value *item, ht_string field) {
+static bool add_part(record_decoder *decoder, const datum *item, ht_string field) {
     const ht_string text = value_bytes(item);
     const size_t valid = item->kind == VALUE_BYTES ? ht_utf8_check(text) : text.length;
     if (valid < text.length) {
@@ -98,7 +98,7 @@ static void add_field(record_decoder *decoder, ht_string path) {
     buffer_append(&decoder->scratch[FIELDS], &(ht_string){.length = path.length}, sizeof(ht_string));
 }
 
-static bool visit_text(void *context, const value *item, ht_string concrete) {
+static bool visit_text(void *context, const datum *item, ht_string concrete) {
     record_decoder *decoder = context;
     if (!is_string(item)) {
         buffer *inside = &decoder->scratch[SPARE];
@@ -119,14 +119,14 @@ static bool wrong_tokens(const record_decoder *decoder, const char *verb, const 
                   path_text(decoder->selection.tokens).data, verb, what);
 }
 
-static bool visit_token(void *context, const value *item, ht_string concrete) {
+static bool visit_token(void *context, const datum *item, ht_string concrete) {
     (void)concrete;
     record_decoder *decoder = context;
     return is_string(item) ? add_part(decoder, item, path_text(decoder->selection.tokens))
                            : wrong_tokens(decoder, "holds", value_kind_name(item));
 }
 
-static bool pick_tokens(record_decoder *decoder, const value *root, bool *present, bool *found) {
+static bool pick_tokens(record_decoder *decoder, const datum *root, bool *present, bool *found) {
     path_walk walk = {.visit = visit_token, .context = decoder, .spread = true};
     if (!path_follow(decoder->selection.tokens, root, &walk)) {
         return false;
@@ -146,7 +146,7 @@ static bool pick_tokens(record_decoder *decoder, const value *root, bool *presen
     return true;
 }
 
-static bool reject_missing(record_decoder *decoder, const value *root) {
+static bool reject_missing(record_decoder *decoder, const datum *root) {
     const record_selection *selection = &decoder->selection;
     buffer *text = &decoder->scratch[SPARE];
     buffer_clear(text);
@@ -163,7 +163,7 @@ static bool reject_missing(record_decoder *decoder, const value *root) {
     return reject(decoder->why, REJECT_MISSING_FIELD, "the record has no field %s", buffer_text(text));
 }
 
-static bool pick_parts(record_decoder *decoder, const value *root, bool *tokens) {
+static bool pick_parts(record_decoder *decoder, const datum *root, bool *tokens) {
     const record_selection *selection = &decoder->selection;
     bool present = false;
     if (selection->tokens && !pick_tokens(decoder, root, &present, tokens)) {
@@ -181,7 +181,7 @@ static bool pick_parts(record_decoder *decoder, const value *root, bool *tokens)
 
 /* ---- What else the result needs ---- */
 
-static bool visit_copy(void *context, const value *item, ht_string concrete) {
+static bool visit_copy(void *context, const datum *item, ht_string concrete) {
     record_decoder *decoder = context;
     buffer *bytes = &decoder->scratch[COPY_BYTES];
     buffer_append(bytes, concrete.data, concrete.length);
@@ -194,7 +194,7 @@ static bool visit_copy(void *context, const value *item, ht_string concrete) {
     return true;
 }
 
-static bool pick_copies(record_decoder *decoder, const value *root) {
+static bool pick_copies(record_decoder *decoder, const datum *root) {
     const record_settings *settings = decoder->settings;
     for (size_t i = 0; i < decoder->selection.copy.count; i++) {
         path_walk walk = {.visit = visit_copy, .context = decoder, .trail = &decoder->scratch[TRAIL]};
@@ -210,7 +210,7 @@ static bool pick_copies(record_decoder *decoder, const value *root) {
            unfolds_too_far(decoder, "output.merge");
 }
 
-static ht_string id_from(record_decoder *decoder, const value *item) {
+static ht_string id_from(record_decoder *decoder, const datum *item) {
     buffer *text = &decoder->scratch[ID];
     if (item->kind == VALUE_NULL || !render_text(text, item, render_limit(decoder->settings->max_bytes))) {
         return (ht_string){0};
@@ -222,7 +222,7 @@ static ht_string id_from(record_decoder *decoder, const value *item) {
 static decode_status id_from_key(record_decoder *decoder, ht_string key, ht_string *id) {
     const decode_status status = message_read_key(decoder->reader, key, &decoder->key);
     if (status == DECODED) {
-        const value *root = document_root(&decoder->key);
+        const datum *root = document_root(&decoder->key);
         *id = id_from(decoder, root->kind == VALUE_OBJECT && root->span == 2 ? root + 1 : root);
     } else if (!memchr(key.data, 0, key.length) && ht_utf8_check(key) == key.length) {
         *id = key;
@@ -259,9 +259,9 @@ static record_ticket *issue_ticket(record_decoder *decoder, ht_string id) {
 
 /* ---- The whole record ---- */
 
-static decode_status pick(record_decoder *decoder, const value *root, bool *tokens) {
+static decode_status pick(record_decoder *decoder, const datum *root, bool *tokens) {
     /* A record that is only a string is taken for {"text": ...}, whatever the paths are. */
-    value plain[] = {{.kind = VALUE_OBJECT, .span = 2}, *root};
+    datum plain[] = {{.kind = VALUE_OBJECT, .span = 2}, *root};
     if (root->kind == VALUE_BYTES) {
         plain[1].name = "text";
         plain[1].name_length = sizeof "text" - 1;
@@ -287,9 +287,9 @@ static decode_status decode(record_decoder *decoder, const record_message *messa
     if (read != DECODED && read != DECODE_REJECTED) {
         return read;
     }
-    const value *root = document_root(&decoder->record);
+    const datum *root = document_root(&decoder->record);
     const bool named = root && root->kind == VALUE_OBJECT && decoder->selection.id;
-    const value *id = named ? path_first(decoder->selection.id, root) : NULL;
+    const datum *id = named ? path_first(decoder->selection.id, root) : NULL;
     out->id = id ? id_from(decoder, id) : (ht_string){0};
     const decode_status status = read == DECODED && root ? pick(decoder, root, &out->record.tokens) : DECODE_REJECTED;
     if (status == DECODE_SKIPPED || out->id.data || !message->key.data) {

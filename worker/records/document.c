@@ -19,9 +19,9 @@ void document_clear(document *record) {
     scratch_clear(&record->strings);
 }
 
-const value *value_member(const value *object, ht_string name) {
-    const value *found = NULL;
-    for (const value *item = object + 1; item < value_after(object); item = value_after(item)) {
+const datum *value_member(const datum *object, ht_string name) {
+    const datum *found = NULL;
+    for (const datum *item = object + 1; item < value_after(object); item = value_after(item)) {
         if (strings_equal(value_name(item), name)) {
             found = item;
         }
@@ -29,7 +29,7 @@ const value *value_member(const value *object, ht_string name) {
     return found;
 }
 
-const char *value_kind_name(const value *item) {
+const char *value_kind_name(const datum *item) {
     switch (item->kind) {
     case VALUE_NULL:
         return "null";

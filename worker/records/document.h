@@ -33,7 +33,7 @@ typedef struct {
     uint32_t name_length, length;
     uint32_t span; /* How many entries it takes, with all that it holds. */
     uint8_t kind, scale;
-} value;
+} datum;
 
 /* Zero is an empty document. Running out of memory is sticky, as in a buffer. */
 typedef struct {
@@ -54,15 +54,15 @@ static inline bool document_failed(const document *record) {
 }
 
 static inline size_t document_count(const document *record) {
-    return record->values.length / sizeof(value);
+    return record->values.length / sizeof(datum);
 }
 
 /* NULL if it is empty. */
-static inline const value *document_root(const document *record) {
-    return record->values.length ? (const value *)record->values.data : NULL;
+static inline const datum *document_root(const document *record) {
+    return record->values.length ? (const datum *)record->values.data : NULL;
 }
 
-static inline bool document_add(document *record, ht_string name, value item) {
+static inline bool document_add(document *record, ht_string name, datum item) {
     item.name = name.data;
     item.name_length = (uint32_t)name.length;
     item.span = 1;
@@ -72,11 +72,11 @@ static inline bool document_add(document *record, ht_string name, value item) {
 
 /* Ends the container that was added at `index`: it holds all that was added since. */
 static inline void document_close(document *record, size_t index) {
-    ((value *)record->values.data)[index].span = (uint32_t)(document_count(record) - index);
+    ((datum *)record->values.data)[index].span = (uint32_t)(document_count(record) - index);
 }
 
-/* `for (const value *item = parent + 1; item < value_after(parent); item = value_after(item))` visits the children. */
-static inline const value *value_after(const value *item) {
+/* `for (const datum *item = parent + 1; item < value_after(parent); item = value_after(item))` visits the children. */
+static inline const datum *value_after(const datum *item) {
     return item + item->span;
 }
 
@@ -88,18 +88,18 @@ static inline ht_string string_of(const char *text) {
     return (ht_string){text, strlen(text)};
 }
 
-static inline ht_string value_name(const value *item) {
+static inline ht_string value_name(const datum *item) {
     return (ht_string){item->name, item->name_length};
 }
 
-static inline ht_string value_bytes(const value *item) {
+static inline ht_string value_bytes(const datum *item) {
     return (ht_string){item->data, item->length};
 }
 
 /* The last member of that name, as most JSON parsers have it, or NULL. */
-const value *value_member(const value *object, ht_string name);
+const datum *value_member(const datum *object, ht_string name);
 
 /* "a number", "an array", and so on. */
-const char *value_kind_name(const value *item);
+const char *value_kind_name(const datum *item);
 
 #endif

@@ -176,7 +176,7 @@ static bool read_digits(json_reader *in) {
     return in->at > first || expected(in, "a digit");
 }
 
-static bool read_word(json_reader *in, ht_string name, const char *word, value meaning) {
+static bool read_word(json_reader *in, ht_string name, const char *word, datum meaning) {
     const char *const first = in->at;
     for (; *word; word++) {
         if (!take(in, *word)) {
@@ -191,7 +191,7 @@ static bool read_number(json_reader *in, ht_string name) {
     const char *const first = in->at;
     const bool negative = take(in, '-');
     if (peek(in) == 'I') {
-        return read_word(in, name, "Infinity", (value){.kind = VALUE_DOUBLE, .real = negative ? -INFINITY : INFINITY});
+        return read_word(in, name, "Infinity", (datum){.kind = VALUE_DOUBLE, .real = negative ? -INFINITY : INFINITY});
     }
     if ((!take(in, '0') && !read_digits(in)) || (take(in, '.') && !read_digits(in))) {
         return false;
@@ -202,7 +202,7 @@ static bool read_number(json_reader *in, ht_string name) {
             return false;
         }
     }
-    return document_add(in->record, name, (value){.kind = VALUE_NUMBER, .data = first, .length = in->at - first});
+    return document_add(in->record, name, (datum){.kind = VALUE_NUMBER, .data = first, .length = in->at - first});
 }
 
 static bool read_value(json_reader *in, ht_string name);
@@ -241,7 +241,7 @@ static bool read_container(json_reader *in, ht_string name, value_kind kind) {
                       in->max_depth, (size_t)(in->at - in->start));
     }
     const size_t index = document_count(in->record);
-    if (!document_add(in->record, name, (value){.kind = kind})) {
+    if (!document_add(in->record, name, (datum){.kind = kind})) {
         return false;
     }
     in->at++;
@@ -257,7 +257,7 @@ static bool read_value(json_reader *in, ht_string name) {
     if (take(in, '"')) {
         ht_string text;
         return read_string(in, &text) && document_add(in->record, name,
-                                                      (value){.kind = text.data ? VALUE_STRING : VALUE_NULL,
+                                                      (datum){.kind = text.data ? VALUE_STRING : VALUE_NULL,
                                                               .data = text.data,
                                                               .length = (uint32_t)text.length});
     }
@@ -268,13 +268,13 @@ static bool read_value(json_reader *in, ht_string name) {
     case '[':
         return read_container(in, name, VALUE_ARRAY);
     case 'n':
-        return read_word(in, name, "null", (value){.kind = VALUE_NULL});
+        return read_word(in, name, "null", (datum){.kind = VALUE_NULL});
     case 't':
-        return read_word(in, name, "true", (value){.kind = VALUE_BOOLEAN, .integer = 1});
+        return read_word(in, name, "true", (datum){.kind = VALUE_BOOLEAN, .integer = 1});
     case 'f':
-        return read_word(in, name, "false", (value){.kind = VALUE_BOOLEAN});
+        return read_word(in, name, "false", (datum){.kind = VALUE_BOOLEAN});
     case 'N':
-        return read_word(in, name, "NaN", (value){.kind = VALUE_DOUBLE, .real = NAN});
+        return read_word(in, name, "NaN", (datum){.kind = VALUE_DOUBLE, .real = NAN});
     default:
         return next == '-' || next == 'I' || (next >= '0' && next <= '9') ? read_number(in, name)
                                                                           : expected(in, "a value");

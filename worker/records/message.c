@@ -148,13 +148,13 @@ static bool read_confluent(reading *in) {
     if (in->format == INPUT_AUTO && starts_json(in->bytes, CONFLUENT_FRAME_BYTES, "{")) {
         return read_json(in, CONFLUENT_FRAME_BYTES);
     }
-    if (in->reader->local[OWN_SCHEMA]) {
-        return read_avro(in, in->reader->local[OWN_SCHEMA], CONFLUENT_FRAME_BYTES);
+    const avro_tree *own = in->reader->local[OWN_SCHEMA];
+    if (!own) {
+        return reject(in->why, REJECT_UNKNOWN_SCHEMA,
+                      "the record names schema %" PRIu32 " of a registry: set registry.url", id.number);
     }
-    const bool protobuf = reject_foreign(in->bytes, in->why);
-    return reject(in->why, REJECT_UNKNOWN_SCHEMA,
-                  "the record names schema %" PRIu32 " of a registry: set registry.url%s", id.number,
-                  protobuf ? ". If it is Protobuf, as it may be, headtail cannot read it" : "");
+    /* If it is not framed either, the fault to report is the one that it has as bare Avro. */
+    return read_avro(in, own, CONFLUENT_FRAME_BYTES) || read_avro(in, own, 0);
 }
 
 static bool read_single_object(const reading *in) {
@@ -204,56 +204,45 @@ static bool read_unframed(const reading *in, ht_string header) {
     return !in->reader->local[OWN_SCHEMA] && reject_unframed(in, header);
 }
 
-/* Bare Avro may start with any byte, so it is tried first: a frame leaves bytes over, or lacks some. */
 static bool read_detected(reading *in, ht_string header) {
-    const avro_tree *own = in->reader->local[OWN_SCHEMA];
-    const bool single_object = in->bytes.length >= 2 && !memcmp(in->bytes.data, SINGLE_OBJECT_MARKER, 2);
     if (header.data && in->reader->schemas) {
         return read_by_header(in, header);
     }
-    if (single_object && read_single_object(in)) {
+    const avro_tree *own = in->reader->local[OWN_SCHEMA];
+    const bool single_object = in->bytes.length >= 2 && !memcmp(in->bytes.data, SINGLE_OBJECT_MARKER, 2);
+    if (single_object) {
+        /* Bare Avro can start with the marker too, but the fault to report is the frame's. */
+        rejection unused;
+        reading bare = *in;
+        bare.why = &unused;
+        return read_single_object(in) || (own && read_avro(&bare, own, 0));
+    }
+    /* Bare Avro can start as Confluent's frame does, so it is tried first. */
+    if (own && read_avro(in, own, 0)) {
         return true;
     }
-    if (own) {
-        rejection as_bare;
-        reading bare = *in;
-        bare.why = single_object ? &as_bare : in->why;
-        if (read_avro(&bare, own, 0)) {
-            return true;
-        }
-        document_clear(in->record);
-    }
-    if (single_object) {
-        return false;
-    }
-    if (has_confluent_frame(in->bytes) && (!header.data || own)) {
+    if (has_confluent_frame(in->bytes) && (own || !header.data)) {
         return read_confluent(in);
     }
-    if (read_unframed(in, header)) {
-        return true;
-    }
-    reject_foreign(in->bytes, in->why);
-    return false;
+    return read_unframed(in, header);
 }
 
 static bool read_any(reading *in, ht_string header) {
     if (in->bytes.length > in->reader->limits.max_bytes) {
-        return reject(in->why, REJECT_TOO_LARGE, "the record has %zu bytes, and input.max_bytes allows %zu",
-                      in->bytes.length, in->reader->limits.max_bytes);
+        return reject(in->why, REJECT_TOO_LARGE, "the record has more than the %zu bytes that input.max_bytes allows",
+                      in->reader->limits.max_bytes);
     }
-    switch (in->format) {
-    case INPUT_TEXT:
+    if (in->format == INPUT_TEXT) {
         return document_add(in->record, (ht_string){0},
-                            (value){.kind = VALUE_BYTES, .data = in->bytes.data, .length = (uint32_t)in->bytes.length});
-    case INPUT_JSON:
-        if (read_json(in, has_confluent_frame(in->bytes) ? CONFLUENT_FRAME_BYTES : 0)) {
-            return true;
-        }
-        reject_foreign(in->bytes, in->why);
-        return false;
-    default:
-        return read_detected(in, header);
+                            (datum){.kind = VALUE_BYTES, .data = in->bytes.data, .length = (uint32_t)in->bytes.length});
     }
+    const bool read = in->format == INPUT_JSON
+                          ? read_json(in, has_confluent_frame(in->bytes) ? CONFLUENT_FRAME_BYTES : 0)
+                          : read_detected(in, header);
+    if (!read && !in->reader->used_registry && reject_foreign(in->bytes, in->why)) {
+        document_clear(in->record);
+    }
+    return read;
 }
 
 static decode_status status_of(const reading *in, bool read) {

@@ -19,6 +19,17 @@ static schema_lookup find(void *context, const schema_key *id, const avro_tree *
     }
 }
 
+void append_json(buffer *out, const char *text) {
+    for (; *text; text++) {
+        buffer_append(out, *text == '\'' ? "\"" : text, 1);
+    }
+}
+
+bool beyond_jansson(const json_error_t *fault) {
+    return json_error_code(fault) == json_error_numeric_overflow ||
+           json_error_code(fault) == json_error_null_byte_in_key;
+}
+
 static bool set_up(harness *test, const char *schema, const char *const *settings, failure *error) {
     static const option_table *const tables[] = {&record_options, NULL};
     test->config = config_new(tables, error);
@@ -30,14 +41,20 @@ static bool set_up(harness *test, const char *schema, const char *const *setting
             return false;
         }
     }
-    test->schema = schema ? avro_tree_parse((ht_string){schema, strlen(schema)}, error) : NULL;
+    if (schema && strchr(schema, '"')) {
+        buffer_print(&test->line, schema);
+    } else if (schema) {
+        append_json(&test->line, schema);
+    }
+    test->schema = schema ? avro_tree_parse((ht_string){test->line.data, test->line.length}, error) : NULL;
     if ((schema && !test->schema) || !config_finish(test->config, error)) {
         return false;
     }
     test->settings = config_settings(test->config, &record_options);
     test->source = (schema_source){find, test->schema};
     test->decoder = record_decoder_new(test->settings, schema ? &test->source : NULL, error);
-    return test->decoder;
+    test->encoder = result_encoder_new(test->settings, OUTPUT_JSON, "m@0", NO_SCHEMA_ID, error);
+    return test->decoder && test->encoder;
 }
 
 harness *harness_new(const char *schema, const char *const *settings) {
@@ -52,6 +69,7 @@ harness *harness_new(const char *schema, const char *const *settings) {
 void harness_free(harness *test) {
     ticket_free(test->decoded.ticket);
     record_decoder_free(test->decoder);
+    result_encoder_free(test->encoder);
     avro_tree_free(test->schema);
     config_free(test->config);
     buffer_free(&test->message);

@@ -2,9 +2,12 @@
 #ifndef TESTS_UNIT_RECORDS_HARNESS_H
 #define TESTS_UNIT_RECORDS_HARNESS_H
 
+#include <jansson.h>
+
 #include "worker/base/buffer.h"
 #include "worker/config/config.h"
 #include "worker/records/decoder.h"
+#include "worker/records/encoder.h"
 
 /* Last, because cmocka's macro `fail` has the name of a function of ours. */
 #include "tests/unit/test.h"
@@ -24,11 +27,18 @@ typedef struct {
     avro_tree *schema;
     schema_source source;
     record_decoder *decoder;
+    result_encoder *encoder; /* Of JSON. */
     decoded_record decoded;
     buffer message, line;
 } harness;
 
-/* `schema` is the one that FRAME names. NULL: there is no registry. `settings` may be NULL. */
+/* Appends JSON that is written with ' for ". */
+void append_json(buffer *out, const char *text);
+
+/* Whether it is valid JSON that jansson has refused. */
+bool beyond_jansson(const json_error_t *fault);
+
+/* `schema`, which may have ' for ", is the one that FRAME names. NULL: there is no registry. `settings` may be NULL. */
 harness *harness_new(const char *schema, const char *const *settings);
 void harness_free(harness *test);
 
@@ -44,7 +54,8 @@ const char *outcome(harness *test, record_message message);
 void check_outcome(harness *test, record_message message, const char *wanted, const char *file, int line);
 
 /* The outcome is `wanted`, in which each `*` stands for any text. */
-#define assert_message(test, wanted, ...) check_outcome(test, (record_message){__VA_ARGS__}, wanted, __FILE__, __LINE__)
-#define assert_outcome(test, literal, wanted) assert_message(test, wanted, .value = BYTES(literal))
+#define assert_message(test, wanted, ...) \
+    check_outcome(test, (record_message){.value = __VA_ARGS__}, wanted, __FILE__, __LINE__)
+#define assert_outcome(test, literal, wanted) assert_message(test, wanted, BYTES(literal))
 
 #endif

@@ -1,15 +1,11 @@
 /* What the decoder picks from a record. The records are JSON, with ' for ". */
-#include <stdlib.h>
-
 #include "tests/unit/records/harness.h"
 
 static void check_json(harness *test, const char *text, const char *wanted, int line) {
-    char *json = strdup(text);
-    for (char *quote = json; (quote = strchr(quote, '\''));) {
-        *quote = '"';
-    }
-    check_outcome(test, (record_message){.value = {json, strlen(json)}}, wanted, __FILE__, line);
-    free(json);
+    buffer json = {0};
+    append_json(&json, text);
+    check_outcome(test, (record_message){.value = {json.data, json.length}}, wanted, __FILE__, line);
+    buffer_free(&json);
 }
 
 #define assert_json(test, text, wanted) check_json(test, text, wanted, __LINE__)

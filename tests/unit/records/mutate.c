@@ -1,0 +1,81 @@
+#include "tests/unit/records/mutate.h"
+
+#include <jansson.h>
+
+#include "engine/text/utf8.h"
+
+static void splice(buffer *bytes, size_t at, size_t dropped, ht_string inserted) {
+    buffer changed = {0};
+    buffer_append(&changed, bytes->data, at);
+    buffer_append(&changed, inserted.data, inserted.length);
+    buffer_append(&changed, bytes->data + at + dropped, bytes->length - at - dropped);
+    buffer_free(bytes);
+    *bytes = changed;
+}
+
+void mutate(buffer *bytes, uint64_t *seed) {
+    static const char telling[] = "\"\\{}[],:-0.eu\x01\x02\x7f\x80\xc3\xed\xff";
+    for (int faults = random_between(seed, 0, 3); faults && bytes->length; faults--) {
+        const size_t at = random_next(seed) % bytes->length, length = random_next(seed) % (bytes->length - at) % 16;
+        switch (random_between(seed, 0, 5)) {
+        case 0:
+            bytes->data[at] = (char)random_next(seed);
+            break;
+        case 1:
+            bytes->data[at] = telling[random_next(seed) % sizeof telling];
+            break;
+        case 2:
+            splice(bytes, at, length, BYTES(""));
+            break;
+        case 3:
+            splice(bytes, at, 0, (ht_string){bytes->data + at, length});
+            break;
+        case 4:
+            splice(bytes, at, 0, (ht_string){"\xfe\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff", length % 11});
+            break;
+        default:
+            bytes->length = at;
+        }
+    }
+}
+
+static void assert_utf8(ht_string text) {
+    assert_int_equal(ht_utf8_check(text), text.length);
+}
+
+static void assert_ticket_is_text(const record_ticket *ticket) {
+    assert_utf8(ticket->id);
+    assert_utf8(ticket->members);
+    for (size_t i = 0; i < ticket->copied_count; i++) {
+        assert_utf8(ticket->copied[i].path);
+        assert_utf8(ticket->copied[i].value);
+    }
+}
+
+decode_status assert_sound_outcome(harness *test, ht_string message) {
+    const decode_status status = harness_decode(test, (record_message){.value = message});
+    const decoded_record *out = &test->decoded;
+    assert_int_not_equal(status, DECODE_NO_MEMORY);
+    assert_utf8(out->id);
+    if (status == DECODE_REJECTED) {
+        assert_utf8((ht_string){out->why.message, strlen(out->why.message)});
+        assert_true(out->why.code < REJECT_COUNT && *out->why.message && !strpbrk(out->why.message, "\n\r\x1b"));
+    }
+    if (status != DECODED) {
+        assert_null(out->ticket);
+        return status;
+    }
+    for (size_t i = 0; i < out->record.part_count; i++) {
+        assert_utf8(out->record.parts[i]);
+    }
+    assert_int_equal(out->ticket->field_count, out->record.tokens ? 1 : out->record.part_count);
+    assert_ticket_is_text(out->ticket);
+
+    ht_string bytes;
+    json_error_t fault;
+    assert_true(result_encode(test->encoder, out->ticket, &(ht_result){0}, NULL, &bytes));
+    json_t *result = json_loadb(bytes.data, bytes.length, JSON_ALLOW_NUL, &fault);
+    assert_true(result || beyond_jansson(&fault));
+    json_decref(result);
+    return status;
+}
