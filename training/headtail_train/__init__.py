@@ -1,0 +1,1 @@
+"""Trains, distils and exports the models that headtail runs."""

@@ -1,0 +1,117 @@
+"""A recipe's corpora: read, split for dev where there is none, and dealt into each epoch's batches."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .batches import like_lengths
+from .corpus import Example
+from .errors import InputError
+from .formats import read_examples
+from .model import Model
+from .progress import say
+from .recipe import Corpus, Recipe, located
+from .teaching import taught
+from .text import Sentence
+
+_LONGEST_IN_TRAINING = 256  # pieces; attention and pairs cost the square of it
+_HELD_OUT = 10  # one example in this many
+
+
+@dataclass
+class Source:
+    corpus: Corpus
+    train: list[Example]
+    dev: list[Example]
+
+
+@dataclass
+class Lesson:
+    corpus: Corpus
+    sentences: list[Sentence]
+
+
+def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
+    sources = [
+        Source(corpus, _read(corpus.train, may_be_text=bool(corpus.teacher)), _read(corpus.dev))
+        for corpus in recipe.corpus
+    ]
+    for source in sources:
+        corpus = source.corpus
+        has_dev = any(other.dev for other in sources if other.corpus.group == corpus.group)
+        if not has_dev and any(example.entities for example in source.train):
+            _hold_out(source)
+        if corpus.teacher:
+            source.train = taught(
+                located(corpus.teacher), source.train, corpus.group, corpus.teacher_weight, work, device
+            )
+    for source in sources:
+        if not any(other.dev for other in sources if other.corpus.group == source.corpus.group):
+            _hold_out(source)
+    return sources
+
+
+def _read(paths: list[str], *, may_be_text: bool = False) -> list[Example]:
+    return [example for path in paths for example in read_examples(located(path), may_be_text=may_be_text)]
+
+
+def _hold_out(source: Source) -> None:
+    """The end of the file, not a sample of it: neighbouring sentences share their names, which would flatter dev."""
+    if len(source.train) < 2:
+        raise InputError(f"{source.corpus.train[0]} has too few examples to hold any out; give a dev file")
+    count = max(1, len(source.train) // _HELD_OUT)
+    source.train, source.dev = source.train[:-count], source.train[-count:]
+    say(f"{source.corpus.group} has no dev file, so the last {count} examples are held out for choosing thresholds")
+
+
+def types_of(sources: Sequence[Source]) -> dict[str, list[str]]:
+    types: dict[str, set[str]] = {}
+    for source in sources:
+        types.setdefault(source.corpus.group, set()).update(s.type for each in source.train for s in each.entities)
+    for source in sources:
+        if not types[source.corpus.group]:
+            raise InputError(f"{source.corpus.train[0]} has no entities to learn from; label it, or name a teacher")
+    return {group: sorted(names) for group, names in types.items()}
+
+
+def texts_of(recipe: Recipe, sources: Sequence[Source]) -> Iterator[str]:
+    for examples in (*(source.train for source in sources), _read(recipe.vocabulary_text, may_be_text=True)):
+        yield from (example.as_text()[0] for example in examples)
+
+
+def cut(model: Model, examples: Sequence[Example], most_pieces: int | None = None) -> list[Sentence]:
+    most = min(most_pieces or model.most_pieces, model.most_pieces)
+    return [sentence for example in examples for sentence in model.tokenizer.sentences(example, most)]
+
+
+def lessons_of(model: Model, sources: Sequence[Source]) -> tuple[list[Lesson], dict[str, list[Sentence]]]:
+    """What to train on, and each group's dev sentences."""
+    lessons = []
+    dev: dict[str, list[Sentence]] = {}
+    for source in sources:
+        sentences = cut(model, source.train, _LONGEST_IN_TRAINING)
+        if not sentences:
+            raise InputError(f"{source.corpus.train[0]} has no words")
+        lessons.append(Lesson(source.corpus, sentences))
+        dev.setdefault(source.corpus.group, []).extend(cut(model, source.dev))
+        pieces = sum(len(sentence.pieces) for sentence in sentences) / len(sentences)
+        line = f"{Path(source.corpus.train[0]).name}: {len(sentences)} sentences of {pieces:.1f} pieces"
+        lost = sum(sentence.unreachable for sentence in sentences)
+        say(line + (f"; {lost} entities start or end within a word and cannot be learnt" if lost else ""))
+    return lessons, dev
+
+
+def epoch_batches(lessons: Sequence[Lesson], recipe: Recipe, epoch: int) -> list[tuple[str, list[Sentence]]]:
+    """Each batch and the group that it teaches. The same arguments give the same batches, so a run can resume."""
+    chance = random.Random(f"{recipe.seed} {epoch}")
+    batches = []
+    for lesson in lessons:
+        # A share under 1 takes the next part of one fixed shuffle, so that epochs get round the whole corpus.
+        total, count = len(lesson.sentences), max(1, round(lesson.corpus.share * len(lesson.sentences)))
+        order = list(range(total)) if count == total else random.Random(recipe.seed).sample(range(total), total)
+        sentences = [lesson.sentences[order[(epoch * count + index) % total]] for index in range(count)]
+        for indices in like_lengths(sentences, recipe.batch_pieces, chance):
+            batches.append((lesson.corpus.group, [sentences[index] for index in indices]))
+    chance.shuffle(batches)
+    return batches

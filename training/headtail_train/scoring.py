@@ -1,0 +1,71 @@
+"""From the decoders' probabilities to entities, by the rules of docs/model-format.md."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+
+from .batches import Batch, like_lengths
+from .model import Model
+from .text import Sentence
+
+Key = tuple[int, int, int, str]  # sentence, first word, last word, type
+Candidates = dict[Key, tuple[float, float]]  # p_gate and p_type
+Scores = dict[Key, float]
+
+LEAST_TYPE_PROBABILITY = 0.05
+
+
+@torch.no_grad()
+def candidates(
+    model: Model, sentences: Sequence[Sentence], group: str, least_gate: float, pieces: int = 1024
+) -> dict[str, Candidates]:
+    """What each kind of decoder in `group` finds, before any threshold."""
+    found: dict[str, Candidates] = {decoder.settings["kind"]: {} for decoder in model.decoders_of(group)}
+    least_logit = math.log(least_gate / (1 - least_gate)) if least_gate > 0 else -math.inf
+    for indices in like_lengths(sentences, pieces):
+        batch = Batch.of([sentences[index] for index in indices], model.device)
+        states = model(batch)
+        for decoder in model.decoders_of(group):
+            spans = decoder.spans(states, batch.word_mask, least_logit)
+            likely = (spans.type_probability >= LEAST_TYPE_PROBABILITY) & spans.connected[:, None]
+            row, kind = likely.nonzero().unbind(1)
+            places = torch.stack([spans.sentence[row], spans.head[row], spans.tail[row], kind], 1).tolist()
+            chances = torch.stack([spans.gate_logit[row].sigmoid(), spans.type_probability[row, kind]], 1).tolist()
+            for (sentence, head, tail, index), (gate, typed) in zip(places, chances, strict=True):
+                found[decoder.settings["kind"]][indices[sentence], head, tail, decoder.types[index]] = gate, typed
+    return found
+
+
+def scored(found: Candidates, settings: dict[str, Any]) -> Scores:
+    least, weight = settings["gate"], settings["gate_weight"]
+    return {key: gate**weight * typed for key, (gate, typed) in found.items() if gate >= least}
+
+
+def merged(htlinker: Scores, hit: Scores, weight: float) -> Scores:
+    return {key: weight * htlinker.get(key, 0) + (1 - weight) * hit.get(key, 0) for key in htlinker | hit}
+
+
+def group_scores(model: Model, group: str, found: dict[str, Candidates], choice: str) -> tuple[Scores, float]:
+    """The scores and the threshold that `--decoder CHOICE` gives a group."""
+    settings = {decoder.settings["kind"]: decoder.settings for decoder in model.decoders_of(group)}
+    if len(settings) == 1 or choice != "both":
+        kind = choice if choice in settings else next(iter(settings))
+        return scored(found[kind], settings[kind]), settings[kind]["threshold"]
+    merge = next(merge for merge in model.settings["merges"] if merge["group"] == group)
+    htlinker, hit = (scored(found[kind], settings[kind]) for kind in ("htlinker", "hit"))
+    return merged(htlinker, hit, merge["htlinker_weight"]), merge["threshold"]
+
+
+def without_crossings(scores: Iterable[tuple[Key, float]]) -> Scores:
+    """In order of falling score. No span depends on a lower one, so a threshold may be applied afterwards."""
+    kept: Scores = {}
+    taken: dict[int, list[tuple[int, int]]] = {}
+    for key, score in sorted(scores, key=lambda item: (-item[1], item[0])):
+        sentence, head, tail, _ = key
+        others = taken.setdefault(sentence, [])
+        if not any(first < head <= last < tail or head < first <= tail < last for first, last in others):
+            others.append((head, tail))
+            kept[key] = score
+    return kept
