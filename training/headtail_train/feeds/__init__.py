@@ -1,0 +1,1 @@
+"""The training data and the measurements of the `news` and `pubmed` models. See docs/feeds.md."""
