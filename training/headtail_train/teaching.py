@@ -66,6 +66,7 @@ def taught(
 
 
 def load_teacher(folder: Path, device: str) -> Model:
-    teacher = load_model(folder, merge=True).requires_grad_(False)
+    teacher = load_model(folder, merge=True)
+    teacher.encoder.requires_grad_(False)
     say(f"{teacher.settings['name']} runs on {place(teacher, device)}")
     return teacher
