@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from support.program import ROOT
 
+pytest_plugins = ["support.kafka", "support.registry"]
+
 
 @pytest.fixture(scope="session")
 def corpora():

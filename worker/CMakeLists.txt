@@ -8,5 +8,5 @@ foreach(folder config files views models scoring records registry monitor comman
 endforeach()
 
 add_executable(headtail main.c)
-target_link_libraries(headtail PRIVATE worker_commands worker_registry)
+target_link_libraries(headtail PRIVATE worker_commands worker_stream)
 install(TARGETS headtail)

@@ -9,16 +9,19 @@
 #include "worker/config/config.h"
 #include "worker/config/logging.h"
 #include "worker/models/tagger.h"
+#include "worker/monitor/settings.h"
 #include "worker/records/settings.h"
 #include "worker/registry/settings.h"
+#include "worker/stream/settings.h"
 
 /* Both in the order that the help shows them. */
 static const command *const COMMANDS[] = {
-    &tag_command, &eval_command, &models_command, &bench_command, NULL,
+    &demo_command, &run_command,  &check_command,  &produce_command, &consume_command,
+    &tag_command,  &eval_command, &models_command, &bench_command,   NULL,
 };
 
 static const option_table *const TABLES[] = {
-    &record_options, &registry_options, &model_options, &log_options, NULL,
+    &stream_options, &record_options, &registry_options, &model_options, &monitor_options, &log_options, NULL,
 };
 
 static bool is_either(const char *word, const char *one, const char *other) {

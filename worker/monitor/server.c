@@ -1,0 +1,131 @@
+#include "worker/monitor/server.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MAX_CONNECTIONS = 256, IDLE_SECONDS = 10 };
+
+struct monitor_server {
+    struct MHD_Daemon *daemon;
+};
+
+static unsigned route(metrics *all, const char *method, const char *path, buffer *body) {
+    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
+        buffer_print(body, "only GET and HEAD are served\n");
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    }
+    if (strcmp(path, "/metrics") == 0) {
+        metrics_render(all, body);
+        return MHD_HTTP_OK;
+    }
+    const bool readiness = strcmp(path, "/readyz") == 0;
+    if (!readiness && strcmp(path, "/healthz") != 0) {
+        buffer_print(body, "try /metrics, /healthz or /readyz\n");
+        return MHD_HTTP_NOT_FOUND;
+    }
+    const char *trouble = metrics_ailment(all);
+    if (!trouble && readiness && !metrics_get(all, GAUGE_READY)) {
+        trouble = "not a member of the consumer group";
+    }
+    buffer_printf(body, "%s\n", trouble ? trouble : "ok");
+    return trouble ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+}
+
+static enum MHD_Result answer(void *all, struct MHD_Connection *connection, const char *path, const char *method,
+                              const char *version, const char *upload, size_t *upload_size, void **request) {
+    (void)version, (void)upload, (void)upload_size, (void)request;
+    buffer body = {0};
+    const unsigned status = route(all, method, path, &body);
+    struct MHD_Response *response =
+        body.failed ? NULL : MHD_create_response_from_buffer(body.length, body.data, MHD_RESPMEM_MUST_COPY);
+    buffer_free(&body);
+    if (!response) {
+        return MHD_NO;
+    }
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8");
+    if (status == MHD_HTTP_METHOD_NOT_ALLOWED) {
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    }
+    const enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+/* The socket is opened here because libmicrohttpd does not tell why it could not. -1: see `reason`. */
+static int open_listener(const monitor_settings *settings, const char **reason) {
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE | AI_NUMERICSERV};
+    struct addrinfo *found;
+    const int status = getaddrinfo(*settings->host ? settings->host : NULL, settings->port, &hints, &found);
+    if (status) {
+        *reason = gai_strerror(status);
+        return -1;
+    }
+    int listener = -1;
+    for (const struct addrinfo *address = found; address && listener < 0; address = address->ai_next) {
+        listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
+            bind(listener, address->ai_addr, address->ai_addrlen) || listen(listener, SOMAXCONN)) {
+            *reason = strerror(errno);
+            if (listener >= 0) {
+                close(listener);
+            }
+            listener = -1;
+        }
+    }
+    freeaddrinfo(found);
+    return listener;
+}
+
+static void announce(int listener, logger *log) {
+    struct sockaddr_storage address = {0};
+    socklen_t size = sizeof address;
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+    if (!getsockname(listener, (struct sockaddr *)&address, &size) &&
+        !getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
+                     NI_NUMERICHOST | NI_NUMERICSERV)) {
+        const bool brackets = address.ss_family == AF_INET6;
+        log_info(log, "metrics are at http://%s%s%s:%s/metrics", brackets ? "[" : "", host, brackets ? "]" : "", port);
+    }
+}
+
+bool monitor_start(monitor_server **out, const monitor_settings *settings, metrics *all, logger *log, failure *error) {
+    *out = NULL;
+    if (!*settings->listen) {
+        return true;
+    }
+    const char *reason = "it has no address";
+    const int listener = open_listener(settings, &reason);
+    if (listener < 0 && settings->chosen) {
+        return fail(error, "cannot listen on %s: %s. Change http.listen", settings->listen, reason);
+    }
+    if (listener < 0) {
+        log_warning(log, "cannot listen on %s: %s. Going on without metrics and probes; set http.listen to have them",
+                    settings->listen, reason);
+        return true;
+    }
+    monitor_server *server = calloc(1, sizeof *server);
+    if (server) {
+        server->daemon =
+            MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, all,
+                             MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+                             MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    }
+    if (!server || !server->daemon) {
+        close(listener);
+        free(server);
+        return fail(error, "cannot start the HTTP server on %s (http.listen)", settings->listen);
+    }
+    announce(listener, log);
+    *out = server;
+    return true;
+}
+
+void monitor_stop(monitor_server *server) {
+    if (server) {
+        MHD_stop_daemon(server->daemon);
+        free(server);
+    }
+}

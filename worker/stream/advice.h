@@ -1,0 +1,17 @@
+/* Kafka's errors in plain words, each with the key that fixes it. */
+#ifndef WORKER_STREAM_ADVICE_H
+#define WORKER_STREAM_ADVICE_H
+
+#include <librdkafka/rdkafka.h>
+
+#include "worker/stream/settings.h"
+
+/* Describes the error. `topic` and `detail` may be NULL. Returns whether it is a refusal: something that the user
+ * has to change, and that no wait will cure. */
+bool advise(const stream_settings *settings, rd_kafka_resp_err_t code, const char *topic, const char *detail,
+            failure *out);
+
+/* The same for an error object, which it destroys. */
+bool advise_on(const stream_settings *settings, rd_kafka_error_t *cause, failure *out);
+
+#endif

@@ -1,0 +1,20 @@
+/* Reads topics from their beginnings, outside any group: nothing is committed and no worker is disturbed. */
+#ifndef WORKER_STREAM_BROWSER_H
+#define WORKER_STREAM_BROWSER_H
+
+#include "worker/stream/client.h"
+#include "worker/stream/job.h"
+
+typedef struct {
+    const char *topic; /* NULL: input.topics. */
+    bool follow;       /* Wait for more at the end. */
+    uint64_t limit;    /* 0: none. */
+    /* Both end the reading by returning false. `rest` is optional, and is called before each wait. */
+    bool (*visit)(void *context, const job *record, failure *error);
+    bool (*rest)(void *context, failure *error);
+    void *context;
+} browse_plan;
+
+bool browse(const cluster *target, const browse_plan *plan, failure *error);
+
+#endif

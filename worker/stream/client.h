@@ -1,0 +1,70 @@
+/*
+ * One librdkafka handle, with the user's properties over our defaults. Everything that it has to tell comes as an
+ * event on a queue, so no callback runs in the middle of the caller's work. One thread uses it.
+ */
+#ifndef WORKER_STREAM_CLIENT_H
+#define WORKER_STREAM_CLIENT_H
+
+#include <librdkafka/rdkafka.h>
+
+#include "worker/base/log.h"
+#include "worker/stream/settings.h"
+#include "worker/stream/waker.h"
+
+typedef struct kafka_client kafka_client;
+
+typedef struct {
+    const char *name, *value;
+} property;
+
+/* Where to connect, and for how long to keep trying. What it points to must outlive the clients. */
+typedef struct {
+    const stream_settings *settings;
+    logger *log;
+    double patience; /* Seconds. INFINITY waits out any outage. */
+} cluster;
+
+/* Of commands that end by themselves. */
+enum { PATIENCE_SECONDS = 30 };
+
+typedef struct {
+    rd_kafka_type_t type;
+    /* Lists that end with a NULL name, or NULL. The user's properties go between the two. A NULL value sets
+     * nothing, and a default that this librdkafka does not know is left out. */
+    const property *defaults, *fixed;
+    waker *bell; /* Optional: rung when there are events. */
+} client_options;
+
+kafka_client *client_new(const cluster *target, const client_options *options, failure *error);
+
+/* Does not wait for the brokers. All queues, messages and topics of the handle must have been destroyed. */
+void client_free(kafka_client *client);
+
+rd_kafka_t *client_handle(const kafka_client *client);
+rd_kafka_queue_t *client_queue(const kafka_client *client);
+const cluster *client_cluster(const kafka_client *client);
+
+/* Rings the client's bell when this queue stops being empty. */
+void client_watch(kafka_client *client, rd_kafka_queue_t *queue);
+
+typedef enum {
+    TROUBLE_PASSING, /* librdkafka deals with it. */
+    TROUBLE_REFUSAL, /* The user has to change something. */
+    TROUBLE_FATAL,   /* This handle is of no more use, but a new one may be. */
+} trouble;
+
+/* Judges an error event, and describes it unless it is passing. Trouble with a connection is kept for
+ * client_is_reachable. */
+trouble client_judge(kafka_client *client, rd_kafka_event_t *event, failure *error);
+
+/* False while a connection has failed and no broker has answered since. Logs each outage once, and its end. */
+bool client_is_reachable(kafka_client *client);
+
+/* For a blocking call that has failed for now, and was first made at `since`: whether to make it again. If not,
+ * `error` says why. It drops all events but errors. */
+bool client_may_retry(kafka_client *client, double since, failure *error);
+
+/* Makes the fetchers look at their queues again. See the comment in client.c. */
+void client_wake_fetchers(kafka_client *client);
+
+#endif

@@ -1,0 +1,10 @@
+/* Text for the demo, written for it. The news is made up. */
+#ifndef WORKER_STREAM_COMMANDS_SAMPLES_H
+#define WORKER_STREAM_COMMANDS_SAMPLES_H
+
+#include <headtail.h>
+
+/* Texts of the kind that this model knows, ending with NULL. */
+const char *const *samples_for(const ht_model_info *model);
+
+#endif

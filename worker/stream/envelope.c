@@ -1,0 +1,103 @@
+#include "worker/stream/envelope.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { HEADER_FRAMING_BYTES = 10 };
+
+enum { DROP_VALUE_SCHEMA = 1, DROP_KEY_SCHEMA = 2 };
+
+static size_t header_size(const char *name, size_t length) {
+    return HEADER_FRAMING_BYTES + strlen(name) + length;
+}
+
+static bool is_carried(const char *name, unsigned drops) {
+    return strncmp(name, ERROR_HEADER_PREFIX, strlen(ERROR_HEADER_PREFIX)) != 0 &&
+           !(drops & DROP_VALUE_SCHEMA && strcmp(name, SCHEMA_ID_HEADER) == 0) &&
+           !(drops & DROP_KEY_SCHEMA && strcmp(name, "__key_schema_id") == 0);
+}
+
+/* Returns the size of the input's headers that carry over, and adds them to `out` unless that is NULL. */
+static size_t carry_headers(const job *record, unsigned drops, rd_kafka_headers_t *out) {
+    const char *name;
+    const void *value;
+    size_t total = 0, length;
+    for (size_t i = 0; record->headers && !rd_kafka_header_get_all(record->headers, i, &name, &value, &length); i++) {
+        if (is_carried(name, drops)) {
+            total += header_size(name, length);
+            if (out) {
+                rd_kafka_header_add(out, name, -1, value, (ssize_t)length);
+            }
+        }
+    }
+    return total;
+}
+
+static bool is_keyed_by_id(const job *record, const record_settings *settings) {
+    return settings->key == OUTPUT_KEY_ID && record->ticket && record->ticket->id.data;
+}
+
+static ht_string result_key(const job *record, const record_settings *settings) {
+    return is_keyed_by_id(record, settings) ? record->ticket->id : record->key;
+}
+
+static unsigned result_drops(const job *record, const record_settings *settings) {
+    return DROP_VALUE_SCHEMA | (is_keyed_by_id(record, settings) ? DROP_KEY_SCHEMA : 0);
+}
+
+size_t envelope_overhead(const job *record, const record_settings *settings) {
+    return ENVELOPE_FRAMING_BYTES + result_key(record, settings).length +
+           carry_headers(record, result_drops(record, settings), NULL);
+}
+
+envelope envelope_of_result(const job *record, const record_settings *settings) {
+    const envelope result = {
+        .key = result_key(record, settings),
+        .value = {record->result, record->result_length},
+        .headers = record->headers ? rd_kafka_headers_new(rd_kafka_header_cnt(record->headers)) : NULL,
+        .timestamp = settings->timestamp == OUTPUT_TIMESTAMP_INPUT ? record->timestamp : 0,
+    };
+    carry_headers(record, result_drops(record, settings), result.headers);
+    return result;
+}
+
+static size_t shorten(size_t *length, size_t room) {
+    *length = *length < room ? *length : room;
+    return room - *length;
+}
+
+envelope envelope_of_dead_letter(const job *record, size_t limit) {
+    char partition[16], offset[24];
+    snprintf(partition, sizeof partition, "%" PRId32, record->source.partition);
+    snprintf(offset, sizeof offset, "%" PRId64, record->source.offset);
+    const char *const labels[][2] = {
+        {ERROR_HEADER_PREFIX "code", reject_name(record->code)},
+        {ERROR_HEADER_PREFIX "message", record->reason},
+        {ERROR_HEADER_PREFIX "topic", record->source.topic},
+        {ERROR_HEADER_PREFIX "partition", partition},
+        {ERROR_HEADER_PREFIX "offset", offset},
+        {TRUNCATED_HEADER, "true"},
+    };
+    enum { ALWAYS = sizeof labels / sizeof *labels - 1 };
+
+    size_t fixed = ENVELOPE_FRAMING_BYTES;
+    for (size_t i = 0; i < ALWAYS; i++) {
+        fixed += header_size(labels[i][0], strlen(labels[i][1]));
+    }
+    const size_t carried = carry_headers(record, 0, NULL);
+    envelope letter = {.key = record->key, .value = record->value, .headers = rd_kafka_headers_new(ALWAYS + 1)};
+    const bool too_large = fixed + carried + letter.key.length + letter.value.length > limit;
+    const bool truncated = too_large || job_header(record, TRUNCATED_HEADER).data;
+    fixed += truncated ? header_size(labels[ALWAYS][0], strlen(labels[ALWAYS][1])) : 0;
+
+    size_t room = shorten(&letter.key.length, limit > fixed ? limit - fixed : 0);
+    if (carried <= room) {
+        room -= carry_headers(record, 0, letter.headers);
+    }
+    shorten(&letter.value.length, room);
+    for (size_t i = 0; i < ALWAYS + (size_t)truncated; i++) {
+        rd_kafka_header_add(letter.headers, labels[i][0], -1, labels[i][1], -1);
+    }
+    return letter;
+}

@@ -1,0 +1,27 @@
+/* The message that a finished job becomes: a result, a tombstone or a dead letter. */
+#ifndef WORKER_STREAM_ENVELOPE_H
+#define WORKER_STREAM_ENVELOPE_H
+
+#include "worker/stream/job.h"
+
+#define ERROR_HEADER_PREFIX "headtail.error."
+#define TRUNCATED_HEADER ERROR_HEADER_PREFIX "truncated"
+
+/* The most that Kafka's format puts around a batch of one record. */
+enum { ENVELOPE_FRAMING_BYTES = 61 + 36 };
+
+typedef struct {
+    ht_string key, value;        /* They point into the job. */
+    rd_kafka_headers_t *headers; /* The caller's to destroy. May be NULL. */
+    int64_t timestamp;           /* 0: now. */
+} envelope;
+
+/* What a result takes of the topic's limit besides its value. */
+size_t envelope_overhead(const job *record, const record_settings *settings);
+
+envelope envelope_of_result(const job *record, const record_settings *settings);
+
+/* To fit the limit it gives up the end of the value, then the input's headers, then the end of the key. */
+envelope envelope_of_dead_letter(const job *record, size_t limit);
+
+#endif

@@ -1,0 +1,457 @@
+#include "worker/stream/intake.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "worker/base/clock.h"
+#include "worker/stream/advice.h"
+#include "worker/stream/topics.h"
+
+typedef rd_kafka_topic_partition_list_t partition_list;
+
+struct intake {
+    intake_options options;
+    const stream_settings *settings;
+    logger *log;
+    kafka_client *client;
+    rd_kafka_t *handle;
+    rd_kafka_queue_t *group_queue;
+    bool classic; /* The group does not use Kafka 4's protocol. */
+
+    membership state;
+    char *member_id;         /* Under which the partitions were given. */
+    partition_list *revoked; /* While a revocation is not answered. */
+    bool leaving;
+    bool handover_uncommitted, commits_failing;
+};
+
+static kafka_client *connect_consumer(const intake *in, failure *error) {
+    char kilobytes[24], bytes[24];
+    snprintf(kilobytes, sizeof kilobytes, "%zu", in->options.prefetch_bytes >> 10U);
+    snprintf(bytes, sizeof bytes, "%zu", in->options.prefetch_bytes);
+    const property defaults[] = {
+        /* With Kafka 4's protocol these three are the broker's to choose. */
+        {"partition.assignment.strategy", in->classic ? "cooperative-sticky" : NULL},
+        {"session.timeout.ms", in->classic ? "15000" : NULL},
+        {"heartbeat.interval.ms", in->classic ? "1000" : NULL},
+        {"auto.commit.interval.ms", "200"},
+        {"queued.max.messages.kbytes", kilobytes},
+        {"max.partition.fetch.bytes", bytes},
+        {"fetch.error.backoff.ms", "200"},
+        {0},
+    };
+    /* librdkafka's own commits wait for the group to be steady. One of ours could meet a new generation, and
+     * that costs the whole assignment. */
+    const property fixed[] = {{"enable.auto.commit", in->settings->delivery == AT_LEAST_ONCE ? "true" : "false"}, {0}};
+    const client_options options = {RD_KAFKA_CONSUMER, defaults, fixed, in->options.bell};
+    return client_new(in->options.target, &options, error);
+}
+
+intake *intake_new(const intake_options *options, failure *error) {
+    intake *in = malloc(sizeof *in);
+    if (!in) {
+        fail_memory(error);
+        return NULL;
+    }
+    *in = (intake){.options = *options, .settings = options->target->settings, .log = options->target->log};
+    const char *protocol = stream_property(in->settings, "group.protocol");
+    in->classic = !protocol || strcasecmp(protocol, "consumer") != 0;
+    if (!(in->client = connect_consumer(in, error))) {
+        intake_free(in);
+        return NULL;
+    }
+    in->handle = client_handle(in->client);
+    in->group_queue = rd_kafka_queue_get_consumer(in->handle);
+    client_watch(in->client, in->group_queue);
+
+    partition_list *inputs = topics_list_input(in->client, error);
+    const bool ok = inputs && (inputs->cnt || !options->needs_input || fail(error, "no topic matches input.topics"));
+    if (inputs) {
+        rd_kafka_topic_partition_list_destroy(inputs);
+    }
+    if (!ok) {
+        intake_free(in);
+        return NULL;
+    }
+    return in;
+}
+
+static void on_records(rd_kafka_t *handle, void *opaque) {
+    (void)handle;
+    partition *target = opaque;
+    target->has_news = true;
+    waker_ring(target->bell);
+}
+
+static bool open_partition(intake *in, const rd_kafka_topic_partition_t *given, failure *error) {
+    const size_t topic_size = strlen(given->topic) + 1;
+    partition *added = calloc(1, sizeof *added + topic_size);
+    if (!added || !(added->records = ledger_open(in->options.book, added))) {
+        free(added);
+        return fail_memory(error);
+    }
+    memcpy(added->topic, given->topic, topic_size);
+    added->number = given->partition;
+    added->bell = in->options.bell;
+    added->has_news = true;
+    added->first_offset = added->next_offset = added->stored = added->committed = NO_OFFSET;
+    added->text_share = 1;
+    TAILQ_INIT(&added->parked);
+    /* Before it is assigned, or its first records would go to the group's queue. */
+    added->queue = rd_kafka_queue_get_partition(in->handle, given->topic, given->partition);
+    if (!added->queue) {
+        return fail(error, "librdkafka has no queue for partition %d of %s", given->partition, given->topic);
+    }
+    rd_kafka_queue_forward(added->queue, NULL);
+    rd_kafka_queue_cb_event_enable(added->queue, on_records, added);
+    return true;
+}
+
+static void drop_job(void *record) {
+    job_free(record);
+}
+
+static void close_partition(intake *in, partition *gone) {
+    in->handover_uncommitted |= gone->stored != gone->committed;
+    if (gone->queue) {
+        rd_kafka_queue_cb_event_enable(gone->queue, NULL, NULL);
+        rd_kafka_queue_destroy(gone->queue);
+    }
+    ht_engine_cancel(in->options.engine, account_epoch(gone->records));
+    jobs_free(&gone->parked);
+    ledger_close(in->options.book, gone->records, drop_job);
+    free(gone);
+}
+
+/* Returns how many are left. */
+static size_t close_partitions(intake *in, bool all) {
+    size_t kept = 0;
+    for (partition *each; (each = ledger_owner_at(in->options.book, kept));) {
+        if (all || each->leaving) {
+            close_partition(in, each);
+        } else {
+            kept++;
+        }
+    }
+    metrics_set(in->options.metrics, GAUGE_PARTITIONS, kept);
+    return kept;
+}
+
+void intake_free(intake *in) {
+    if (!in) {
+        return;
+    }
+    close_partitions(in, true);
+    metrics_set_lag(in->options.metrics, NULL, 0);
+    if (in->revoked) {
+        rd_kafka_topic_partition_list_destroy(in->revoked);
+    }
+    if (in->group_queue) {
+        rd_kafka_queue_cb_event_enable(in->group_queue, NULL, NULL);
+        rd_kafka_queue_destroy(in->group_queue);
+    }
+    rd_kafka_mem_free(in->handle, in->member_id);
+    client_free(in->client);
+    free(in);
+}
+
+static bool is_cooperative(const intake *in) {
+    return !in->options.alone && strcmp(rd_kafka_rebalance_protocol(in->handle), "COOPERATIVE") == 0;
+}
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+/* Whether the group still knows this worker by the name under which it was given its partitions. */
+static bool is_same_member(const intake *in) {
+    char *current = rd_kafka_memberid(in->handle);
+    const bool same = current && in->member_id && *current && strcmp(current, in->member_id) == 0;
+    rd_kafka_mem_free(in->handle, current);
+    return same;
+}
+
+static trouble assign(intake *in, const partition_list *given, failure *error) {
+    trouble outcome = TROUBLE_PASSING;
+    if (ledger_owner_at(in->options.book, 0) && !is_same_member(in)) {
+        fail(error, "the group forgot this worker, and others may have had its partitions since");
+        outcome = TROUBLE_FATAL;
+    }
+    rd_kafka_mem_free(in->handle, in->member_id);
+    in->member_id = rd_kafka_memberid(in->handle);
+    for (int i = 0; outcome == TROUBLE_PASSING && i < given->cnt; i++) {
+        const bool ok = stream_refuse_loop(in->settings, given->elems[i].topic, error) &&
+                        open_partition(in, &given->elems[i], error);
+        outcome = ok ? outcome : TROUBLE_REFUSAL;
+    }
+    /* The group waits for an answer, whatever has gone wrong. */
+    if (is_cooperative(in)) {
+        rd_kafka_error_t *cause = rd_kafka_incremental_assign(in->handle, given);
+        if (cause) {
+            advise_on(in->settings, cause, error);
+            outcome = TROUBLE_FATAL;
+        }
+    } else if (rd_kafka_assign(in->handle, given)) {
+        fail(error, "librdkafka refuses the partitions that it was assigned");
+        outcome = TROUBLE_FATAL;
+    }
+    const size_t owned = close_partitions(in, false);
+    if (given->cnt || !in->state.joined) {
+        log_info(in->log, "assigned %d partition%s in the group %s; this worker now has %zu", given->cnt,
+                 plural((size_t)given->cnt), in->settings->group, owned);
+        metrics_add(in->options.metrics, COUNT_ASSIGNED, 1);
+    }
+    in->state = (membership){.joined = true, .changed_at = clock_seconds()};
+    return outcome;
+}
+
+static void revoke(intake *in, const partition_list *taken) {
+    in->revoked = rd_kafka_topic_partition_list_copy(taken);
+    in->state.revoking = true;
+    in->state.lost = rd_kafka_assignment_lost(in->handle);
+    in->state.joined &= !in->state.lost;
+    in->state.expects_assignment = in->classic;
+    in->state.changed_at = clock_seconds();
+    const bool all = !is_cooperative(in);
+    partition *each;
+    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
+        each->leaving = all || rd_kafka_topic_partition_list_find(in->revoked, each->topic, each->number);
+    }
+    metrics_add(in->options.metrics, in->state.lost ? COUNT_LOST : COUNT_REVOKED, 1);
+}
+
+void intake_hand_over(intake *in) {
+    const size_t taken = (size_t)in->revoked->cnt, kept = close_partitions(in, false);
+    if (is_cooperative(in)) {
+        rd_kafka_error_destroy(rd_kafka_incremental_unassign(in->handle, in->revoked));
+    } else {
+        rd_kafka_assign(in->handle, NULL);
+    }
+    if (in->state.lost) {
+        log_warning(in->log, "lost %zu partition%s: the group did not hear from this worker in time. Joining it again",
+                    taken, plural(taken));
+    } else if (!in->leaving) {
+        log_info(in->log, "gave up %zu partition%s; this worker now has %zu", taken, plural(taken), kept);
+    }
+    rd_kafka_topic_partition_list_destroy(in->revoked);
+    in->revoked = NULL;
+    in->state.revoking = in->state.lost = false;
+    intake_report_lag(in);
+}
+
+bool intake_join(intake *in, failure *error) {
+    partition_list *list =
+        in->options.alone ? topics_list_input(in->client, error) : rd_kafka_topic_partition_list_new(1);
+    if (!list) {
+        return false;
+    }
+    bool ok;
+    if (in->options.alone) {
+        ok = assign(in, list, error) == TROUBLE_PASSING;
+    } else {
+        for (size_t i = 0; i < in->settings->topics.count; i++) {
+            if (!rd_kafka_topic_partition_list_find(list, in->settings->topics.items[i], RD_KAFKA_PARTITION_UA)) {
+                rd_kafka_topic_partition_list_add(list, in->settings->topics.items[i], RD_KAFKA_PARTITION_UA);
+            }
+        }
+        const rd_kafka_resp_err_t code = rd_kafka_subscribe(in->handle, list);
+        ok = !code || fail_usage(error, "cannot subscribe to input.topics: %s", rd_kafka_err2str(code));
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    return ok;
+}
+
+void intake_leave(intake *in) {
+    in->leaving = true;
+    rd_kafka_error_t *cause = rd_kafka_consumer_close_queue(in->handle, client_queue(in->client));
+    in->state.closed = cause != NULL;
+    rd_kafka_error_destroy(cause);
+}
+
+static trouble note_commit(intake *in, rd_kafka_event_t *event, failure *error) {
+    rd_kafka_resp_err_t code = rd_kafka_event_error(event);
+    if (code == RD_KAFKA_RESP_ERR__NO_OFFSET) {
+        return TROUBLE_PASSING;
+    }
+    partition_list *offsets = rd_kafka_event_topic_partition_list(event);
+    for (int i = 0; offsets && !code && i < offsets->cnt; i++) {
+        code = offsets->elems[i].offset >= 0 ? offsets->elems[i].err : code;
+    }
+    partition *each;
+    for (size_t i = 0; offsets && !code && (each = ledger_owner_at(in->options.book, i)); i++) {
+        const rd_kafka_topic_partition_t *done = rd_kafka_topic_partition_list_find(offsets, each->topic, each->number);
+        each->committed = done && done->offset >= 0 && each->stored != NO_OFFSET ? done->offset : each->committed;
+    }
+    metrics_add(in->options.metrics, code ? COUNT_FAILED_COMMITS : COUNT_COMMITS, 1);
+    if (code && advise(in->settings, code, NULL, NULL, error)) {
+        return TROUBLE_REFUSAL;
+    }
+    if (code && !in->commits_failing) {
+        log_warning(in->log, "a commit failed (%s), so a few records may be served twice", rd_kafka_err2str(code));
+    }
+    in->commits_failing = code != RD_KAFKA_RESP_ERR_NO_ERROR;
+    in->handover_uncommitted &= in->commits_failing;
+    return TROUBLE_PASSING;
+}
+
+static trouble serve_event(intake *in, rd_kafka_event_t *event, failure *error) {
+    switch (rd_kafka_event_type(event)) {
+    case RD_KAFKA_EVENT_REBALANCE:
+        if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+            return assign(in, rd_kafka_event_topic_partition_list(event), error);
+        }
+        revoke(in, rd_kafka_event_topic_partition_list(event));
+        return TROUBLE_PASSING;
+    case RD_KAFKA_EVENT_OFFSET_COMMIT:
+        return note_commit(in, event, error);
+    case RD_KAFKA_EVENT_ERROR:
+        return client_judge(in->client, event, error);
+    case RD_KAFKA_EVENT_FETCH:
+        fail(error, "a record came on the group's queue, where none is expected");
+        return TROUBLE_FATAL;
+    default:
+        return TROUBLE_PASSING;
+    }
+}
+
+trouble intake_serve(intake *in, failure *error) {
+    /* Asked first, so that all that came before the close is served. */
+    const bool closed = in->leaving && rd_kafka_consumer_closed(in->handle);
+    rd_kafka_queue_t *const queues[] = {in->group_queue, client_queue(in->client)};
+    for (size_t i = 0; i < 2; i++) {
+        for (rd_kafka_event_t *event; (event = rd_kafka_queue_poll(queues[i], 0));) {
+            if (in->revoked && rd_kafka_event_type(event) == RD_KAFKA_EVENT_REBALANCE) {
+                intake_hand_over(in);
+            }
+            const trouble outcome = serve_event(in, event, error);
+            rd_kafka_event_destroy(event);
+            if (outcome != TROUBLE_PASSING) {
+                waker_ring(in->options.bell);
+                return outcome;
+            }
+        }
+    }
+    in->state.closed |= closed;
+    return TROUBLE_PASSING;
+}
+
+const membership *intake_membership(const intake *in) {
+    return &in->state;
+}
+
+kafka_client *intake_client(const intake *in) {
+    return in->client;
+}
+
+/* librdkafka would step over a batch that it cannot read, and its records would be lost without a trace. */
+static bool survive_fetch_error(const intake *in, const partition *from, const rd_kafka_message_t *message,
+                                failure *error) {
+    const rd_kafka_resp_err_t code = message->err;
+    const bool refused = advise(in->settings, code, from->topic, rd_kafka_message_errstr(message), error);
+    const bool deleted = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
+    const bool unreadable = code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+                            code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
+    if (unreadable || (refused && !deleted)) {
+        return false;
+    }
+    log_once(in->log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "%s", error->message);
+    return true;
+}
+
+static bool take_message(intake *in, partition *from, rd_kafka_message_t *message, double now, job **out,
+                         failure *error) {
+    const bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (message->err && !end) {
+        return survive_fetch_error(in, from, message, error);
+    }
+    from->at_end = end;
+    if (from->first_offset == NO_OFFSET) {
+        from->first_offset = from->next_offset = message->offset;
+    }
+    if (end && message->offset <= from->next_offset) {
+        return true;
+    }
+    if (!(*out = job_new(message, now))) {
+        return fail_memory(error);
+    }
+    (*out)->outcome = end ? JOB_GAP : JOB_RESULT;
+    from->next_offset = message->offset + !end;
+    from->read_since_wake += message->len + 1;
+    if (from->read_since_wake >= in->options.prefetch_bytes / 4) {
+        from->read_since_wake = 0;
+        client_wake_fetchers(in->client);
+    }
+    return true;
+}
+
+bool intake_read(intake *in, partition *from, double now, job **out, failure *error) {
+    bool ok = true;
+    for (*out = NULL; ok && !*out && from->has_news;) {
+        rd_kafka_message_t *message = rd_kafka_consume_queue(from->queue, 0);
+        if (message) {
+            ok = take_message(in, from, message, now, out, error);
+            rd_kafka_message_destroy(message);
+        } else {
+            /* In this order, or a record that comes between the two would wait for the next. */
+            from->has_news = false;
+            if (rd_kafka_queue_length(from->queue)) {
+                from->has_news = true;
+            }
+        }
+    }
+    return ok;
+}
+
+void intake_store_offsets(intake *in) {
+    partition_list *offsets = NULL;
+    partition *each;
+    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
+        if (account_committable(each->records) != each->stored) {
+            offsets = offsets ? offsets : rd_kafka_topic_partition_list_new(4);
+            each->stored = account_committable(each->records);
+            rd_kafka_topic_partition_list_add(offsets, each->topic, each->number)->offset = each->stored;
+        }
+    }
+    if (offsets) {
+        rd_kafka_offsets_store(in->handle, offsets);
+        rd_kafka_topic_partition_list_destroy(offsets);
+    }
+}
+
+bool intake_is_committed(const intake *in) {
+    const partition *each;
+    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
+        if (each->stored != each->committed) {
+            return false;
+        }
+    }
+    return !in->handover_uncommitted;
+}
+
+/* A worker that was thrown out has no name or generation, and the broker takes that for a client of the kind that
+ * it does not fence. So the checks come after the metadata is taken. */
+rd_kafka_consumer_group_metadata_t *intake_credentials(intake *in) {
+    rd_kafka_consumer_group_metadata_t *metadata = rd_kafka_consumer_group_metadata(in->handle);
+    if (metadata && (rd_kafka_assignment_lost(in->handle) || !is_same_member(in))) {
+        rd_kafka_consumer_group_metadata_destroy(metadata);
+        return NULL;
+    }
+    return metadata;
+}
+
+void intake_report_lag(intake *in) {
+    partition_lag *lags = calloc(metrics_get(in->options.metrics, GAUGE_PARTITIONS) + 1, sizeof *lags);
+    size_t count = 0;
+    const partition *each;
+    for (size_t i = 0; lags && (each = ledger_owner_at(in->options.book, i)); i++) {
+        const int64_t delivered = account_committable(each->records);
+        const int64_t position = delivered == NO_OFFSET ? each->first_offset : delivered;
+        int64_t low, high;
+        if (position != NO_OFFSET &&
+            !rd_kafka_get_watermark_offsets(in->handle, each->topic, each->number, &low, &high)) {
+            lags[count] = (partition_lag){.partition = each->number, .records = high > position ? high - position : 0};
+            snprintf(lags[count++].topic, sizeof lags->topic, "%s", each->topic);
+        }
+    }
+    metrics_set_lag(in->options.metrics, lags, count);
+}

@@ -1,0 +1,50 @@
+#include "worker/stream/schemas.h"
+
+#include <poll.h>
+
+#include "worker/base/clock.h"
+
+bool schemas_open(schema_registry **out, const configuration *config, logger *log, failure *error) {
+    const registry_settings *settings = config_settings(config, &registry_options);
+    *out = *settings->url ? registry_new(settings, log, error) : NULL;
+    return *out || !*settings->url;
+}
+
+bool schemas_prepare(schema_registry *registry, const cluster *target, const char *topic, const char *schema,
+                     int64_t *id, failure *error) {
+    const double since = clock_seconds();
+    for (bool said = false; registry; said = true) {
+        const registry_status status =
+            schema ? registry_schema_id(registry, topic, schema, false, id, error) : registry_check(registry, error);
+        if (status == REGISTRY_OK) {
+            break;
+        }
+        if (status == REGISTRY_REFUSED || clock_seconds() - since >= target->patience) {
+            return false;
+        }
+        if (!said) {
+            log_warning(target->log, "%s. Waiting for it", error->message);
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+    }
+    return true;
+}
+
+bool schemas_await(schema_registry *registry, failure *error) {
+    struct pollfd news = {.fd = registry_descriptor(registry), .events = POLLIN};
+    poll(&news, 1, 500);
+    registry_take_news(registry);
+    return registry_health(registry, error) == REGISTRY_OK;
+}
+
+bool schemas_convert(schema_registry *registry, record_converter *converter, const record_message *message,
+                     converted_record *out, failure *error) {
+    decode_status status;
+    while ((status = convert_to_json(converter, message, out)) == DECODE_WAITING) {
+        if (!schemas_await(registry, error)) {
+            return false;
+        }
+    }
+    out->bytes = status == DECODED ? out->bytes : (ht_string){0};
+    return status != DECODE_NO_MEMORY || fail_memory(error);
+}

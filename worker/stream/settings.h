@@ -1,0 +1,43 @@
+/* The keys that say which cluster, group and topics. */
+#ifndef WORKER_STREAM_SETTINGS_H
+#define WORKER_STREAM_SETTINGS_H
+
+#include "worker/config/option.h"
+
+typedef enum { AT_LEAST_ONCE, EXACTLY_ONCE } delivery_mode;
+
+typedef struct {
+    char *brokers;
+    string_list properties;
+    char *token_file;
+    char *group;
+    delivery_mode delivery;
+    double stop_seconds;
+
+    string_list topics;
+    bool fail_fast;
+
+    char *output_topic, *dead_letter_topic;
+} stream_settings;
+
+extern const option_table stream_options;
+
+const char *delivery_name(delivery_mode delivery);
+
+/* The value that kafka.properties gives one of librdkafka's properties, or NULL. */
+const char *stream_property(const stream_settings *settings, const char *name);
+
+static inline bool topic_is_pattern(const char *topic) {
+    return topic[0] == '^';
+}
+
+/* Whether input.topics names or matches this topic. */
+bool stream_reads(const stream_settings *settings, const char *topic);
+
+/* Refuses an input topic that the worker also writes to. */
+bool stream_refuse_loop(const stream_settings *settings, const char *input_topic, failure *error);
+
+/* The same for all of input.topics, as far as can be told without a broker. */
+bool stream_refuse_loops(const stream_settings *settings, failure *error);
+
+#endif

@@ -1,0 +1,30 @@
+/* The worker: records from the input topics, through the engine, to the output topic. */
+#ifndef WORKER_STREAM_STREAM_H
+#define WORKER_STREAM_STREAM_H
+
+#include "worker/monitor/metrics.h"
+#include "worker/records/settings.h"
+#include "worker/registry/registry.h"
+#include "worker/stream/client.h"
+#include "worker/stream/supervisor.h"
+
+typedef struct {
+    cluster target;
+    const record_settings *records;
+    ht_engine *engine;
+    schema_registry *registry; /* May be NULL. */
+    metrics *metrics;
+    supervisor *boss; /* May be NULL: then there is no way to stop it, and no deadline. */
+    bool drain;       /* End once the partitions are read to their ends and committed. */
+    bool alone;       /* Take every partition without joining the group. */
+} stream_plan;
+
+/* Refuses what can be refused before a model is loaded, which may take minutes. */
+bool stream_check_settings(const stream_settings *settings, const record_settings *records, schema_registry *registry,
+                           failure *error);
+
+/* Runs on the calling thread until it is stopped, drained or fails. It logs a failure itself, as soon as it is known,
+ * and leaves the message empty. */
+bool stream_run(const stream_plan *plan, failure *error);
+
+#endif

@@ -1,0 +1,71 @@
+#include "worker/stream/token.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <time.h>
+
+#include "worker/files/source.h"
+
+enum {
+    MAX_TOKEN_BYTES = 1 << 20,
+    /* The file is read at least this often, whatever the token says: it may be opaque, or be replaced early. */
+    MAX_TOKEN_SECONDS = 60,
+};
+
+static bool read_token(const char *path, buffer *out, failure *error) {
+    if (!source_read_all(path, MAX_TOKEN_BYTES, out, error)) {
+        return false;
+    }
+    while (out->length && out->data[out->length - 1] == '\n') {
+        out->length--;
+    }
+    return true;
+}
+
+/* Decodes up to the first character that is not base64url. */
+static void decode_base64url(const char *text, buffer *out) {
+    static const char ALPHABET[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+    uint32_t bits = 0, count = 0;
+    for (const char *digit; *text && (digit = strchr(ALPHABET, *text)); text++) {
+        bits = bits << 6U | (uint32_t)(digit - ALPHABET);
+        count += 6;
+        if (count >= 8) {
+            count -= 8;
+            buffer_put(out, (char)(bits >> count));
+        }
+    }
+}
+
+/* NULL unless it is a JSON Web Token. The signature is the broker's to check. */
+static json_t *claims_of(const char *token) {
+    const char *dot = strchr(token, '.');
+    buffer payload = {0};
+    decode_base64url(dot ? dot + 1 : "", &payload);
+    json_t *claims = json_loads(buffer_text(&payload), 0, NULL);
+    buffer_free(&payload);
+    return claims;
+}
+
+static bool set_token(rd_kafka_t *handle, const char *token, failure *error) {
+    json_t *claims = claims_of(token);
+    const json_t *expiry = json_object_get(claims, "exp");
+    const char *subject = json_string_value(json_object_get(claims, "sub"));
+    const double now = (double)time(NULL);
+    const double until = fmin(json_is_number(expiry) ? json_number_value(expiry) : INFINITY, now + MAX_TOKEN_SECONDS);
+    char reason[256];
+    const bool ok = until > now ? rd_kafka_oauthbearer_set_token(handle, token, (int64_t)(until * 1000),
+                                                                 subject ? subject : "headtail", NULL, 0, reason,
+                                                                 sizeof reason) == RD_KAFKA_RESP_ERR_NO_ERROR ||
+                                      fail(error, "%s", reason)
+                                : fail(error, "its token has expired");
+    json_decref(claims);
+    return ok;
+}
+
+bool token_refresh(rd_kafka_t *handle, const char *path, failure *error) {
+    buffer token = {0};
+    const bool ok = read_token(path, &token, error) && (token.length || fail(error, "it is empty")) &&
+                    set_token(handle, buffer_text(&token), error);
+    buffer_free(&token);
+    return ok || fail_within(error, "kafka.token_file");
+}

@@ -1,0 +1,31 @@
+/* What the cluster says about the topics and the group. These calls block, within the cluster's patience. */
+#ifndef WORKER_STREAM_TOPICS_H
+#define WORKER_STREAM_TOPICS_H
+
+#include "worker/stream/client.h"
+
+typedef struct {
+    int partitions;
+    size_t max_bytes; /* The largest batch that it takes. */
+    bool limit_known; /* Otherwise max_bytes is message.max.bytes from kafka.properties, or Kafka's default. */
+    bool compacted;
+} topic_facts;
+
+/* Returns how many brokers the cluster has, or 0. */
+int brokers_reach(kafka_client *client, failure *error);
+
+/* 0 if the topic is missing or denied. A producer's question makes a cluster that creates topics create this one. */
+int topic_count_partitions(kafka_client *client, const char *topic, failure *error);
+
+bool topic_describe(kafka_client *client, const char *topic, topic_facts *facts, failure *error);
+
+/* Every partition of input.topics, for the caller to destroy. A pattern may match none. NULL if it failed. */
+rd_kafka_topic_partition_list_t *topics_list_input(kafka_client *client, failure *error);
+
+/* Adds a topic's partitions, each to be read from its beginning. */
+void partitions_add(rd_kafka_topic_partition_list_t *list, const char *topic, int count);
+
+/* Fills in the group's committed offsets, and counts the partitions that have one. The client is a consumer. */
+bool group_count_commits(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int *count, failure *error);
+
+#endif

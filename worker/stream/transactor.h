@@ -1,0 +1,31 @@
+/* Ends transactions on a thread of its own: those calls block, for as long as an outage lasts, and the Kafka thread
+ * has a group to answer. Nothing may be in flight or be produced while it is busy. */
+#ifndef WORKER_STREAM_TRANSACTOR_H
+#define WORKER_STREAM_TRANSACTOR_H
+
+#include "worker/stream/client.h"
+
+typedef struct transactor transactor;
+
+typedef enum {
+    TRANSACTION_BUSY,
+    TRANSACTION_COMMITTED,
+    TRANSACTION_ABORTED, /* Certainly not committed, and the producer can go on. */
+    TRANSACTION_BROKEN,  /* Only the committed offsets can tell, and the producer is of no more use. */
+    TRANSACTION_REFUSED, /* Not committed, and no other will be until the user has changed something. */
+} transaction_outcome;
+
+/* `bell` is rung when a transaction has ended. */
+transactor *transactor_new(kafka_client *producer, waker *bell, failure *error);
+
+/* Waits for the call that is under way. */
+void transactor_free(transactor *agent);
+
+/* Commits the open transaction with these offsets, or aborts it if `member` is NULL. Takes both over. */
+void transactor_end(transactor *agent, rd_kafka_topic_partition_list_t *offsets,
+                    rd_kafka_consumer_group_metadata_t *member);
+
+/* How the last one ended. Unless it is busy or was committed, `why` is filled. */
+transaction_outcome transactor_poll(transactor *agent, failure *why);
+
+#endif
