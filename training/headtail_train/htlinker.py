@@ -13,6 +13,7 @@ from .layers import Linear
 
 # Tails are also trained on wrong heads above this logit, so that they learn to turn such a head down.
 _PROPOSED = -2.5
+_NEVER = -30.0
 
 
 class HTLinker(Decoder):
@@ -35,6 +36,14 @@ class HTLinker(Decoder):
         self.gain.weight.requires_grad_("no-conditional-norm" not in switches)
         self.shift.weight.requires_grad_("no-conditional-norm" not in switches)
         self.distance.requires_grad_("no-position" not in switches)
+
+    @torch.no_grad()
+    def expect(self, longest: int) -> None:
+        """The last row stands for every greater distance, and sees too few sentences to learn how rare those are."""
+        if longest < len(self.distance) and self.distance.requires_grad:
+            self.distance[-1] = _NEVER
+        elif self.distance[-1].max() < _NEVER / 2:
+            self.distance[-1] = self.distance[-2]
 
     def tail_logits(self, states: Tensor, sentence: Tensor, head: Tensor) -> Tensor:
         """(heads, words, types). Each head's gain is folded into the tail matrix: the words are normalised once."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from .batches import like_lengths
 from .corpus import Example
 from .errors import InputError
+from .folder import read_json
 from .formats import read_examples
 from .model import Model
 from .progress import say
@@ -37,6 +38,10 @@ def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
         Source(corpus, _read(corpus.train, may_be_text=bool(corpus.teacher)), _read(corpus.dev))
         for corpus in recipe.corpus
     ]
+    unnamed = [source for source in sources if not source.corpus.group]
+    group = _default_group(recipe, {span.type for source in unnamed for each in source.train for span in each.entities})
+    for source in unnamed:
+        source.corpus.group = group
     for source in sources:
         corpus = source.corpus
         has_dev = any(other.dev for other in sources if other.corpus.group == corpus.group)
@@ -50,6 +55,14 @@ def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
         if not any(other.dev for other in sources if other.corpus.group == source.corpus.group):
             _hold_out(source)
     return sources
+
+
+def _default_group(recipe: Recipe, types: set[str]) -> str:
+    """The group of the starting model that knows these types, or a new one."""
+    decoders = read_json(located(recipe.start) / "headtail.json").get("decoders", []) if recipe.start else []
+    known = [decoder["group"] for decoder in decoders if types <= set(decoder["types"])]
+    fresh = (f"entities{number or ''}" for number in range(len(decoders) + 1))
+    return str(known[0]) if known else next(name for name in fresh if all(d["group"] != name for d in decoders))
 
 
 def _read(paths: list[str], *, may_be_text: bool = False) -> list[Example]:

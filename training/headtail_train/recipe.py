@@ -23,7 +23,7 @@ ABLATIONS = ("no-conditional-norm", "no-position", "linear-scorer", "cross-entro
 class Corpus:
     train: list[str] = field(default_factory=list)
     dev: list[str] = field(default_factory=list)
-    group: str = "entities"
+    group: str = ""
     decoders: list[str] = field(default_factory=lambda: ["htlinker", "hit"])
     share: float = 1.0
     teacher: str = ""
@@ -124,8 +124,10 @@ def check(recipe: Recipe) -> None:
         faults[f"{key} must be 0 or more"] = not 0 <= getattr(recipe, key) < math.inf
     for corpus in recipe.corpus:
         faults |= {
-            f"the group {corpus.group!r} must be named in letters, digits and '_'": not corpus.group.isidentifier(),
-            f"the decoders of {corpus.group} must be htlinker, hit or both, not {corpus.decoders}": (
+            f"the group {corpus.group!r} must be named in letters, digits and '_'": not re.fullmatch(
+                r"\w*", corpus.group, re.ASCII
+            ),
+            f"decoders must be htlinker, hit or both, not {corpus.decoders}": (
                 sorted(corpus.decoders) not in (["hit"], ["htlinker"], ["hit", "htlinker"])
             ),
             f"share must be above 0, not {corpus.share}": not 0 < corpus.share < math.inf,

@@ -18,10 +18,11 @@ from .corpus import write_whole
 from .devices import place
 from .errors import InputError
 from .export import export, smoothing
+from .htlinker import HTLinker
 from .lessons import epoch_batches, lessons_of, read_sources, texts_of, types_of
 from .optimiser import Optimiser
 from .progress import Progress, say
-from .recipe import Recipe, check, summary
+from .recipe import Recipe, check, located, summary
 from .text import Sentence
 from .tuning import default_f1, tune
 
@@ -55,6 +56,8 @@ class Run:
     def __init__(self, recipe: Recipe, out: Path, work: Path, device: str) -> None:
         """`work` is the folder for the checkpoint and a teacher's labels."""
         check(recipe)
+        if recipe.start and located(recipe.start).resolve() == out.resolve():
+            raise InputError(f"{out} is the model to start from, and would be overwritten; write to another folder")
         self.recipe, self.out, self.checkpoint = recipe, out, work / "checkpoint.pt"
         for folder in (out, work):
             folder.mkdir(parents=True, exist_ok=True)
@@ -69,9 +72,21 @@ class Run:
         self.optimiser = Optimiser(self.model, recipe)
         self.earlier = self.model.settings.get("training")
         self.position = Position()
+        for group in set(self.model.groups()) - set(self.dev):
+            say(f"no corpus teaches the group {group}, so it will get worse as the encoder changes")
         if self.checkpoint.exists():
             self._resume()
+        self._bound_lengths()
         self._clock = time.process_time()
+
+    def _bound_lengths(self) -> None:
+        for group in self.dev:
+            sentences = [each for lesson in self.lessons if lesson.corpus.group == group for each in lesson.sentences]
+            lengths = [span.end - span.start for each in sentences for span in each.entities if span.score >= 0.5]
+            for decoder in self.model.decoders_of(group):
+                if isinstance(decoder, HTLinker):
+                    # One stray label in ten thousand does not make long entities worth looking for.
+                    decoder.expect(sorted(lengths)[-1 - len(lengths) // 10000] if lengths else 0)
 
     def train(self) -> bool:
         """False if a signal stopped it; the same command then goes on from there."""

@@ -62,7 +62,9 @@ def low_rank(change: Tensor, inputs: Tensor, rank: int) -> tuple[Tensor, Tensor]
 
 
 def _inputs_of_linears(model: Model, rows: Sequence[Row]) -> dict[nn.Module, list[Tensor]]:
-    seen: dict[nn.Module, list[Tensor]] = {module: [] for module in model.encoder.modules() if isinstance(module, Linear)}
+    seen: dict[nn.Module, list[Tensor]] = {
+        module: [] for module in model.encoder.modules() if isinstance(module, Linear)
+    }
     for module in seen:
         module.register_forward_pre_hook(lambda module, inputs: seen[module].append(inputs[0]))
     sentences = [s for row in rows for s in model.tokenizer.sentences(Example(row["tokens"]), model.most_pieces)]
