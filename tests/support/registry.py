@@ -31,7 +31,7 @@ API = "/apis/ccompat/v6"
 MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
 
 
-def _install():
+def install():
     """Fetches and unpacks the server, once for all test runs."""
     home = CACHE / f"apicurio-{VERSION}"
     home.mkdir(parents=True, exist_ok=True)
@@ -124,7 +124,7 @@ class Registry:
     """`stop` and `start` keep the URL, the schemas and their ids, as a registry with storage would."""
 
     def __init__(self, folder):
-        self.home, self.folder, self.process = _install(), Path(folder), None
+        self.home, self.folder, self.process = install(), Path(folder), None
         self._port = free_port()
         self._front = Gate(self._port)
         self.url = self._front.url

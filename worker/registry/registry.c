@@ -66,9 +66,18 @@ static bool await_wanted(schema_registry *registry, schema_key *id) {
     return wanted;
 }
 
+/* A message ends with what to do, after its last colon. The rest may name the schema, and so differ for each. */
+static const char *cure_of(const failure *error) {
+    const char *colon = strrchr(error->message, ':');
+    return colon ? colon : error->message;
+}
+
 static void note_health(schema_registry *registry, registry_status status, const failure *error) {
     pthread_mutex_lock(&registry->lock);
-    const bool changed = status != registry->health && !registry->stopping;
+    /* An outage shows itself in many ways, but each refusal has its own cure. */
+    const bool changed = !registry->stopping &&
+                         (status != registry->health ||
+                          (status == REGISTRY_REFUSED && strcmp(cure_of(error), cure_of(&registry->trouble)) != 0));
     registry->health = status;
     registry->trouble = *error;
     pthread_mutex_unlock(&registry->lock);

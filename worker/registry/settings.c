@@ -78,7 +78,7 @@ static bool finish(void *fields, const configuration *config, failure *error) {
         return fail_usage(error, "set only one of registry.password, .password_file, .token and .token_file");
     }
     if ((*settings->password || *settings->password_file) && !*settings->user) {
-        return fail_usage(error, "the registry's password needs registry.user");
+        return fail_usage(error, "registry.password%s needs registry.user", *settings->password ? "" : "_file");
     }
     if ((*settings->token || *settings->token_file) && *settings->user) {
         return fail_usage(error, "registry.user is for a password: a bearer token needs none");

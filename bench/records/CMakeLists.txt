@@ -1,0 +1,5 @@
+find_library(AVRO_LIBRARY avro)
+if(TARGET worker_records AND AVRO_LIBRARY)
+  add_executable(bench_records records.c)
+  target_link_libraries(bench_records PRIVATE worker_records ${AVRO_LIBRARY})
+endif()
