@@ -91,6 +91,7 @@ static ht_buffer *new_buffer(ht_slot *slot, ht_rows rows, int columns, unsigned 
         return NULL;
     }
     buffer->rows = rows;
+    buffer->only_rounded = readers == HT_READ_BY_PRODUCT && buffer->numbers != HT_NUMBERS_FP32;
     if (columns % 3 == 0 && columns / 3 > slot->widest_head) { /* It may hold queries, keys and values. */
         slot->widest_head = columns / 3;
         for (int i = 0; i < cpu_team_members(backend->team); i++) {

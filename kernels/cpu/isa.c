@@ -28,7 +28,7 @@ static int list_offers(offer offers[MOST_SETS]) {
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (avx2 && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-        offers[count++] = (offer){&cpu_avx512_vnni, extras & AVX512_BF16};
+        offers[count++] = extras & AVX512_BF16 ? (offer){&cpu_avx512_bf16, true} : (offer){&cpu_avx512_vnni, false};
     }
     if (avx2 && (extras & AVX_VNNI)) {
         offers[count++] = (offer){&cpu_avx_vnni, false};

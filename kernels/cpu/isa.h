@@ -48,6 +48,7 @@ struct ht_buffer {
     cpu_cell *cells; /* (rows, cell_stride) */
     size_t cell_stride;
     cpu_scale *scales; /* (rows), in int8 */
+    bool only_rounded; /* Nothing reads the values but to round them, so they need not be exact. */
 };
 
 struct ht_matrix {
@@ -107,14 +108,15 @@ typedef struct {
     void (*lstm_cell)(float *state, float *memory, const float *from_input, const float *from_state, int hidden);
 } cpu_isa;
 
-/* Attention takes up to CPU_PAD queries at a time, and keeps them, their scores and their totals. */
+/* Attention takes up to CPU_PAD queries at a time, and keeps them, their scores and totals, and rounded keys and
+ * values. */
 static inline size_t cpu_attention_scratch(int longest, int size) {
-    return (size_t)CPU_PAD * (cpu_padded(size) + longest + CPU_SPARE_ROWS + 1);
+    return (size_t)CPU_PAD * (cpu_padded(size) + 1) + (size_t)(CPU_PAD + size) * (longest + CPU_SPARE_ROWS);
 }
 
 /* The set of that name, or the best for NULL. NULL, with a fault, if this CPU cannot run it in these numbers. */
 const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fault);
 
-extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512_vnni, cpu_neon_dot;
+extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512_vnni, cpu_avx512_bf16, cpu_neon_dot;
 
 #endif

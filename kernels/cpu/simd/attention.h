@@ -1,65 +1,91 @@
 /*
  * Attention for one head of one sentence. Queries lie across the lanes, so softmax works straight down the scores
- * with no sums across a vector, and keys and values are read where they are.
+ * with no sums across a vector. In fp32, keys and values are read where they are. In bf16 they are first rounded to
+ * cells of two: neighbouring columns of a key, and the same column of neighbouring values.
  */
 #ifndef HT_KERNELS_CPU_SIMD_ATTENTION_H
 #define HT_KERNELS_CPU_SIMD_ATTENTION_H
 
-enum { HEIGHT = 4, QUERIES = ATTENTION_VECTORS * LANES };
+enum { QUERIES = ATTENTION_VECTORS * LANES, LOW = 4, HIGH = 8 };
 
-typedef floats attention_tile[HEIGHT][ATTENTION_VECTORS];
+typedef floats attention_tile[HIGH][ATTENTION_VECTORS];
 
 typedef struct {
-    const float *keys, *values; /* (length, stride) */
-    size_t stride;
+    const cpu_cell *keys, *values;
+    size_t key_stride, value_stride;
     int length, size;
     bool rough;
-    float *queries; /* (size, QUERIES) */
-    float *scores;  /* (length, QUERIES) */
-    float *shares;  /* (QUERIES): one over each query's total */
+    cpu_cell *queries; /* (cells of a query, QUERIES) */
+    cpu_cell *scores;  /* (length, QUERIES), then the cells of the weights in their place */
+    float *shares;     /* (QUERIES): one over each query's total */
 } head_job;
 
+INLINE int cells_for(int count, ht_numbers numbers) {
+    return numbers == HT_NUMBERS_BF16 ? cpu_parts(count, 2) : count;
+}
+
+/* A narrow tile needs more rows to keep the multipliers busy, if there are registers for them. */
+INLINE int height_for(int vectors) {
+    return 2 * vectors <= ATTENTION_VECTORS ? HIGH : LOW;
+}
+
 /* sums[r] = the sum over k of a[r × a_row + k × a_step] × b[k × b_step ...] */
-INLINE void sum_products(attention_tile sums, const float *a, size_t a_row, size_t a_step, const float *b,
-                         size_t b_step, int depth, int vectors) {
-    UNROLLED for (int r = 0; r < HEIGHT; r++) {
+INLINE void sum_products(attention_tile sums, const cpu_cell *a, size_t a_row, size_t a_step, const cpu_cell *b,
+                         size_t b_step, int depth, int vectors, ht_numbers numbers) {
+    UNROLLED for (int r = 0; r < height_for(vectors); r++) {
         UNROLLED for (int v = 0; v < vectors; v++) {
             sums[r][v] = splat(0);
         }
     }
-    for (int k = 0; k < depth; k++, a += a_step, b += b_step) {
-        UNROLLED for (int r = 0; r < HEIGHT; r++) {
+    do {
+        UNROLLED for (int r = 0; r < height_for(vectors); r++) {
             UNROLLED for (int v = 0; v < vectors; v++) {
-                sums[r][v] = fused(splat(a[r * a_row]), load(b + v * LANES), sums[r][v]);
+                sums[r][v] = add_products(sums[r][v], splat_cell(a + r * a_row), load(b + v * LANES), numbers);
             }
         }
-    }
+        a += a_step;
+        b += b_step;
+    } while (--depth > 0);
 }
 
 /* Lanes past the last query repeat it. The factor turns softmax's exp(x / √size) into a power of two. */
-static void gather_queries(const head_job *job, const float *first, int count) {
+INLINE void gather_queries(const head_job *job, const float *first, size_t stride, int count, ht_numbers numbers) {
     float factor = (float)M_LOG2E / sqrtf(job->size);
+    cpu_cell *out = job->queries;
     for (int q = 0; q < count; q += LANES) {
-        for (int c = 0; c < job->size; c += LANES) {
+        for (int c = 0; c < cells_for(job->size, numbers); c += LANES) {
             floats block[LANES];
             UNROLLED for (int r = 0; r < LANES; r++) {
-                block[r] = load(first + cpu_smaller(q + r, count - 1) * job->stride + c) * factor;
+                const float *query = first + cpu_smaller(q + r, count - 1) * stride;
+                block[r] = numbers == HT_NUMBERS_BF16
+                               ? join_bf16(load(query + 2 * c) * factor, load(query + 2 * c + LANES) * factor)
+                               : load(query + c) * factor;
             }
             transpose(block);
             UNROLLED for (int r = 0; r < LANES; r++) {
-                store(job->queries + (c + r) * QUERIES + q, block[r]);
+                store(out + (c + r) * QUERIES + q, block[r]);
             }
         }
     }
 }
 
-INLINE void exponentiate(const head_job *job, const floats *highest, int vectors, bool rough) {
+INLINE void exponentiate(const head_job *job, const floats *highest, int vectors, bool rough, ht_numbers numbers) {
     floats totals[ATTENTION_VECTORS] = {0};
-    float *scores = job->scores;
-    for (int k = job->length; k > 0; k--, scores += QUERIES) {
+    const cpu_cell *scores = job->scores;
+    cpu_cell *weights = job->scores;
+    int left = job->length;
+    for (; numbers == HT_NUMBERS_BF16 && left > 1; left -= 2, scores += 2 * QUERIES, weights += QUERIES) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            floats first = power_of_two(load(scores + v * LANES) - highest[v], rough);
+            floats second = power_of_two(load(scores + QUERIES + v * LANES) - highest[v], rough);
+            store(weights + v * LANES, zip_bf16(first, second));
+            totals[v] += first + second;
+        }
+    }
+    for (; left > 0; left--, scores += QUERIES, weights += QUERIES) {
         UNROLLED for (int v = 0; v < vectors; v++) {
             floats weight = power_of_two(load(scores + v * LANES) - highest[v], rough);
-            store(scores + v * LANES, weight);
+            store(weights + v * LANES, numbers == HT_NUMBERS_BF16 ? zip_bf16(weight, splat(0)) : weight);
             totals[v] += weight;
         }
     }
@@ -68,38 +94,42 @@ INLINE void exponentiate(const head_job *job, const floats *highest, int vectors
     }
 }
 
-INLINE void weigh_keys(const head_job *job, int vectors) {
+INLINE void weigh_keys(const head_job *job, int vectors, ht_numbers numbers) {
     floats highest[ATTENTION_VECTORS];
     UNROLLED for (int v = 0; v < vectors; v++) {
         highest[v] = splat(-INFINITY);
     }
-    for (int k = 0; k < job->length; k += HEIGHT) {
+    for (int k = 0; k < job->length; k += height_for(vectors)) {
         attention_tile sums;
-        sum_products(sums, job->keys + k * job->stride, job->stride, 1, job->queries, QUERIES, job->size, vectors);
-        float *scores = job->scores + k * QUERIES;
+        sum_products(sums, job->keys + k * job->key_stride, job->key_stride, 1, job->queries, QUERIES,
+                     cells_for(job->size, numbers), vectors, numbers);
+        cpu_cell *scores = job->scores + k * QUERIES;
         int left = job->length - k;
-        UNROLLED for (int r = 0; r < HEIGHT; r++) {
+        UNROLLED for (int r = 0; r < height_for(vectors); r++) {
             UNROLLED for (int v = 0; v < vectors; v++) {
                 store(scores + r * QUERIES + v * LANES, sums[r][v]);
                 highest[v] = r < left ? higher(highest[v], sums[r][v]) : highest[v];
             }
         }
     }
-    if (job->rough) {
-        exponentiate(job, highest, vectors, true);
+    if (job->rough || numbers == HT_NUMBERS_BF16) {
+        exponentiate(job, highest, vectors, true, numbers);
     } else {
-        exponentiate(job, highest, vectors, false);
+        exponentiate(job, highest, vectors, false, numbers);
     }
 }
 
 /* `width` columns from `column` on, which `vectors` cover. */
-INLINE void mix_values(const head_job *job, float *out, size_t stride, int count, int column, int width, int vectors) {
-    for (int q = 0; q < count; q += HEIGHT) {
+INLINE void mix_values(const head_job *job, float *out, size_t stride, int count, int column, int width, int vectors,
+                       ht_numbers numbers) {
+    const float *shares = job->shares;
+    for (int q = 0; q < count; q += height_for(vectors)) {
         attention_tile sums;
-        sum_products(sums, job->scores + q, 1, QUERIES, job->values + column, job->stride, job->length, vectors);
-        UNROLLED for (int r = 0; r < HEIGHT; r++) {
+        sum_products(sums, job->scores + q, 1, QUERIES, job->values + column, job->value_stride,
+                     cells_for(job->length, numbers), vectors, numbers);
+        UNROLLED for (int r = 0; r < height_for(vectors); r++) {
             UNROLLED for (int v = 0; v < vectors; v++) {
-                floats mixed = sums[r][v] * job->shares[q + r];
+                floats mixed = sums[r][v] * shares[q + r];
                 float *to = out + (q + r) * stride + column + v * LANES;
                 if (q + r < count && width == vectors * LANES) {
                     store(to, mixed);
@@ -111,45 +141,79 @@ INLINE void mix_values(const head_job *job, float *out, size_t stride, int count
     }
 }
 
-static void attend_block(const head_job *job, float *out, size_t stride, int count) {
+INLINE void attend_block(const head_job *job, float *out, size_t stride, int count, ht_numbers numbers) {
     UNROLLED for (int vectors = 1; vectors <= ATTENTION_VECTORS; vectors++) {
         if (vectors == cpu_parts(count, LANES)) {
-            weigh_keys(job, vectors);
+            weigh_keys(job, vectors, numbers);
         }
     }
     int c = 0;
     for (; c + QUERIES <= job->size; c += QUERIES) {
-        mix_values(job, out, stride, count, c, QUERIES, ATTENTION_VECTORS);
+        mix_values(job, out, stride, count, c, QUERIES, ATTENTION_VECTORS, numbers);
     }
     for (; ATTENTION_VECTORS > 2 && c + 2 * LANES <= job->size; c += 2 * LANES) {
-        mix_values(job, out, stride, count, c, 2 * LANES, 2);
+        mix_values(job, out, stride, count, c, 2 * LANES, 2, numbers);
     }
-    for (; c < job->size; c += LANES) {
-        mix_values(job, out, stride, count, c, cpu_smaller(LANES, job->size - c), 1);
+    for (; numbers == HT_NUMBERS_FP32 && c < job->size; c += LANES) {
+        mix_values(job, out, stride, count, c, cpu_smaller(LANES, job->size - c), 1, numbers);
     }
 }
 
-static void attend(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size, float *scratch) {
+/* `room` holds (length + 1, size) cells. */
+INLINE void round_keys_and_values(head_job *job, cpu_cell *room) {
+    const head_job from = *job;
+    int size = job->size;
+    cpu_cell *keys = room;
+    cpu_cell *values = room + (size_t)job->length * size / 2;
+    for (int k = 0; k < from.length; k++) {
+        const cpu_cell *key = from.keys + k * from.key_stride;
+        for (int c = 0; c < size; c += 2 * LANES) {
+            store(keys + (k * size + c) / 2, join_bf16(load(key + c), load(key + c + LANES)));
+        }
+    }
+    for (int k = 0; k < from.length; k += 2) {
+        const cpu_cell *value = from.values + k * from.value_stride;
+        const cpu_cell *next = k + 1 < from.length ? value + from.value_stride : value; /* The last has no weight. */
+        for (int c = 0; c < size; c += LANES) {
+            store(values + k / 2 * size + c, zip_bf16(load(value + c), load(next + c)));
+        }
+    }
+    job->keys = keys;
+    job->key_stride = size / 2;
+    job->values = values;
+    job->value_stride = size;
+}
+
+INLINE void attend_in(ht_numbers numbers, const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column,
+                      int size, float *scratch) {
     const float *queries = cpu_row(qkv, rows.first) + column;
-    const head_job job = {
-        .keys = queries + out->columns,
-        .values = queries + 2 * out->columns,
-        .stride = qkv->stride,
+    head_job job = {
+        .keys = (const cpu_cell *)queries + out->columns,
+        .values = (const cpu_cell *)queries + 2 * out->columns,
+        .key_stride = qkv->stride,
+        .value_stride = qkv->stride,
         .length = rows.end - rows.first,
         .size = size,
-        .rough = out->cells && out->numbers == HT_NUMBERS_INT8,
+        .rough = out->only_rounded,
         .shares = scratch,
-        .queries = scratch + QUERIES,
-        .scores = scratch + QUERIES * (1 + cpu_padded(size)),
+        .queries = (cpu_cell *)scratch + QUERIES,
+        .scores = (cpu_cell *)scratch + QUERIES * (1 + cpu_padded(size)),
     };
+    if (numbers == HT_NUMBERS_BF16) {
+        round_keys_and_values(&job, job.scores + QUERIES * (job.length + HIGH));
+    }
     /* Blocks of like size, so that none is left with a single vector. */
     int vectors = cpu_parts(job.length, LANES);
     int block = cpu_parts(vectors, cpu_parts(vectors, ATTENTION_VECTORS)) * LANES;
     for (int q = 0; q < job.length; q += block) {
         int count = cpu_smaller(block, job.length - q);
-        gather_queries(&job, queries + q * job.stride, count);
-        attend_block(&job, cpu_row(out, rows.first + q) + column, out->stride, count);
+        gather_queries(&job, queries + q * qkv->stride, qkv->stride, count, numbers);
+        attend_block(&job, cpu_row(out, rows.first + q) + column, out->stride, count, numbers);
     }
+}
+
+static void attend(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size, float *scratch) {
+    attend_in(HT_NUMBERS_FP32, out, qkv, rows, column, size, scratch);
 }
 
 #endif

@@ -48,4 +48,4 @@ INLINE floats weight_reach(floats w) {
 
 #include "kernels/cpu/simd/kernels.h"
 
-const cpu_isa cpu_avx2 = KERNELS("avx2");
+const cpu_isa cpu_avx2 = KERNELS("avx2", attend);

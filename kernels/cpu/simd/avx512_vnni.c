@@ -54,11 +54,26 @@ INLINE floats add_bf16_products(floats sums, floats a, floats w) {
     return sums;
 }
 
-INLINE void store_bf16(void *out, floats a, floats b) {
-    __asm__ volatile("vcvtne2ps2bf16 %0, %1, %0" : "+v"(a) : "v"(b));
-    store(out, a);
+INLINE floats join_bf16(floats a, floats b) {
+    __asm__("vcvtne2ps2bf16 %0, %1, %0" : "+v"(a) : "v"(b));
+    return a;
+}
+
+INLINE floats zip_bf16(floats a, floats b) {
+    const ints lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (floats)_mm512_permutexvar_epi16((__m512i)(lanes | (lanes + LANES) << 16), (__m512i)join_bf16(a, b));
 }
 
 #include "kernels/cpu/simd/kernels.h"
 
-const cpu_isa cpu_avx512_vnni = KERNELS("avx512-vnni");
+static void attend_in_bf16(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size,
+                           float *scratch) {
+    if (out->only_rounded && size % (2 * LANES) == 0) {
+        attend_in(HT_NUMBERS_BF16, out, qkv, rows, column, size, scratch);
+    } else {
+        attend(out, qkv, rows, column, size, scratch);
+    }
+}
+
+const cpu_isa cpu_avx512_vnni = KERNELS("avx512-vnni", attend);
+const cpu_isa cpu_avx512_bf16 = KERNELS("avx512-vnni", attend_in_bf16);

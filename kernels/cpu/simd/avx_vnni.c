@@ -14,4 +14,4 @@ INLINE floats weight_reach(floats w) {
 
 #include "kernels/cpu/simd/kernels.h"
 
-const cpu_isa cpu_avx_vnni = KERNELS("avx-vnni");
+const cpu_isa cpu_avx_vnni = KERNELS("avx-vnni", attend);

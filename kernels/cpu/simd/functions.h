@@ -4,6 +4,13 @@
 
 #include <math.h>
 
+#ifndef HAS_BF16
+/* So that the same kernels compile everywhere. isa.c never lets these be reached. */
+#define add_bf16_products(sums, a, w) (sums)
+#define join_bf16(a, b) ((a) + (b))
+#define zip_bf16(a, b) ((a) + (b))
+#endif
+
 /* These leave their answer in every lane. */
 
 INLINE floats sum_of_lanes(floats x) {

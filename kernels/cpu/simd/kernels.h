@@ -4,15 +4,16 @@
 
 #include "kernels/cpu/simd/functions.h"
 
-#include "kernels/cpu/simd/attention.h"
 #include "kernels/cpu/simd/products.h"
 #include "kernels/cpu/simd/rows.h"
 
-#define KERNELS(set)                                                                                                  \
-    {                                                                                                                 \
-        .name = (set), .panel = PANEL, .encode_weights = encode_weights, .shorten = shorten, .multiply = multiply,    \
-        .encode = encode, .normalise = normalise, .attend = attend, .dot = dot, .blend = blend, .modulate = modulate, \
-        .add_shorts = add_shorts, .gelu = apply_gelu, .lstm_cell = lstm_cell,                                         \
+#include "kernels/cpu/simd/attention.h"
+
+#define KERNELS(set, attention)                                                                                    \
+    {                                                                                                              \
+        .name = (set), .panel = PANEL, .encode_weights = encode_weights, .shorten = shorten, .multiply = multiply, \
+        .encode = encode, .normalise = normalise, .attend = (attention), .dot = dot, .blend = blend,               \
+        .modulate = modulate, .add_shorts = add_shorts, .gelu = apply_gelu, .lstm_cell = lstm_cell,                \
     }
 
 #endif

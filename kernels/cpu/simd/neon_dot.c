@@ -53,4 +53,4 @@ INLINE floats weight_reach(floats w) {
 
 #include "kernels/cpu/simd/kernels.h"
 
-const cpu_isa cpu_neon_dot = KERNELS("neon-dot");
+const cpu_isa cpu_neon_dot = KERNELS("neon-dot", attend);

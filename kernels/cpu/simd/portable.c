@@ -59,4 +59,4 @@ INLINE floats weight_reach(floats w) {
 
 #include "kernels/cpu/simd/kernels.h"
 
-const cpu_isa cpu_portable = KERNELS("portable");
+const cpu_isa cpu_portable = KERNELS("portable", attend);

@@ -34,13 +34,7 @@ INLINE floats add_products(floats sums, floats a, floats w, ht_numbers numbers) 
         return add_byte_products(sums, a, w);
     }
 #endif
-#ifdef HAS_BF16
-    if (numbers == HT_NUMBERS_BF16) {
-        return add_bf16_products(sums, a, w);
-    }
-#endif
-    (void)numbers;
-    return fused(a, w, sums);
+    return numbers == HT_NUMBERS_BF16 ? add_bf16_products(sums, a, w) : fused(a, w, sums);
 }
 
 /* Adds the products of the next cell of each row, or the next two. Returns how many. */

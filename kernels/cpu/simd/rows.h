@@ -165,13 +165,9 @@ INLINE void round_to_bytes(cpu_cell *cells, const float *row, int count, float f
 }
 
 static void round_to_bf16(cpu_cell *cells, const float *row, int count) {
-#ifdef HAS_BF16
     for (int c = 0; c < count; c += 2 * LANES) {
-        store_bf16(cells + c / 2, load(row + c), load(row + c + LANES));
+        store(cells + c / 2, join_bf16(load(row + c), load(row + c + LANES)));
     }
-#else
-    (void)cells, (void)row, (void)count;
-#endif
 }
 
 static void quantise(const ht_buffer *buffer, cpu_range rows, bool activate) {

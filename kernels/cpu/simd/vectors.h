@@ -3,7 +3,7 @@
  * kernels.h:
  *
  *   TILE_ROWS, TILE_VECTORS   The part of a product that fits in registers. BYTE_TILE_ROWS is the same for int8.
- *   ATTENTION_VECTORS         The same for attention, whose tiles have four rows.
+ *   ATTENTION_VECTORS         The same for attention.
  *   fused(a, b, c)            a × b + c
  *   lower(a, b), higher(a, b) Each gives b if b is a NaN.
  *   zip_low, zip_high(a, b)   The lanes of half of a and half of b, in turn.
@@ -15,8 +15,8 @@
  *   BYTE_ZERO                 0 if those activations are unsigned, or 128 if they are signed.
  *   WEIGHT_LIMIT, weight_reach(w)
  *                             A row of weights is scaled so that the highest reach becomes the limit.
- *   add_bf16_products(sums, a, w), store_bf16(out, a, b)
- *                             Only with HAS_BF16.
+ *   add_bf16_products(sums, a, w), join_bf16(a, b), zip_bf16(a, b)
+ *                             With HAS_BF16. The last two round a and b into one vector: end to end, or in turn.
  */
 #ifndef HT_KERNELS_CPU_SIMD_VECTORS_H
 #define HT_KERNELS_CPU_SIMD_VECTORS_H

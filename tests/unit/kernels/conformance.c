@@ -211,6 +211,8 @@ static const entry entries[] = {
     {"attention 1 of 64", matches, problem_attention, {.width = 64, .count = 1}},
     {"attention 3 of 26", matches, problem_attention, {.width = 26, .count = 3}},
     {"attention 2 of 7, words", matches, problem_attention, {.width = 7, .count = 2, .choice = HT_ROWS_WORDS}},
+    {"attention 3 of 32, for a product", matches, problem_attention_for_product, {.width = 32, .count = 3}},
+    {"attention 2 of 64, for a product", matches, problem_attention_for_product, {.width = 64, .count = 2}},
     {"pool mean 45", matches, problem_pool_words, {.width = 45, .choice = HT_POOL_MEAN}},
     {"pool first 64", matches, problem_pool_words, {.width = 64, .choice = HT_POOL_FIRST}},
     {"layer norm 128", matches, problem_layer_norm, {.width = 128}},

@@ -115,6 +115,22 @@ void problem_attention(rig *self, problem_shape shape) {
     self->program = run_attention;
 }
 
+static void run_attention_for_product(ht_slot *slot, const void *context) {
+    const rig *self = context;
+    self->ops->attention(slot, self->buffers[0], in(self, 0), self->choice);
+    self->ops->linear(slot, out(self), self->buffers[0], self->matrices[RIG_PARTS - 1], HT_ACTIVATION_NONE);
+}
+
+void problem_attention_for_product(rig *self, problem_shape shape) {
+    int width = shape.width * shape.count;
+    new_probe(self, width);
+    rig_input(self, HT_ROWS_PIECES, 3 * width, HT_READ_AS_VALUES, 3);
+    self->buffers[0] = rig_buffer(self, HT_ROWS_PIECES, width, HT_READ_BY_PRODUCT);
+    rig_output(self, HT_ROWS_PIECES, PROBE_WIDTH, HT_READ_AS_VALUES, true);
+    self->choice = shape.count;
+    self->program = run_attention_for_product;
+}
+
 static void run_pool_words(ht_slot *slot, const void *context) {
     const rig *self = context;
     self->ops->pool_words(slot, out(self), in(self, 0), self->choice);
