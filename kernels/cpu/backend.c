@@ -7,7 +7,6 @@
 
 enum {
     DEFAULT_BATCH_PIECES = 512,
-    TARGET_PIECES = 96,
     CANDIDATES_PER_PIECE = 16,
     CELLS_PER_LINE = 16,
 };
@@ -21,6 +20,12 @@ static void close_backend(ht_backend *backend) {
     }
 }
 
+/* A batch's rows should stay in the second-level cache, yet be enough to hide the reading of the weights. Those of a
+ * small encoder come from the third-level cache, and those of a large one from memory, which all cores share. */
+static int target_pieces(int hidden) {
+    return hidden < 512 ? 64 : 112;
+}
+
 static ht_backend_info describe(const ht_backend_options *options, const cpu_isa *isa, ht_numbers numbers) {
     int pieces =
         cpu_larger(options->batch_pieces ? options->batch_pieces : DEFAULT_BATCH_PIECES, options->max_sentence);
@@ -28,7 +33,7 @@ static ht_backend_info describe(const ht_backend_options *options, const cpu_isa
         .numbers = numbers,
         .slots = options->threads,
         .batch_pieces = pieces,
-        .target_pieces = options->batch_pieces ? options->batch_pieces : TARGET_PIECES,
+        .target_pieces = options->batch_pieces ? options->batch_pieces : target_pieces(options->hidden),
         .candidates = cpu_larger(options->min_candidates, CANDIDATES_PER_PIECE * pieces),
     };
     snprintf(info.name, sizeof info.name, "CPU (%s)", isa->name);

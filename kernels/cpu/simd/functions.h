@@ -83,13 +83,25 @@ INLINE floats gelu(floats x) {
     return fused(-size, power_of_two(polynomial(size, terms, 7), false), higher(splat(0), x));
 }
 
-/* For values that are about to be rounded to a byte: √Φ is a polynomial, and the result is within 5e-4. */
-INLINE floats rough_gelu(floats x) {
-    static const float terms[] = {-0.0066879043F, 0.0457983978F, -0.0437148604F, 0.0664126893F};
+/* GELU(x) × factor + zero, for values that are about to be rounded to a byte. GELU is x / 2 + |x| (1 / 2 − Φ(−|x|));
+ * here √Φ is a polynomial, and the result is within 5e-4 before it is scaled. */
+typedef struct {
+    float terms[4], half, zero;
+} scaled_gelu;
+
+#define GELU_DEPTH 0.171F /* It is never below minus this. */
+
+INLINE scaled_gelu scale_gelu(float factor, float zero) {
+    float root = sqrtf(factor);
+    return (scaled_gelu){
+        {-0.0066879043F * root, 0.0457983978F * root, -0.0437148604F * root, 0.0664126893F * root}, factor / 2, zero};
+}
+
+INLINE floats rough_gelu(floats x, const scaled_gelu *curve) {
     floats size = magnitude(x);
     floats rest = higher(splat(0), 3.67238791F - size);
-    floats root = rest * polynomial(rest, terms, 4);
-    return fused(-size, root * root, higher(splat(0), x));
+    floats root = rest * polynomial(rest, curve->terms, 4);
+    return fused(size, fused(-root, root, splat(curve->half)), fused(x, splat(curve->half), splat(curve->zero)));
 }
 
 #endif

@@ -125,41 +125,45 @@ static void normalise(const ht_buffer *out, const ht_buffer *in, const ht_buffer
 /* ---- Rounding ---- */
 
 /* Bytes span the row from its lowest value to its highest, so GELU's one-sided rows use all 256 of them, and one
- * byte stands for exactly 0. A row that is not finite gets a step that is not, which products pass on. */
-INLINE cpu_scale measure(float *row, int count, bool activate) {
+ * byte stands for exactly 0. A row that is not finite gets a step that is not, which products pass on.
+ * `before_gelu`: the span must hold the row's GELU, which is below the row's highest value. */
+INLINE cpu_scale measure(const float *row, int count, bool before_gelu) {
     floats lows[2] = {0};
     floats highs[2] = {0};
     floats poisons[2] = {0};
     for (int c = 0; c < count; c += STRIDE) {
         UNROLLED for (int v = 0; v < 2; v++) {
-            float *pair = row + c + 2 * v * LANES;
-            floats a = activate ? rough_gelu(load(pair)) : load(pair);
-            floats b = activate ? rough_gelu(load(pair + LANES)) : load(pair + LANES);
-            if (activate) {
-                store(pair, a);
-                store(pair + LANES, b);
-            }
+            floats a = load(row + c + 2 * v * LANES);
+            floats b = load(row + c + (2 * v + 1) * LANES);
             lows[v] = lower(lows[v], lower(a, b));
             highs[v] = higher(highs[v], higher(a, b));
             poisons[v] = fused(a, b, poisons[v]);
         }
     }
-    floats poison = sum_of_lanes(poisons[0] + poisons[1]) * 0;
-    floats depth = highest_lane(-lower(lows[0], lows[1]));
-    floats step = higher(splat(FLT_MIN), (highest_lane(higher(highs[0], highs[1])) + depth) * (1.0F / UINT8_MAX));
-    return (cpu_scale){(step + poison)[0], __builtin_convertvector(nearest(depth / step), floats)[0] - BYTE_ZERO};
+    floats poison = (poisons[0] + poisons[1]) * 0;
+    floats depth = before_gelu ? splat(GELU_DEPTH) : highest_lane(-lower(lows[0], lows[1]));
+    floats span = highest_lane(higher(highs[0], highs[1])) + depth + sum_of_lanes(poison);
+    floats step = higher(splat(FLT_MIN), span * (1.0F / UINT8_MAX));
+    return (cpu_scale){step[0], __builtin_convertvector(nearest(depth / step), floats)[0] - BYTE_ZERO};
 }
 
-/* Signed bytes are stored as unsigned ones, and their top bits flipped. */
-INLINE void round_to_bytes(cpu_cell *cells, const float *row, int count, float factor, float zero, bool flip) {
-    for (int c = 0; c < count; c += STRIDE) {
+/* Signed bytes are made as unsigned ones, and their top bits flipped. */
+INLINE void round_to_bytes(cpu_cell *cells, const float *row, int count, float factor, float zero, bool through_gelu,
+                           bool flip) {
+    const scaled_gelu curve = scale_gelu(factor, zero);
+    for (const float *end = row + count; row < end; row += STRIDE, cells += LANES) {
         ints rounded[4];
         UNROLLED for (int v = 0; v < 4; v++) {
-            rounded[v] = nearest(fused(load(row + c + v * LANES), splat(factor), splat(zero)));
+            floats x = load(row + v * LANES);
+            rounded[v] = nearest(through_gelu ? rough_gelu(x, &curve) : fused(x, splat(factor), splat(zero)));
         }
-        store_bytes(cells + c / 4, rounded);
+        store_bytes(cells, rounded);
+        UNROLLED for (int c = 0; through_gelu && c < STRIDE; c += 16) {
+            __builtin_prefetch(row + 2 * (size_t)count +
+                               c); /* GELU leaves time to fetch the row that is measured next. */
+        }
         if (flip) {
-            store(cells + c / 4, (floats)((bits)load(cells + c / 4) ^ 0x80808080U));
+            store(cells, (floats)((bits)load(cells) ^ 0x80808080U));
         }
     }
 }
@@ -170,15 +174,15 @@ static void round_to_bf16(cpu_cell *cells, const float *row, int count) {
     }
 }
 
-static void quantise(const ht_buffer *buffer, cpu_range rows, bool activate) {
-    for (int r = rows.first; r < rows.end; r++) {
-        float *row = cpu_row(buffer, r);
-        buffer->scales[r] = activate ? measure(row, buffer->columns, true) : measure(row, buffer->columns, false);
-    }
-    for (int r = rows.first; r < rows.end; r++) {
+/* Measuring keeps a row ahead, so that rounding does not wait for it and finds its row in the cache. */
+INLINE void quantise(const ht_buffer *buffer, cpu_range rows, bool through_gelu) {
+    for (int r = rows.first, measured = r; r < rows.end; r++) {
+        for (; measured < cpu_smaller(r + 2, rows.end); measured++) {
+            buffer->scales[measured] = measure(cpu_row(buffer, measured), buffer->columns, through_gelu);
+        }
         cpu_scale scale = buffer->scales[r];
         round_to_bytes(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), buffer->columns, 1 / scale.step,
-                       scale.zero + BYTE_ZERO, BYTE_ZERO != 0);
+                       scale.zero + BYTE_ZERO, through_gelu, BYTE_ZERO != 0);
     }
 }
 
@@ -187,8 +191,8 @@ static void encode(const ht_buffer *buffer, cpu_range rows, ht_activation activa
     for (int r = rows.first; count % CPU_PAD != 0 && r < rows.end; r++) {
         memset(cpu_row(buffer, r) + count, 0, (cpu_padded(count) - count) * sizeof(float));
     }
-    if (buffer->cells && buffer->numbers == HT_NUMBERS_INT8) {
-        quantise(buffer, rows, activation == HT_ACTIVATION_GELU);
+    if (activation == HT_ACTIVATION_GELU && buffer->only_rounded && buffer->numbers == HT_NUMBERS_INT8) {
+        quantise(buffer, rows, true);
         return;
     }
     for (int r = rows.first; r < rows.end; r++) {
@@ -198,6 +202,9 @@ static void encode(const ht_buffer *buffer, cpu_range rows, ht_activation activa
         if (buffer->cells && buffer->numbers == HT_NUMBERS_BF16) {
             round_to_bf16(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), count);
         }
+    }
+    if (buffer->cells && buffer->numbers == HT_NUMBERS_INT8) {
+        quantise(buffer, rows, false);
     }
 }
 
@@ -221,7 +228,7 @@ static void encode_weights(cpu_cell *cells, const float *weights, int count, ht_
         round_to_bf16(cells, weights, count);
     } else {
         *step = weight_step(weights, count, WEIGHT_LIMIT, true);
-        round_to_bytes(cells, weights, count, 1 / *step, 128, true);
+        round_to_bytes(cells, weights, count, 1 / *step, 128, false, true);
         bits total = {0};
         for (int c = 0; c < count; c += LANES) {
             total += (bits)nearest(fused(load(weights + c), splat(1 / *step), splat(128))) - 128;

@@ -203,6 +203,7 @@ static const entry entries[] = {
     {"linear 67 to 131", matches, problem_linear, {.width = 67, .other = 131}},
     {"linear 330 to 17", matches, problem_linear, {.width = 330, .other = 17}},
     {"linear 50 to 77, GELU", matches, problem_linear, {.width = 50, .other = 77, .choice = HT_ACTIVATION_GELU}},
+    {"GELU 40 to 150, for a product", matches, problem_gelu_for_product, {.width = 40, .other = 150}},
     {"precise 64 to 1", matches, problem_precise_linear, {.width = 64, .count = 1}},
     {"precise 83 to 19", matches, problem_precise_linear, {.width = 83, .count = 19}},
     {"add and norm 96 to 64", matches, problem_linear_add_norm, {.width = 96, .other = 64}},

@@ -66,6 +66,24 @@ void problem_linear(rig *self, problem_shape shape) {
     self->program = run_linear;
 }
 
+static void run_gelu_for_product(ht_slot *slot, const void *context) {
+    const rig *self = context;
+    self->ops->linear(slot, self->buffers[0], in(self, 0), self->matrices[0], HT_ACTIVATION_GELU);
+    self->ops->linear(slot, out(self), self->buffers[0], self->matrices[RIG_PARTS - 1], HT_ACTIVATION_NONE);
+}
+
+void problem_gelu_for_product(rig *self, problem_shape shape) {
+    self->matrices[0] = rig_matrix(self, shape.other, shape.width, true, false);
+    new_probe(self, shape.other);
+    float *values = rig_input(self, HT_ROWS_PIECES, shape.width, HT_READ_BY_PRODUCT, 2)->values;
+    for (int c = 0; c < shape.width; c++) {
+        values[c] *= 30; /* Far out on both of GELU's arms. */
+    }
+    self->buffers[0] = rig_buffer(self, HT_ROWS_PIECES, shape.other, HT_READ_BY_PRODUCT);
+    rig_output(self, HT_ROWS_PIECES, PROBE_WIDTH, HT_READ_AS_VALUES, true);
+    self->program = run_gelu_for_product;
+}
+
 void problem_precise_linear(rig *self, problem_shape shape) {
     self->matrices[0] = rig_matrix(self, shape.count, shape.width, true, true);
     rig_input(self, HT_ROWS_WORDS, shape.width, HT_READ_AS_VALUES, 2);

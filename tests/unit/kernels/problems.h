@@ -21,6 +21,7 @@ void problem_attention(rig *self, problem_shape shape);       /* width: a head's
 void problem_pool_words(rig *self, problem_shape shape);      /* choice: the pooling */
 /* As in BERT, where only a product reads the result, so that a back end may take a rougher way to it. */
 void problem_attention_for_product(rig *self, problem_shape shape);
+void problem_gelu_for_product(rig *self, problem_shape shape);
 void problem_layer_norm(rig *self, problem_shape shape);
 void problem_lstm(rig *self, problem_shape shape);     /* other: the hidden size */
 void problem_tag_gaps(rig *self, problem_shape shape); /* choice: whether every path ties */
