@@ -18,6 +18,8 @@ from headtail_train.folder import load_encoder
 
 TYPES = {"PER", "ORG", "LOC", "EVENT", "MISC"}
 
+torch.set_num_threads(1)  # On matrices this small, threads only wait for each other.
+
 
 def assert_well_formed(sentence):
     assert sentence.tokens and not any("{" in token for token in sentence.tokens), sentence
