@@ -122,12 +122,17 @@ static bool split_words(invocation *call, int count, char **words, given_flag *g
     if (call->operand_count < owner->min_operands) {
         return fail_usage(error, "%s needs %s; see `headtail %s --help`", owner->name, owner->operands, owner->name);
     }
-    if (owner->max_operands >= 0 && call->operand_count > owner->max_operands) {
+    for (int i = 0; i < call->operand_count; i++) {
         /* What follows an "=" may be a password. */
-        const char *extra = words[owner->max_operands];
-        return fail_usage(error, "%s does not expect \"%s\"; %ssee `headtail %s --help`", owner->name,
-                          display_excerpt(extra, strcspn(extra, "=")).text,
-                          strchr(extra, '=') ? "each KEY=VALUE needs its own --set; " : "", owner->name);
+        const excerpt word = display_excerpt(words[i], strcspn(words[i], "="));
+        failure unknown;
+        if (!flags_ended && strchr(words[i], '=') && config_find(call->config, word.text, &unknown)) {
+            return fail_usage(error, "%s needs its own --set before it", word.text);
+        }
+        if (i == owner->max_operands) {
+            return fail_usage(error, "%s does not expect \"%s\"; see `headtail %s --help`", owner->name, word.text,
+                              owner->name);
+        }
     }
     return true;
 }

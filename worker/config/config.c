@@ -187,6 +187,7 @@ bool config_load_environment(configuration *config, char *const *environment, fa
 }
 
 void config_warn_of_unknown_variables(const configuration *config, char *const *environment, logger *log) {
+    buffer strangers = {0}; /* Kubernetes sets half a dozen for a service named headtail: one line will do. */
     for (; *environment; environment++) {
         if (strncmp(*environment, PREFIX, strlen(PREFIX)) != 0 || entry_of_variable(config, *environment)) {
             continue;
@@ -199,9 +200,13 @@ void config_warn_of_unknown_variables(const configuration *config, char *const *
         if (search.distance <= 3) {
             log_warning(log, "%s is not a setting, and is ignored; did you mean %s?", name.text, search.nearest);
         } else {
-            log_warning(log, "%s is not a setting, and is ignored", name.text);
+            buffer_printf(&strangers, "%s%s", strangers.length ? ", " : "", name.text);
         }
     }
+    if (strangers.length) {
+        log_warning(log, "ignoring variables that are not settings: %s", buffer_text(&strangers));
+    }
+    buffer_free(&strangers);
 }
 
 bool config_finish(configuration *config, failure *error) {

@@ -97,9 +97,9 @@ static bool check_hash(ht_model *model, const char *name, const char *hash, fail
            fail_usage(error, "%s was asked for, but the model here is %s: its weights or thresholds differ", name, id);
 }
 
-static bool attach_base(catalog_entry *entry, logger *log, failure *error) {
+static bool attach_base(catalog_entry *entry, const char *name, logger *log, failure *error) {
     ht_error cause;
-    return hub_get_base(ht_model_describe(entry->model), &entry->base, log, error) &&
+    return hub_get_base(ht_model_describe(entry->model), name, &entry->base, log, error) &&
            (ht_model_set_base(entry->model, entry->base.text, &cause) || fail_engine(error, &cause));
 }
 
@@ -117,7 +117,7 @@ bool catalog_open(const char *name, catalog_purpose purpose, catalog_entry *out,
         return fail_engine(error, &cause);
     }
     const bool wants_base = purpose != CATALOG_DESCRIBE && ht_model_describe(out->model)->needs_base;
-    if ((hash && !check_hash(out->model, name, hash, error)) || (wants_base && !attach_base(out, log, error))) {
+    if ((hash && !check_hash(out->model, name, hash, error)) || (wants_base && !attach_base(out, name, log, error))) {
         ht_model_free(out->model);
         out->model = NULL;
         return false;

@@ -85,7 +85,7 @@ static bool fetch_base(const repository *repo, const ht_model_info *model, file_
             fail(error, "it does not have the %" PRIu64 " bytes that the model expects", model->base_bytes));
 }
 
-bool hub_get_base(const ht_model_info *model, file_path *weights, logger *log, failure *error) {
+bool hub_get_base(const ht_model_info *model, const char *name, file_path *weights, logger *log, failure *error) {
     repository repo;
     if (!open_base(&repo, model, error)) {
         return false;
@@ -106,7 +106,7 @@ bool hub_get_base(const ht_model_info *model, file_path *weights, logger *log, f
                       "Copy %s/%s/resolve/%s/%s (%s) to %s ; or, where there is a network, run "
                       "`headtail models pull %s --to FOLDER`, bring that folder here and name it with -m",
                       model->name, repo.id, cause.message, repo.shown_endpoint.text, repo.id, model->base_revision,
-                      WEIGHTS, prose_size((double)model->base_bytes).text, blob.text, model->name);
+                      WEIGHTS, prose_size((double)model->base_bytes).text, blob.text, name);
 }
 
 /* ---- Whole models ---- */

@@ -7,6 +7,8 @@
 
 /* Browsers flatten a tree that is some hundreds deep, and no eye follows this many. */
 enum { MAX_OPEN = 64 };
+/* An entity this short is not broken over two lines. */
+enum { UNBROKEN_BYTES = 16 };
 
 static const char STYLE[] = {
 #include "page.css.inc"
@@ -104,7 +106,8 @@ static void open_mark(html_page *page, buffer *out, const ht_entity *entity, int
     page->counts[type]++;
     page->entities++;
     page->nested += entity->parent >= 0;
-    buffer_printf(out, "<mark class=\"t%zu\" data-type=\"", type);
+    buffer_printf(out, "<mark class=\"t%zu%s\" data-type=\"", type,
+                  entity->text.length <= UNBROKEN_BYTES ? " short" : "");
     append_text(out, entity->type);
     buffer_printf(out, "\" data-score=\"%.2f\"", entity->score);
     if (height) {

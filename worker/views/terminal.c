@@ -31,12 +31,17 @@ typedef struct {
 } bracket;
 
 typedef struct {
+    char taken[MAX_COLUMNS + 1];
+} bracket_row;
+
+typedef struct {
     buffer *out;
     terminal_style style;
     ht_string text;
     size_t start, end;      /* Of the line, in bytes. */
     HT_ARRAY(int) columns;  /* For each of its bytes, and for its end. */
     HT_ARRAY(bracket) open; /* Of the entities that touch it. */
+    HT_ARRAY(bracket_row) rows;
 } drawing;
 
 static bool is_set(const char *variable) {
@@ -127,7 +132,7 @@ static void shape(const drawing *page, bracket *mark) {
     mark->right += mark->right == mark->left;
     mark->label_width = display_width(entity->type, strlen(entity->type));
     const int spare = mark->right - mark->left - mark->label_width;
-    if (spare >= 4) {
+    if (spare >= 2) {
         mark->label = mark->left + spare / 2;
     } else if (mark->right + 1 + mark->label_width > page->style.columns && mark->left > mark->label_width) {
         mark->label = mark->left - 1 - mark->label_width;
@@ -155,21 +160,42 @@ static int by_place(const void *a, const void *b) {
     return x->row != y->row ? x->row - y->row : x->left - y->left;
 }
 
-static void stack_brackets(drawing *page) {
-    int depths[MAX_COLUMNS + 1] = {0};
+/* A bracket takes one column more than it shows, to keep neighbours apart. */
+static size_t cells_of(const bracket *mark) {
+    return (size_t)((end_column(mark) < MAX_COLUMNS ? end_column(mark) : MAX_COLUMNS) + 1 - first_column(mark));
+}
+
+/* The first row from `row` on that has room, which it then takes. False: out of memory. */
+static bool take_row(drawing *page, bracket *mark, size_t row) {
+    while (row < page->rows.count && memchr(page->rows.items[row].taken + first_column(mark), 1, cells_of(mark))) {
+        row++;
+    }
+    if (row == page->rows.count && !ht_array_push(&page->rows, (bracket_row){{0}})) {
+        return false;
+    }
+    memset(page->rows.items[row].taken + first_column(mark), 1, cells_of(mark));
+    mark->row = (int)row;
+    return true;
+}
+
+static bool stack_brackets(drawing *page) {
+    int depths[MAX_COLUMNS + 1] = {0}; /* The rows down to the lowest bracket in each column; labels do not count. */
+    page->rows.count = 0;
     for (size_t i = 0; i < page->open.count; i++) {
         bracket *mark = &page->open.items[i];
         shape(page, mark);
-        /* One column more than it takes, to keep neighbours apart. */
-        const int last = end_column(mark) < MAX_COLUMNS ? end_column(mark) : MAX_COLUMNS;
-        mark->row = 0;
-        for (int column = first_column(mark); column <= last; column++) {
-            mark->row = depths[column] > mark->row ? depths[column] : mark->row;
+        int depth = 0;
+        for (int column = mark->left; column < mark->right; column++) {
+            depth = depths[column] > depth ? depths[column] : depth;
         }
-        for (int column = first_column(mark); column <= last; column++) {
+        if (!take_row(page, mark, (size_t)depth)) {
+            return false;
+        }
+        for (int column = mark->left; column < mark->right; column++) {
             depths[column] = mark->row + 1;
         }
     }
+    return true;
 }
 
 /* Each character takes the colour of the innermost entity that holds it. The brackets are shortest first. */
@@ -199,7 +225,7 @@ static void draw_words(const drawing *page) {
 
 static const char *stroke_at(const bracket *mark, int column) {
     const bool opens = mark->opens && column == mark->left, closes = mark->closes && column == mark->right - 1;
-    if (column == mark->label - 1 || column == mark->label + mark->label_width) {
+    if (!opens && !closes && (column == mark->label - 1 || column == mark->label + mark->label_width)) {
         return " ";
     }
     return opens && closes ? "╵" : opens ? "└" : closes ? "┘" : "─";
@@ -227,16 +253,19 @@ static void draw_brackets(const drawing *page) {
     }
 }
 
-static void draw_line(drawing *page) {
+static bool draw_line(drawing *page) {
     if (!page->open.count) {
         draw_words(page);
-        return;
+        return true;
     }
     qsort(page->open.items, page->open.count, sizeof(bracket), by_length);
     draw_words(page);
-    stack_brackets(page);
+    if (!stack_brackets(page)) {
+        return false;
+    }
     qsort(page->open.items, page->open.count, sizeof(bracket), by_place);
     draw_brackets(page);
+    return true;
 }
 
 /* Moves to the next line, and forgets the entities that end before it. */
@@ -271,7 +300,9 @@ static bool draw_field(drawing *page, const ht_result *result, uint32_t field, s
                 return false;
             }
         }
-        draw_line(page);
+        if (!draw_line(page)) {
+            return false;
+        }
     }
     return true;
 }
@@ -293,4 +324,5 @@ void terminal_draw(buffer *out, terminal_style style, ht_string title, const ht_
     buffer_put(out, '\n');
     free(page.columns.items);
     free(page.open.items);
+    free(page.rows.items);
 }

@@ -1,0 +1,233 @@
+"""Finding, fetching and copying models."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from cli import tiny
+from cli.hub import Hub
+from cli.terminal import on_terminal
+from support.program import PROGRAM, ROOT, headtail, parse_lines, tag
+
+RECORD = [{"text": "a few short words to tag in one go"}]
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("HF_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    server = Hub()
+    monkeypatch.setenv("HF_ENDPOINT", server.url + "/")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
+    server.cache = tmp_path / "home" / "hub"
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def adapters(hub, tmp_path):
+    files, hub.base = tiny.adapted("maker/base")
+    hub.repositories["maker/base"] = {"model.safetensors": hub.base}
+    hub.blob = hub.cache / "models--maker--base" / "blobs" / hashlib.sha256(hub.base).hexdigest()
+    return tiny.save(tmp_path / "adapters", files)
+
+
+def entities(model, **options):
+    found = tag(RECORD, "-m", model, **options)[0]["entities"]
+    assert found
+    return found
+
+
+def refusal(model, status=1, **options):
+    return headtail("tag", "-m", model, status=status, **options).stderr
+
+
+def test_a_base_is_fetched_once(hub, adapters, small):
+    assert "Fetches maker/base" in headtail("models", "show", adapters).stdout
+    assert not hub.requests
+    assert entities(adapters) == entities(small)
+    assert hub.blob.read_bytes() == hub.base
+    hub.requests.clear()
+    assert entities(adapters) == entities(small)
+    assert not hub.requests
+    assert json.loads(headtail("models", "show", adapters, "--json").stdout)["ready"]
+
+
+def test_a_terminal_sees_a_progress_bar(hub, adapters):
+    hub.faults = ["slow"]
+    shown = on_terminal("stderr", "models", "pull", adapters)
+    assert "[############            ]  50%" in shown
+
+
+def test_a_wrong_hash_leaves_nothing(hub, adapters):
+    hub.faults = ["corrupt"]
+    assert "SHA-256" in refusal(adapters)
+    assert not list(hub.blob.parent.iterdir())
+
+
+@pytest.mark.parametrize(("faults", "resumes"), [(["busy", "cut"], True), (["cut", "no ranges"], False)])
+def test_a_broken_download_goes_on(hub, adapters, faults, resumes):
+    hub.faults = list(faults)
+    entities(adapters)
+    assert hub.starts[-1] == (len(hub.base) // 2 if resumes else 0)
+
+
+def start_held_download(hub, adapters):
+    hub.faults = ["hold"]
+    process = subprocess.Popen([PROGRAM, "models", "pull", adapters], stderr=subprocess.DEVNULL)
+    assert hub.holding.wait(30)
+    return process
+
+
+def test_two_workers_fetch_it_once(hub, adapters):
+    first = start_held_download(hub, adapters)
+    with subprocess.Popen([PROGRAM, "models", "pull", adapters], stderr=subprocess.PIPE, text=True) as second:
+        assert "waiting for another process" in second.stderr.readline()
+        assert not hub.blob.exists()
+        hub.release.set()
+        assert (first.wait(30), second.wait(30)) == (0, 0)
+    assert len(hub.starts) == 1
+
+
+def test_a_killed_download_does_no_harm(hub, adapters):
+    first = start_held_download(hub, adapters)
+    first.kill()
+    first.wait()
+    assert not hub.blob.exists()
+    entities(adapters)
+    assert list(hub.blob.parent.iterdir()) == [hub.blob]
+
+
+def test_a_damaged_cache_is_mended(hub, adapters):
+    expected = entities(adapters)
+    hub.blob.write_bytes(hub.base[:-4] + b"oops")
+    assert "is damaged" in refusal(adapters, env={"HF_HUB_OFFLINE": "1"})
+    assert entities(adapters) == expected
+    assert hub.blob.read_bytes() == hub.base
+
+
+def test_offline_the_error_says_what_to_copy_where(hub, adapters):
+    offline = {"HF_HUB_OFFLINE": "1"}
+    message = refusal(adapters, env=offline)
+    assert f"Copy {hub.url}/maker/base/resolve/main/model.safetensors" in message
+    assert f"to {hub.blob} " in message
+    hub.blob.parent.mkdir(parents=True)
+    hub.blob.write_bytes(hub.base)
+    entities(adapters, env=offline)
+    assert not hub.requests
+
+
+def test_a_hub_that_is_down_gets_the_same_advice(hub, adapters):
+    hub.faults = ["busy"] * 4
+    message = refusal(adapters, env={"HF_ENDPOINT": hub.url.replace("//", "//me:hunter2@")})
+    assert "HTTP 503" in message
+    assert str(hub.blob) in message
+    assert "hunter2" not in message
+
+
+def test_the_token_goes_to_the_hub_alone(hub, adapters):
+    hub.token = "hf_right"
+    assert "needs HF_TOKEN" in refusal(adapters)
+    assert "hf_wrong" not in refusal(adapters, env={"HF_TOKEN": "hf_wrong"})
+    (hub.cache.parent / "token").write_text("hf_right\n")
+    entities(adapters)
+    assert [token for _, token in hub.requests[-2:]] == ["Bearer hf_right", None]
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY"])
+def test_a_proxy_is_used(hub, adapters, variable):
+    entities(adapters, env={variable: hub.store})
+    assert hub.requests[0][0].startswith(hub.url)  # Only a proxy is asked for a whole URL.
+
+
+def test_a_pulled_folder_needs_no_network(hub, adapters, tmp_path):
+    expected, folder = entities(adapters), tmp_path / "new" / "folder"
+    for _ in range(2):
+        headtail("models", "pull", adapters, "--to", folder)
+    shutil.rmtree(hub.cache)
+    assert entities(folder, env={"HF_HUB_OFFLINE": "1"}) == expected
+    assert {path.name for path in folder.iterdir()} == {path.name for path in adapters.iterdir()} | {"base"}
+    assert "holds other files" in headtail("models", "pull", folder, "--to", tmp_path, status=2).stderr
+
+
+def test_a_model_runs_by_its_hub_id(hub, tmp_path):
+    hub.repositories["maker/flat"] = tiny.flat()
+    assert "HF_HUB_OFFLINE" in refusal("maker/flat", env={"HF_HUB_OFFLINE": "true"})
+    (result,) = tag(RECORD, "-m", "maker/flat")
+    assert result["model"].startswith("maker/flat@")
+    assert result["entities"] == entities(tiny.save(tmp_path / "flat", tiny.flat()))
+
+    hub.repositories["maker/flat"] = tiny.nested()
+    assert tag(RECORD, "-m", result["model"]) == [result]
+    headtail("models", "pull", "maker/flat")
+    assert tag(RECORD, "-m", "maker/flat")[0]["model"].startswith("tiny@")
+
+
+def test_what_the_hub_cannot_serve_is_named(hub):
+    hub.repositories["maker/other"] = tiny.flat("RobertaForTokenClassification")
+    hub.repositories["maker/pickled"] = tiny.common_files(architectures=["BertForTokenClassification"])
+    assert "RobertaForTokenClassification" in refusal("maker/other")
+    assert not hub.starts
+    assert "no model.safetensors" in refusal("maker/pickled")
+    assert "no such model" in refusal("maker/none", status=2)
+
+
+def test_a_slip_in_a_name_or_path_does_not_reach_the_hub(hub, small, monkeypatch):
+    monkeypatch.chdir(small.parent)
+    assert "did you mean genia-small?" in refusal("genia-smal", status=2)
+    assert "no folder tiny/inner" in refusal("tiny/inner", status=2)
+    assert "is a file" in refusal("tiny/config.json", status=2)
+    assert not hub.requests
+
+
+def test_a_hash_must_match(small):
+    name = tag(RECORD, "-m", small)[0]["model"]
+    entities(f"{small}@{name.split('@')[1]}")
+    assert name in refusal(f"{small}@00000000", status=2)
+
+
+def test_the_shipped_models_are_listed():
+    listed = parse_lines(headtail("models", "list", "--json").stdout)
+    assert [model["name"] for model in listed] == sorted(p.parent.name for p in ROOT.glob("models/*/config.json"))
+    assert "genia-small" in headtail("models").stdout
+
+
+def test_the_default_model_says_what_it_knows():
+    done = headtail("tag", stdin="IL-2\n")
+    assert json.loads(done.stdout)["model"].startswith("genia-small@")
+    assert "molecular biology" in done.stderr
+    assert headtail("tag", "-m", "genia-small", stdin="IL-2\n").stderr == ""
+
+
+def test_an_installed_program_finds_its_own_models(tmp_path):
+    (tmp_path / "bin").mkdir()
+    shutil.copy(PROGRAM, tmp_path / "bin")
+    (tmp_path / "link").symlink_to(tmp_path / "bin" / "headtail")
+    tiny.save(tmp_path / "share" / "headtail" / "models" / "genia-small", tiny.nested())
+    done = subprocess.run([tmp_path / "link", "tag"], input=b"word\n", capture_output=True, check=True)
+    assert json.loads(done.stdout)["model"].startswith("tiny@")
+
+
+@pytest.mark.release
+def test_a_hub_model_gives_the_tags_of_transformers():
+    from transformers import pipeline
+
+    texts = [
+        "Wolfgang Schäuble met Christine Lagarde of the European Central Bank in Frankfurt on Tuesday.",
+        "Shares of Hewlett-Packard fell in New York after the U.S. Senate passed the CHIPS Act.",
+        "Ngozi Okonjo-Iweala told the BBC that Nigeria's ports were ready for the Olympic Games.",
+        "nothing here has a name",
+    ]
+    peer = pipeline("ner", "dslim/bert-base-NER", aggregation_strategy="first")
+    results = tag([{"text": text} for text in texts], "-m", "dslim/bert-base-NER", "--precision", "fp32")
+    for text, result in zip(texts, results, strict=True):
+        ours, theirs = result["entities"], peer(text)
+        assert [(e["type"], e["start"], e["end"]) for e in ours] == [
+            (e["entity_group"], e["start"], e["end"]) for e in theirs
+        ]
+        assert [e["score"] for e in ours] == pytest.approx([e["score"] for e in theirs], abs=0.002)
+    assert sum(len(result["entities"]) for result in results) >= 10
