@@ -1,0 +1,101 @@
+/* This runs only while graphs are made, so descriptors are built afresh and nothing is cached. */
+#include "kernels/cuda/products.h"
+
+#include "kernels/cuda/fault.h"
+
+namespace ht {
+namespace {
+
+using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+using Operation = Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy>;
+
+void check(cublasStatus_t status, const char *doing) {
+    if (status == CUBLAS_STATUS_ALLOC_FAILED) {
+        fail_for_memory("the GPU ran out of memory while cuBLASLt was %s", doing);
+    }
+    if (status != CUBLAS_STATUS_SUCCESS) {
+        fail("the library cuBLASLt %zu failed while %s: %s", cublasLtGetVersion(), doing,
+             cublasLtGetStatusName(status));
+    }
+}
+
+Layout column_major(Number number, int rows, int columns, int leading) {
+    Layout layout;
+    check(cublasLtMatrixLayoutCreate(layout.receive(), number == Number::FP16 ? CUDA_R_16F : CUDA_R_32F, rows, columns,
+                                     leading),
+          "describing a matrix");
+    return layout;
+}
+
+template <class T>
+void set(const Operation &operation, cublasLtMatmulDescAttributes_t attribute, T value) {
+    check(cublasLtMatmulDescSetAttribute(operation, attribute, &value, sizeof value), "describing a product");
+}
+
+template <class T>
+void prefer(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttributes_t attribute, T value) {
+    check(cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof value), "starting");
+}
+
+} // namespace
+
+/* The workspace is what NVIDIA recommends for the architecture. */
+Multiplier::Multiplier(const Device &device, Stream &stream)
+    : workspace_bytes_((device.properties.major >= 9 ? 32U : 4U) << 20U),
+      workspace_(stream.allocate(workspace_bytes_)) {
+    check(cublasLtCreate(handle_.receive()), "starting");
+    check(cublasLtMatmulPreferenceCreate(preference_.receive()), "starting");
+    prefer(preference_, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes_);
+    /* The other ways to split a sum would round its parts to fp16. */
+    prefer<uint32_t>(preference_, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+}
+
+void Multiplier::multiply(const Pass &pass, const Product &product) const {
+    bool gelu = product.activation == HT_ACTIVATION_GELU;
+    /* The epilogue's GELU is the tanh form, which is as close to erf as fp16 is: see docs/gpu.md. */
+    if (gelu && product.out.number == Number::FP16 && try_epilogue(pass, product, CUBLASLT_EPILOGUE_GELU_BIAS)) {
+        return;
+    }
+    if (!try_epilogue(pass, product, product.bias ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT)) {
+        fail("the library cuBLASLt %zu has no kernel for a product of %d rows, %d inputs and %d outputs on this GPU",
+             cublasLtGetVersion(), pass.bucket, product.in.columns, product.out.columns);
+    }
+    if (gelu) {
+        apply_gelu(pass, product.rows, product.out);
+    }
+}
+
+/* cuBLASLt is column-major, so it sees each matrix transposed, and computes outᵀ = (weightsᵀ)ᵀ × inᵀ. */
+bool Multiplier::try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue) const {
+    int inputs = padded(product.in.columns);
+    int outputs = padded(product.out.columns);
+    Layout weights = column_major(product.weights.number, inputs, outputs, inputs);
+    Layout in = column_major(product.in.number, inputs, pass.bucket, inputs);
+    Layout out = column_major(product.out.number, outputs, pass.bucket, outputs);
+
+    Operation operation;
+    check(cublasLtMatmulDescCreate(operation.receive(), CUBLAS_COMPUTE_32F, CUDA_R_32F), "describing a product");
+    set<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_T);
+    set<uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
+    if (product.bias) {
+        set(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias);
+    }
+
+    cublasLtMatmulHeuristicResult_t best{};
+    int found = 0;
+    cublasStatus_t status =
+        cublasLtMatmulAlgoGetHeuristic(handle_, operation, weights, in, out, out, preference_, 1, &best, &found);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED || (status == CUBLAS_STATUS_SUCCESS && found == 0)) {
+        return false;
+    }
+    check(status, "choosing a kernel");
+    const float one = 1;
+    const float zero = 0;
+    check(cublasLtMatmul(handle_, operation, &one, product.weights.data, weights, product.in.data, in, &zero,
+                         product.out.data, out, product.out.data, out, &best.algo, workspace_, workspace_bytes_,
+                         pass.stream),
+          "multiplying");
+    return true;
+}
+
+} // namespace ht

@@ -1,0 +1,41 @@
+/* Matrix products through cuBLASLt. */
+#ifndef HT_KERNELS_CUDA_PRODUCTS_H
+#define HT_KERNELS_CUDA_PRODUCTS_H
+
+#include "kernels/cuda/device.h"
+#include "kernels/cuda/kernels.h"
+#include "kernels/cuda/stream.h"
+
+#include <cublasLt.h>
+
+namespace ht {
+
+/* out = activation(in × weightsᵀ + bias), with sums in fp32. Everything is in one kind of number. */
+struct Product {
+    ht_rows rows;
+    Rows out, in;
+    Rows weights;     /* (padded(out.columns), in.columns) */
+    const void *bias; /* May be NULL if there is no activation. */
+    ht_activation activation;
+};
+
+/* One for each slot, since products that run at once cannot share a workspace. */
+class Multiplier {
+  public:
+    Multiplier(const Device &device, Stream &stream);
+
+    /* Covers every row of the bucket. Rows past the batch's end hold old values, which no other row depends on. */
+    void multiply(const Pass &pass, const Product &product) const;
+
+  private:
+    bool try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue) const;
+
+    Owned<cublasLtHandle_t, cublasLtDestroy> handle_;
+    Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> preference_;
+    uint64_t workspace_bytes_;
+    void *workspace_;
+};
+
+} // namespace ht
+
+#endif

@@ -1,0 +1,82 @@
+/*
+ * CUDA on the CPU, for tests. It is strict rather than fast: docs/gpu.md lists what it catches and what it cannot.
+ *
+ * The environment describes the machine, and is read at each use:
+ *   HT_EMULATED_DRIVER        the CUDA version that the driver runs, as 12040; 0 for no driver
+ *   HT_EMULATED_DEVICES       how many GPUs (2)
+ *   HT_EMULATED_ARCHITECTURE  theirs, as 86
+ *   HT_EMULATED_MEMORY        their memory, in MiB (1024)
+ *   HT_EMULATED_FAULT         a path: once it exists, the next graph meets an illegal address
+ *   HT_EMULATED_NO_GELU       1: cuBLASLt finds no kernel with the GELU epilogue
+ */
+#ifndef HT_TESTS_CUDA_EMULATION_EMULATION_H
+#define HT_TESTS_CUDA_EMULATION_EMULATION_H
+
+#include <cuda_fp16.h>
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace emulated {
+
+using Work = std::function<void()>;
+
+/* For what a real GPU would answer with a hang, a crash or wrong numbers. */
+[[noreturn]] __attribute__((format(printf, 1, 2))) void violation(const char *format, ...);
+
+long setting(const char *name, long otherwise);
+
+/* ---- runtime.cpp ---- */
+
+/* Nothing queued is done until somebody waits for it. */
+cudaError_t enqueue(cudaStream_t stream, Work work);
+bool is_capturing(cudaStream_t stream);
+
+/* ---- memory.cpp ---- */
+
+enum class Space { DEVICE, PINNED };
+
+void *allocate(Space space, size_t bytes);
+bool release(Space space, void *memory);
+size_t device_bytes_in_use();
+/* Whether the range lies within one allocation. */
+bool is_in(Space space, const void *memory, size_t bytes);
+/* At all other times, touching device memory is a segmentation fault. */
+void set_device_running(bool running);
+
+float float_of(uint16_t half_bits);
+/* As floats, from and to device memory that holds halves or floats. */
+std::vector<float> read_floats(const void *memory, size_t count, bool half);
+void write_floats(void *memory, const float *values, size_t count, bool half);
+float dot(const float *a, const float *b, size_t count);
+
+/* ---- threads.cpp ---- */
+
+struct Place {
+    uint3 thread, block;
+    dim3 threads, blocks;
+};
+
+extern Place place;
+
+void run_grid(dim3 blocks, int threads, size_t shared_bytes, const Work &kernel);
+void block_barrier();
+/* The block's shared memory, which starts as NaNs. 0 bytes: the launch's own. */
+void *shared_memory(size_t bytes);
+bool is_shared(const void *memory, size_t bytes);
+
+/* What a lane brings to a meeting of its warp. */
+union Offer {
+    float value;
+    const __half *row;
+    float operands[12];
+};
+
+/* All 32 lanes must come, from the same line. Returns what each brought. */
+const Offer *meet_warp(const Offer &offer, int line);
+
+} // namespace emulated
+
+#endif
