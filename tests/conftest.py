@@ -6,6 +6,9 @@ from support.program import ROOT
 
 pytest_plugins = ["support.kafka", "support.registry"]
 
+# On tiny models PyTorch's threads only wait for each other, and on a busy machine for very long.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def corpora():

@@ -61,7 +61,8 @@ typedef struct {
     size_t type_count;
     bool has_htlinker, has_hit;
     ht_decoder default_decoder;
-    int layers, hidden, intermediate, max_pieces;
+    int layers, hidden, intermediate;
+    int max_pieces; /* A longer sentence runs in windows. */
     /* The encoder that a model of adapters needs. base_id is NULL for a complete model. */
     const char *base_id, *base_revision, *base_sha256;
     uint64_t base_bytes;

@@ -8,6 +8,9 @@
 
 enum { FORMAT = 1, MAX_HEADS = 256, MAX_GATE_WEIGHT = 16, SHA256_DIGITS = 64 };
 
+/* In pieces. What is longer is text without stops, which these decoders read better in windows. */
+enum { LONGEST_WHOLE_SENTENCE = 192 };
+
 static const char *read_label(ht_settings *file, const json_t *object, const char *key) {
     return ht_settings_label(file, json_object_get(object, key), key);
 }
@@ -147,6 +150,9 @@ bool ht_read_description(ht_model *model, ht_error *error) {
     }
     if (ht_settings_has(root, "spelling")) {
         read_spelling(&file, &model->spelling);
+    }
+    if (model->info.max_pieces > LONGEST_WHOLE_SENTENCE) {
+        model->info.max_pieces = LONGEST_WHOLE_SENTENCE;
     }
     model->info.default_decoder = read_kind(&file, root, "default_decoder", HT_DECODER_BOTH);
     return read_decoders(model, &file);

@@ -1,6 +1,11 @@
 #include "engine/pipeline/scoring.h"
 
+#include "engine/text/quotes.h"
+
 #include <math.h>
+
+/* To the model a megabyte of base64 is one unknown word, which it may well take for a name. */
+enum { LONGEST_NAME_BYTES = 2000 };
 
 static float sigmoid(float logit) {
     return 1 / (1 + expf(-logit));
@@ -35,14 +40,21 @@ static bool offer(const ht_plan *plan, const ht_found *found, word_span words, f
         return true;
     }
     uint32_t field = found->entry->field;
+    ht_string readable = ht_document_readable(found->document, field);
     ht_range seen = readable_bytes(found, words.head, words.tail);
+    if (plan->model->spelling.plain_punctuation) {
+        seen = ht_without_outer_quotes(readable, seen);
+    }
+    if (seen.end - seen.start > LONGEST_NAME_BYTES) {
+        return true;
+    }
     ht_span span = {
         .bytes = ht_document_source(found->document, field, seen),
         .type = words.type,
         .score = words.score,
         .field = field,
         .sentence = found->entry->sentence,
-        .seen = {ht_document_readable(found->document, field).data + seen.start, seen.end - seen.start},
+        .seen = {readable.data + seen.start, seen.end - seen.start},
     };
     return ht_array_push(spans, span);
 }

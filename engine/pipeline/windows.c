@@ -1,7 +1,7 @@
 #include "engine/pipeline/windows.h"
 
-/* Shorter than BERT's 512, because attention costs the square and models learn from sentences. */
-enum { WINDOW_PIECES = 256, SPECIAL_PIECES = 2 };
+/* About two sentences. Models learn from sentences, and find far fewer entities in longer stretches. */
+enum { WINDOW_PIECES = 96, SPECIAL_PIECES = 2 };
 
 /* In the words from `start` up to `end`, which is later. */
 static uint32_t pieces_in(const ht_word *words, uint32_t start, uint32_t end) {
@@ -16,7 +16,7 @@ ht_window ht_window_at(const ht_words *sentence, uint32_t first_owned, uint32_t 
     }
     uint32_t room = (max_pieces < WINDOW_PIECES ? max_pieces : WINDOW_PIECES) - SPECIAL_PIECES;
     uint32_t context_before = room / 8;
-    uint32_t context_after = room / 4;
+    uint32_t context_after = room / 3;
 
     ht_window window = {first_owned, first_owned, first_owned + 1, first_owned + 1, 0};
     while (window.start > 0 && pieces_in(words, window.start - 1, first_owned) <= context_before &&

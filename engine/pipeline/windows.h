@@ -13,7 +13,7 @@ typedef struct {
     uint32_t pieces; /* With [CLS] and [SEP]. A word that alone is too long is cut to fit. */
 } ht_window;
 
-/* The window that owns the words from `first_owned` on. `max_pieces` is the encoder's limit. */
+/* The window that owns the words from `first_owned` on. A sentence of up to `max_pieces` stays whole. */
 ht_window ht_window_at(const ht_words *sentence, uint32_t first_owned, uint32_t max_pieces);
 
 #endif

@@ -32,8 +32,8 @@ static void owned_words_have_context_and_the_overlap_costs_under_double(void **s
         size_t total = 0;
         for (uint32_t next = 0; next < sentence.words.count;) {
             ht_window window = ht_window_at(&sentence, next, 512);
-            assert_true(window.start == 0 || next - window.start >= 30);
-            assert_true(window.end == sentence.words.count || window.end - window.owned_end >= 60);
+            assert_true(window.start == 0 || next - window.start >= 10);
+            assert_true(window.end == sentence.words.count || window.end - window.owned_end >= 30);
             total += window.pieces - 2;
             next = window.owned_end;
         }
