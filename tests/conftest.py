@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support.program import ROOT
 
-pytest_plugins = ["support.kafka", "support.registry"]
+pytest_plugins = ["support.kafka", "support.registry", "support.compose"]
 
 # On tiny models PyTorch's threads only wait for each other, and on a busy machine for very long.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

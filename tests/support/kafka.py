@@ -92,7 +92,7 @@ def _write_properties(path, settings):
     path.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
 
 
-def _install():
+def install():
     """Fetches the jars and formats an empty log folder, once for all test runs."""
     home = CACHE / f"kafka-{VERSION}"
     home.mkdir(parents=True, exist_ok=True)
@@ -114,7 +114,7 @@ class Broker:
     """One node. `listeners` adds {name: security protocol} beside PLAINTEXT; `settings` are the broker's own."""
 
     def __init__(self, folder, listeners=None, settings=None):
-        self.home, self.folder, self.process = _install(), Path(folder), None
+        self.home, self.folder, self.process = install(), Path(folder), None
         protocols = {"PLAINTEXT": "PLAINTEXT", **(listeners or {})}
         self.ports = {name: free_port() for name in protocols}
         self.address = self.listener("PLAINTEXT")
