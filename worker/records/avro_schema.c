@@ -61,7 +61,8 @@ static schema_type *add_type(avro_tree *tree, type_kind kind, size_t part_count,
         return NULL;
     }
     *type = (schema_type){.kind = kind, .scale = -1, .part_count = part_count};
-    buffer_append(&tree->types, &type, sizeof type);
+    all_types(tree)[type_count(tree)] = type;
+    tree->types.length += sizeof type;
     return type;
 }
 

@@ -28,7 +28,7 @@ static inline avro_frame avro_frame_for(int64_t registry_id, uint64_t fingerprin
 
 /* Also an int, a union's branch and a block's count. */
 static inline void put_long(buffer *out, int64_t number) {
-    uint64_t bits = (uint64_t)number << 1U ^ (number < 0 ? UINT64_MAX : 0);
+    uint64_t bits = 2 * (uint64_t)number ^ (number < 0 ? UINT64_MAX : 0);
     for (; bits >= 0x80; bits >>= 7U) {
         buffer_put(out, (char)(bits | 0x80U));
     }

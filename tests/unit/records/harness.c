@@ -99,7 +99,7 @@ decode_status harness_decode(harness *test, record_message message) {
 
 static void show(buffer *line, const char *before, ht_string text) {
     buffer_print(line, before);
-    for (size_t i = 0; i < text.length; i++) {
+    for (size_t i = 0; text.data && i < text.length; i++) {
         buffer_append(line, text.data[i] ? &text.data[i] : "@", 1);
     }
 }

@@ -26,7 +26,7 @@ static json_t *container_to_json(avro_value_t *value, bool array) {
     size_t count = 0;
     assert_int_equal(avro_value_get_size(value, &count), 0);
     for (size_t i = 0; i < count; i++) {
-        avro_value_t child;
+        avro_value_t child = *value;
         const char *name = NULL;
         assert_int_equal(avro_value_get_by_index(value, i, &child, &name), 0);
         assert_int_equal(
@@ -36,7 +36,7 @@ static json_t *container_to_json(avro_value_t *value, bool array) {
 }
 
 static json_t *to_json(avro_value_t *value) {
-    avro_value_t branch;
+    avro_value_t branch = *value;
     const char *text = NULL;
     size_t size = 0;
     int32_t narrow = 0;
