@@ -65,8 +65,6 @@ def test_the_trainer_installs_from_a_wheel_and_from_git(tmp_path):
         root.run("python3 -m venv /venv && /venv/bin/pip wheel --no-deps --wheel-dir /tmp/wheel /src/training")
         for number, source in enumerate(["/tmp/wheel/*.whl", "'git+file:///src#subdirectory=training'"]):
             root.run(f"/venv/bin/pip install --no-compile --no-cache-dir {source} && mv /src /elsewhere")
-            root.run(
-                f"cd /tmp && /venv/bin/headtail-train train labelled.jsonl --start start --epochs 1 --out model-{number}"
-            )
-            assert root.path(f"/tmp/model-{number}/headtail.json").exists()
+            root.run(f"/venv/bin/headtail-train train /tmp/labelled.jsonl --start /tmp/start --epochs 1 -o /{number}")
+            assert root.path(f"/{number}/headtail.json").exists()
             root.run("/venv/bin/pip uninstall --yes headtail-train && mv /elsewhere /src")
