@@ -1,0 +1,191 @@
+/* What the conformance suite cannot see: refusals, the longest sentences, and threads. */
+#include "kernels/cpu/team.h"
+#include "tests/unit/test.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { WIDTH = 32, LONGEST = 512, SLOTS = 3, TASKS = 40 };
+
+static void expect_refusal(ht_backend_options options, const char *words) {
+    ht_backend_info info;
+    ht_fault fault = {0};
+    options.threads = options.max_sentence = 1;
+    assert_null(ht_cpu_ops()->open(&options, &info, &fault));
+    assert_false(fault.out_of_memory);
+    assert_non_null(strstr(fault.message, words));
+}
+
+static void refuses_what_it_cannot_run(void **state) {
+    (void)state;
+    expect_refusal((ht_backend_options){.isa = "mmx"}, "no instruction set \"mmx\"");
+    expect_refusal((ht_backend_options){.isa = "mmx"}, ht_cpu_isa(0));
+    expect_refusal((ht_backend_options){.numbers = HT_NUMBERS_FP16}, "fp16 runs on a GPU only");
+    expect_refusal((ht_backend_options){.numbers = HT_NUMBERS_BF16, .isa = "portable"}, "use int8 or fp32");
+}
+
+/* ---- A product, attention and a product, on one sentence ---- */
+
+typedef struct {
+    const ht_ops *ops;
+    ht_matrix *to_qkv, *to_out;
+    ht_slot *slot;
+    ht_buffer *in, *qkv, *context, *out;
+    float result[LONGEST * WIDTH];
+    const float *expected;
+    int length, differences;
+} station;
+
+static void run_layer(ht_slot *slot, const void *context) {
+    const station *self = context;
+    self->ops->linear(slot, self->qkv, self->in, self->to_qkv, HT_ACTIVATION_NONE);
+    self->ops->attention(slot, self->context, self->qkv, 1);
+    self->ops->linear(slot, self->out, self->context, self->to_out, HT_ACTIVATION_NONE);
+}
+
+static ht_backend *open_stations(const ht_ops *ops, ht_backend_options options, station *stations, int length) {
+    static float values[LONGEST * WIDTH];
+    uint64_t seed = 7;
+    for (int i = 0; i < LONGEST * WIDTH; i++) {
+        values[i] = 0.7F * random_float(&seed);
+    }
+    ht_backend_info info;
+    ht_fault fault = {0};
+    options.max_sentence = LONGEST;
+    ht_backend *backend = ops->open(&options, &info, &fault);
+    assert_non_null(backend);
+    ht_matrix *to_qkv = ops->new_matrix(backend, values, NULL, 3 * WIDTH, WIDTH, false, &fault);
+    ht_matrix *to_out = ops->new_matrix(backend, values, NULL, WIDTH, WIDTH, false, &fault);
+    for (station *each = stations; each < stations + options.threads; each++) {
+        *each = (station){ops, to_qkv, to_out, ops->new_slot(backend, &fault), .length = length};
+        each->in = ops->new_buffer(each->slot, HT_ROWS_PIECES, WIDTH, HT_READ_BY_PRODUCT, &fault);
+        each->qkv = ops->new_buffer(each->slot, HT_ROWS_PIECES, 3 * WIDTH, HT_READ_AS_VALUES, &fault);
+        each->context = ops->new_buffer(each->slot, HT_ROWS_PIECES, WIDTH, HT_READ_BY_PRODUCT, &fault);
+        each->out = ops->new_buffer(each->slot, HT_ROWS_PIECES, WIDTH, HT_READ_AS_VALUES, &fault);
+        assert_true(ops->write(each->slot, each->in, values, length, &fault));
+    }
+    return backend;
+}
+
+static void run_sentence(station *self, bool alone) {
+    const int32_t starts[] = {0, self->length};
+    const ht_batch batch = {.sentences = 1, .pieces = self->length, .sentence_pieces = starts, .alone = alone};
+    ht_outcome outcome;
+    ht_fault fault;
+    self->ops->submit(self->slot, &batch, run_layer, self);
+    self->ops->wait(self->slot, &outcome, &fault);
+    self->ops->read(self->slot, self->out, self->result, self->length, &fault);
+}
+
+static void runs_the_longest_sentence(void **state) {
+    (void)state;
+    static station expected;
+    static station found;
+    ht_backend *reference = open_stations(ht_reference_ops(), (ht_backend_options){.threads = 1}, &expected, LONGEST);
+    run_sentence(&expected, false);
+    for (int i = 0; ht_cpu_isa(i / 2); i++) {
+        ht_backend_options options = {i % 2 ? HT_NUMBERS_INT8 : HT_NUMBERS_FP32, .threads = 1,
+                                      .isa = ht_cpu_isa(i / 2)};
+        ht_backend *backend = open_stations(ht_cpu_ops(), options, &found, LONGEST);
+        run_sentence(&found, false);
+        for (int v = 0; v < LONGEST * WIDTH; v++) {
+            assert_true(fabsf(found.result[v] - expected.result[v]) <= (i % 2 ? 0.1F : 1e-4F));
+        }
+        ht_cpu_ops()->close(backend);
+    }
+    ht_reference_ops()->close(reference);
+}
+
+/* Each claims to be alone now and then, though it is not. */
+static void *run_often(void *argument) {
+    station *self = argument;
+    for (int turn = 0; turn < 30; turn++) {
+        run_sentence(self, turn % 3 != 0);
+        self->differences += memcmp((void *)self->result, (const void *)self->expected, sizeof self->result) != 0;
+    }
+    return NULL;
+}
+
+static double process_seconds(void) {
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static void slots_agree_at_once_then_sleep(void **state) {
+    (void)state;
+    static station stations[SLOTS];
+    static float expected[LONGEST * WIDTH];
+    ht_backend *backend = open_stations(ht_cpu_ops(), (ht_backend_options){.threads = SLOTS}, stations, 45);
+    run_sentence(&stations[0], false);
+    memcpy(expected, stations[0].result, sizeof expected);
+    pthread_t threads[SLOTS];
+    for (int i = 0; i < SLOTS; i++) {
+        stations[i].expected = expected;
+        assert_int_equal(pthread_create(&threads[i], NULL, run_often, &stations[i]), 0);
+    }
+    for (int i = 0; i < SLOTS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(stations[i].differences, 0);
+    }
+    run_sentence(&stations[0], true);
+    double before = process_seconds();
+    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+    assert_true(process_seconds() - before < 0.02);
+    ht_cpu_ops()->close(backend);
+}
+
+/* ---- The team ---- */
+
+typedef struct {
+    int *runs; /* Not atomic: sharing a loop must order its tasks' writes before what follows. */
+    atomic_bool *helped;
+} tally;
+
+/* The leader holds its first task until a helper has taken one. */
+static void count_run(const void *context, int index, int member) {
+    const tally *self = context;
+    self->runs[index]++;
+    if (member > 0) {
+        atomic_store(self->helped, true);
+    }
+    while (!atomic_load(self->helped)) {
+        sched_yield();
+    }
+}
+
+static void team_runs_each_task_once(void **state) {
+    (void)state;
+    ht_fault fault;
+    cpu_team *team = cpu_team_new(4, &fault);
+    uint64_t seed = 3;
+    for (int batch = 0; batch < 10; batch++) {
+        assert_true(cpu_team_begin(team, true));
+        atomic_bool helped = false;
+        for (int loop = 0; loop < 50; loop++) {
+            int runs[TASKS] = {0};
+            int count = random_between(&seed, loop == 0 ? 2 : 0, TASKS);
+            cpu_team_share(team, count, count_run, &(tally){runs, &helped});
+            for (int i = 0; i < TASKS; i++) {
+                assert_int_equal(runs[i], i < count);
+            }
+        }
+        assert_false(cpu_team_begin(team, true)); /* It has a leader. */
+        cpu_team_end(team, false);
+        cpu_team_end(team, true);
+    }
+    cpu_team_free(team);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(refuses_what_it_cannot_run),
+        cmocka_unit_test(runs_the_longest_sentence),
+        cmocka_unit_test(slots_agree_at_once_then_sleep),
+        cmocka_unit_test(team_runs_each_task_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
