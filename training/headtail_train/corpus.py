@@ -65,7 +65,9 @@ def checked_spans(spans: Iterable[Span], length: int) -> list[Span]:
     """In order and without duplicates. Raises ValueError for a span that is not within `length`."""
     unique = {}
     for span in spans:
-        if type(span.start) is not int or type(span.end) is not int or not 0 <= span.start < span.end <= length:
+        if type(span.start) is not int or type(span.end) is not int:
+            raise ValueError(f"an entity's start and end must be integers, not {span.start!r} and {span.end!r}")
+        if not 0 <= span.start < span.end <= length:
             raise ValueError(f"the entity from {span.start!r} to {span.end!r} is empty or not within 0 to {length}")
         if not isinstance(span.type, str) or not span.type:
             raise ValueError(f"an entity's type must be a name, not {span.type!r}")

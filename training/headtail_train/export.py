@@ -65,7 +65,8 @@ def _stored(name: str, value: Tensor, storage: str, smooth: Tensor | None) -> Te
 
 def _readers(model: Model) -> dict[str, str]:
     """For each layer norm that feeds an encoder matrix, that matrix's layer."""
-    readers, norm = {}, "encoder.embeddings.norm"
+    readers: dict[str, str] = {}
+    norm = "encoder.embeddings.norm"
     for layer in (f"encoder.layers.{index}" for index in range(len(model.encoder.layers))):
         readers |= {norm: f"{layer}.qkv", f"{layer}.attention_norm": f"{layer}.intermediate"}
         norm = f"{layer}.output_norm"

@@ -56,8 +56,9 @@ class HTLinker(Decoder):
         slots = slots.index_put((sentence, slot), matrices)
         logits = (slots.flatten(1, 2) @ normal.mT).unflatten(1, slots.shape[1:3])[sentence, slot].mT
         distance = (torch.arange(states.shape[1], device=head.device) - head[:, None]).clamp(0, len(self.distance) - 1)
-        result: Tensor = self.tail(self.shift(condition))[:, None] + functional.embedding(distance, self.distance)
-        return logits + result
+        shifts = self.tail(self.shift(condition))[:, None]
+        result: Tensor = logits + shifts + functional.embedding(distance, self.distance)
+        return result
 
     def loss(self, states: Tensor, mask: Tensor, targets: Targets) -> Tensor:
         words = mask.shape[1]

@@ -149,7 +149,7 @@ def _centre(model: Model, sample: Sentence) -> None:
     batch = Batch.of([sample], model.device)
     states = model(batch)
     for decoder in model.decoders_of():
-        own = dict(decoder.named_parameters())
+        own = {name: parameter.data for name, parameter in decoder.named_parameters()}
         decoder.settings.update(gate=0.3, threshold=0.4)
         gates = decoder.spans(states, batch.word_mask, -math.inf).gate_logit
         own["head.bias" if "distance" in own else "width"] -= gates.quantile(0.7) + 0.8

@@ -144,7 +144,7 @@ def summary(recipe: Recipe) -> dict[str, Any]:
     def short(path: str) -> str:
         return "/".join(Path(path).parts[-2:])
 
-    values = asdict(recipe) | {"start": Path(recipe.start).name, "encoder": short(recipe.encoder)}
+    values: dict[str, Any] = asdict(recipe) | {"start": Path(recipe.start).name, "encoder": short(recipe.encoder)}
     values["vocabulary_text"] = [short(path) for path in recipe.vocabulary_text]
     for corpus in values["corpus"]:
         corpus.update({key: [short(path) for path in corpus[key]] for key in ("train", "dev")})

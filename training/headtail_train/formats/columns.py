@@ -50,7 +50,7 @@ def read(text: str, _: Path) -> list[Example]:
     examples = []
     for (lines, document), table in zip(sentences, tables, strict=True):
         for (number, _line), row in zip(lines, table, strict=True):
-            _check(row, tag_columns, number)
+            _check(row, token_column, tag_columns, number)
         spans = [span for column in tag_columns for span in _spans([row[column] for row in table])]
         examples.append(
             Example([row[token_column] for row in table], None, checked_spans(spans, len(table)), doc=document)
@@ -69,9 +69,11 @@ def _tag_columns(rows: list[list[str]], token_column: int) -> list[int]:
     return found
 
 
-def _check(row: list[str], tag_columns: list[int], line: int) -> None:
+def _check(row: list[str], token_column: int, tag_columns: list[int], line: int) -> None:
     if not tag_columns or len(row) <= tag_columns[-1]:
         raise LineError(line, "the line lacks a column of tags, such as O or B-PER")
+    if not row[token_column]:
+        raise LineError(line, f"there is no token in column {token_column + 1}")
     for column in tag_columns:
         if not _TAG.fullmatch(row[column]):
             raise LineError(line, f"{row[column][:40]!r} in column {column + 1} is not a tag, such as O or B-PER")

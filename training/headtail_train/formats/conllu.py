@@ -21,7 +21,7 @@ def read(text: str, _: Path) -> list[Example]:
     for block in blocks(numbered(text)):
         comments.pop("sent_id", None)
         for _number, line in block:
-            if match := re.fullmatch(r"# *(.+?) *= *(.*)", line):
+            if match := re.fullmatch(r"# *(.+?) *= *(.*?) *", line):
                 comments[match[1]] = match[2]
         names = comments["global.Entity"].split("-")
         type_field = next((names.index(name) for name in ("etype", "entity") if name in names), 1)

@@ -1,5 +1,6 @@
 """What every reader needs: numbered lines, and errors that carry one."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -23,8 +24,7 @@ def at_line(line: int) -> Iterator[None]:
 
 def numbered(text: str) -> Iterator[Line]:
     """Not str.splitlines, which also cuts at characters that corpora hold as tokens, such as U+0085."""
-    ending = "\n" if "\n" in text else "\r"
-    return ((number, line.removesuffix("\r")) for number, line in enumerate(text.split(ending), 1))
+    return enumerate(re.split("\r\n|\r|\n", text), 1)
 
 
 def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:

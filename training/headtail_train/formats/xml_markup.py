@@ -12,7 +12,7 @@ from .lines import LineError, at_line, whole_number
 from .standoff import checked_mention
 
 _GENIA_TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)(_|$)")
-_GENIA_TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
+_GENIA_TOKEN = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+|\S")
 _DEEPEST = 100
 
 
