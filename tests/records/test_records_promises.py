@@ -53,7 +53,7 @@ def test_the_input_and_the_dead_letter_can_be_replayed(release, kafka, workers):
     source, sink = kafka.topics()
     kafka.produce(source, [(release / "input.avro").read_bytes(), replay])
     settings = {"model.name": release / "model", "output.sentences": True, "output.copy": "id"}
-    workers.drain(source, sink, settings, status=None)
+    workers.drain(source, sink, settings)
 
     [message] = kafka.read(sink)
     result = avro.read_single_object(avro.ENTITIES, message.value(), load(release / "entities.avsc"))

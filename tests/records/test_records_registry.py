@@ -124,7 +124,7 @@ def test_a_fault_of_the_registry_stalls_its_partition_and_rejects_nothing(kafka,
     kafka.produce(source, [{"value": record, "partition": 0}, {"value": '{"text": "IL-4"}', "partition": 1}])
     faults = [
         (503, b""),
-        (500, b'{"error_code": 50001, "message": "storage"}'),
+        (200, json.dumps({"schema": '"A"', "references": [{"name": "A", "subject": "lost", "version": 1}]}).encode()),
         (404, b'{"error_code": 404, "message": "HTTP 404 Not Found"}'),
         (200, b"<html>Sign in</html>"),
     ]
@@ -146,7 +146,7 @@ def test_a_fault_of_the_registry_stalls_its_partition_and_rejects_nothing(kafka,
         token.write_text(f"{TOKEN}\n")
         assert len(kafka.read(sink, at_least=2)) == 2
         log = worker.stop().log
-    assert not kafka.read(f"{sink}.dlq")
+    assert not kafka.read(f"{sink}.dlq") and "/subjects/lost/versions/1" in log
     assert log.count("is not working") == log.count("does not answer as a schema registry") == 1 and "s3cr" not in log
 
 

@@ -107,7 +107,7 @@ def test_records_that_cannot_be_read_say_why(kafka, workers, registry):
     ]
     by_guid = {"value": good[5:], "headers": [("__value_schema_id", b"\1" + uuid.UUID(int=2).bytes)]}
     kafka.produce(source, [*(case[0] for case in cases), by_guid, good])
-    workers.drain(source, sink, JSON_OUT | {"registry.url": registry.url}, status=None)
+    workers.drain(source, sink, JSON_OUT | {"registry.url": registry.url})
 
     [result] = json_results(kafka, sink)
     assert result["source"]["offset"] == len(cases) + 1

@@ -12,4 +12,4 @@ add_library(worker_records STATIC
   "${CMAKE_CURRENT_BINARY_DIR}/builtin.c"
   avro_reader.c avro_schema.c condition.c convert.c decoder.c document.c encoder.c fields.c foreign.c json_reader.c
   message.c path.c rejection.c render.c result_avro.c result_json.c selection.c settings.c ticket.c)
-target_link_libraries(worker_records PUBLIC worker_base ht_text worker_config PkgConfig::JANSSON)
+target_link_libraries(worker_records PUBLIC worker_base ht_text worker_config worker_files PkgConfig::JANSSON)

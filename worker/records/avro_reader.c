@@ -9,6 +9,7 @@ typedef struct {
     const char *start, *at, *end;
     document *record;
     size_t max_values;
+    size_t symbol_room; /* A symbol takes a byte or two, however long its name is. */
     int depth, max_depth;
     rejection *why;
 } avro_reader;
@@ -102,6 +103,10 @@ static bool read_symbol(avro_reader *in, const schema_type *type, datum *item) {
         return false;
     }
     const ht_string symbol = type->parts[index].name;
+    if (symbol.length > in->symbol_room) {
+        return reject(in->why, REJECT_TOO_LARGE, "the record's enum symbols, spelt out, pass input.max_bytes");
+    }
+    in->symbol_room -= symbol.length;
     *item = (datum){.kind = VALUE_STRING, .data = symbol.data, .length = (uint32_t)symbol.length};
     return true;
 }
@@ -207,6 +212,7 @@ bool avro_read_document(document *record, const avro_tree *schema, ht_string mes
                       .end = message.data + message.length,
                       .record = record,
                       .max_values = FREE_VALUES + (earned < limits.max_bytes ? earned : limits.max_bytes),
+                      .symbol_room = limits.max_bytes,
                       .max_depth = limits.max_depth,
                       .why = why};
     document_clear(record);

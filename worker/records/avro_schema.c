@@ -255,9 +255,34 @@ void avro_tree_free(avro_tree *tree) {
     free(tree);
 }
 
+/* Java's parser takes comments, so schemas have them. Line ends stay, for the messages. */
+static void blank_comments(char *at) {
+    for (bool quoted = false; *at; at++) {
+        if (quoted || at[0] != '/' || (at[1] != '/' && at[1] != '*')) {
+            quoted ^= *at == '"';
+            at += at[0] == '\\' && at[1];
+            continue;
+        }
+        const char *last = at[1] == '/' ? strchrnul(at, '\n') - 1 : strstr(at + 2, "*/");
+        if (!last) {
+            return;
+        }
+        for (last += at[1] == '*'; at < last; at++) {
+            *at = *at == '\n' ? '\n' : ' ';
+        }
+        *at = ' ';
+    }
+}
+
 bool avro_tree_add(avro_tree *tree, ht_string text, failure *error) {
+    char *plain = strndup(text.data, text.length);
+    if (!plain) {
+        return fail_memory(error);
+    }
+    blank_comments(plain);
     json_error_t fault;
-    json_t *schema = json_loadb(text.data, text.length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    json_t *schema = json_loads(plain, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    free(plain);
     if (!schema && json_error_code(&fault) != json_error_out_of_memory) {
         return fail_usage(error, "line %d is not JSON: %s", fault.line,
                           display_excerpt(fault.text, strlen(fault.text)).text);

@@ -1,17 +1,16 @@
 #include "worker/records/message.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "worker/files/source.h"
 #include "worker/records/avro_reader.h"
 #include "worker/records/avro_writer.h"
 #include "worker/records/builtin.h"
 #include "worker/records/foreign.h"
 #include "worker/records/json_reader.h"
 
-enum { MAX_SCHEMA_BYTES = 16 << 20 };
+enum { MAX_SCHEMA_BYTES = 16 << 20, LIKELY_IDS = 1 << 24 };
 
 /* The schemas that a fingerprint can name. When one in schemas/ changes, its old text has to stay in this list. */
 enum { OWN_SCHEMA, SENTENCE_SCHEMA, ENTITIES_SCHEMA, LOCAL_SCHEMAS };
@@ -34,28 +33,14 @@ typedef struct {
 } reading;
 
 static avro_tree *load_schema(const char *path, failure *error) {
-    FILE *file = fopen(path, "rbe");
     buffer text = {0};
-    char chunk[4096];
-    for (size_t length; file && text.length <= MAX_SCHEMA_BYTES && (length = fread(chunk, 1, sizeof chunk, file));) {
-        buffer_append(&text, chunk, length);
-    }
-    avro_tree *tree = NULL;
-    if (!file || ferror(file)) {
-        fail_usage(error, "%s", strerror(errno));
-    } else if (text.length > MAX_SCHEMA_BYTES) {
-        fail_usage(error, "it is too large for a schema");
-    } else {
-        const ht_string all = {buffer_text(&text), text.failed ? 0 : text.length};
-        const size_t start = json_start(all, 0);
-        tree = avro_tree_parse((ht_string){all.data + start, all.length - start}, error);
-    }
-    if (file) {
-        fclose(file);
-    }
+    avro_tree *tree = source_read_all(path, MAX_SCHEMA_BYTES, &text, error)
+                          ? avro_tree_parse((ht_string){buffer_text(&text), text.length}, error)
+                          : NULL;
     buffer_free(&text);
     if (!tree) {
         fail_within(error, "input.schema: cannot read an Avro schema from %s", path);
+        error->status = STATUS_USAGE;
     }
     return tree;
 }
@@ -109,11 +94,11 @@ static schema_key confluent_id(ht_string frame) {
 }
 
 static bool read_by_registry(reading *in, const schema_key *id, size_t start) {
-    const schema_source *source = in->reader->schemas;
+    const schema_source *schemas = in->reader->schemas;
     const avro_tree *schema = NULL;
     document_clear(in->record);
     in->reader->used_registry = true;
-    switch (source->find(source->context, id, &schema, in->why)) {
+    switch (schemas->find(schemas->context, id, &schema, in->why)) {
     case LOOKUP_AVRO:
         return read_avro(in, schema, start);
     case LOOKUP_JSON:
@@ -271,5 +256,6 @@ decode_status message_read_key(message_reader *reader, ht_string key, document *
     rejection ignored;
     reading in = {.reader = reader, .bytes = key, .record = record, .why = &ignored};
     const schema_key id = confluent_id(key);
-    return status_of(&in, id.number && read_by_registry(&in, &id, CONFLUENT_FRAME_BYTES));
+    /* Binary keys can start with a zero too. Most of them are told by an id that no registry has reached. */
+    return status_of(&in, id.number && id.number < LIKELY_IDS && read_by_registry(&in, &id, CONFLUENT_FRAME_BYTES));
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
+#include "worker/files/source.h"
 
 enum { MAX_REPLY_BYTES = 16 << 20, MAX_SECRET_BYTES = 32768 };
 
@@ -20,21 +21,14 @@ typedef struct {
 } transfer;
 
 static bool read_secret_file(const char *path, const char *key, buffer *secret, failure *error) {
-    FILE *file = fopen(path, "rbe");
-    char *room = file ? buffer_reserve(secret, MAX_SECRET_BYTES) : NULL;
-    secret->length = room ? fread(room, 1, MAX_SECRET_BYTES, file) : 0;
-    const bool read =
-        (room && !ferror(file)) || fail_usage(error, "%s: cannot read %s: %s", key, path, strerror(errno));
-    if (file) {
-        fclose(file);
+    if (!source_read_all(path, MAX_SECRET_BYTES, secret, error)) {
+        const failure cause = *error;
+        return fail_usage(error, "%s: cannot read %s: %s", key, path, cause.message);
     }
-    if (secret->length >= 3 && !memcmp(secret->data, "\xEF\xBB\xBF", 3)) {
-        buffer_consume(secret, 3);
-    }
-    while (secret->length && (secret->data[secret->length - 1] == '\n' || secret->data[secret->length - 1] == '\r')) {
+    while (secret->length && secret->data[secret->length - 1] == '\n') {
         secret->length--;
     }
-    return read && (secret->length || fail_usage(error, "%s: %s is empty", key, path));
+    return secret->length || fail_usage(error, "%s: %s is empty", key, path);
 }
 
 static const char *secret_key(const registry_settings *settings) {
@@ -55,8 +49,7 @@ static bool load_secret(const registry_settings *settings, buffer *secret, failu
     if (secret->failed) {
         return fail_memory(error);
     }
-    return strcspn(text, "\r\n") == secret->length ||
-           fail_usage(error, "%s has to be one line of UTF-8", secret_key(settings));
+    return strcspn(text, "\r\n") == secret->length || fail_usage(error, "%s has to be one line", secret_key(settings));
 }
 
 static bool is_readable(const char *path, const char *key, failure *error) {

@@ -5,7 +5,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/records/mutate.h"
 
-static const char schema[] = "{'type':'record','name':'a.Node','fields':["
+static const char schema[] = "{'type':'record', /* a */ 'name':'a.Node','fields':[ // b\n"
                              "{'name':'id','type':['long','null',{'type':'fixed','name':'Id','size':3}]},"
                              "{'name':'tokens','type':['null',{'type':'array','items':'string'}]},"
                              "{'name':'text','type':['bytes','string','null']},"

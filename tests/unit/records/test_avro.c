@@ -24,6 +24,7 @@ static void values_are_read(void **state) {
     assert_value("'long'", "\xff\xff\xff\xff\xff\xff\xff\xff\xff\1", "- text=t +x=-9223372036854775808");
     assert_value("'float'", "\xcd\xcc\xcc\x3d", "- text=t +x=0.1");
     assert_value("'double'", "\0\0\0\0\0\0\0\x40", "- text=t +x=2.0");
+    assert_value("/* 'a\n/ */ {'type':'enum', // b\n'name':'E','symbols':['\\'//']}/**/", "\0", "- text=t +x=\"//");
     assert_value("'bytes'", "\4\xff\1", "- text=t +x=ff01");
     assert_value("{'type':{'type':'string','avro.java.string':'String'}}", "\2a", "- text=t +x=a");
     assert_value("{'type':'bytes','logicalType':'decimal','scale':3}", "\2\xfb", "- text=t +x=-0.005");
@@ -74,6 +75,12 @@ static void a_schema_cannot_ask_for_much(void **state) {
     buffer_repeat(&schema, "long", 10000);
     buffer_print(&schema, "'}]}}},{'name':'text','type':'string'}]}");
     check_value(buffer_text(&schema), BYTES(FRAME "\xfe\x7f\0" TEXT), "- too_large: *output.copy*", __LINE__);
+
+    buffer_clear(&schema);
+    buffer_print(&schema, "{'type':'array','items':{'type':'enum','name':'E','symbols':['");
+    buffer_repeat(&schema, "long", 1 << 19);
+    buffer_print(&schema, "']}}");
+    check_value(buffer_text(&schema), BYTES(FRAME "\6\0\0\0\0"), "- too_large: *symbols*", __LINE__);
     buffer_free(&schema);
 }
 
@@ -96,6 +103,7 @@ static void wrong_schemas_say_why(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"{'type':", "not JSON"},
+        {"/*\n*/ 'int' /* never closed", "line 2 is not JSON"},
         {"{'name':'R'}", "type is missing"},
         {WITH("'a.Other'"), "nothing defines the type \"a.Other\""},
         {"{'type':'record','fields':[]}", "no name"},
