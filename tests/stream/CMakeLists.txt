@@ -1,3 +1,5 @@
 add_library(moody_device MODULE moody_device.c)
 target_link_libraries(moody_device PRIVATE ht_cpu)
-set_target_properties(moody_device PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+add_library(hasty_commits MODULE hasty_commits.c)
+target_link_libraries(hasty_commits PRIVATE PkgConfig::RDKAFKA)
+set_target_properties(moody_device hasty_commits PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")

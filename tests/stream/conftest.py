@@ -1,5 +1,9 @@
+import shutil
+import subprocess
+
 import pytest
 from stream.kit import Fleet
+from support.program import CACHE
 
 
 @pytest.fixture
@@ -11,3 +15,14 @@ def fleet(kafka, tmp_path):
 @pytest.fixture(params=["at-least-once", "exactly-once"])
 def delivery(request):
     return {"kafka.delivery": request.param}
+
+
+@pytest.fixture
+def newest_librdkafka(monkeypatch):
+    """Makes workers load conda-forge's newest librdkafka instead of the system's."""
+    home = CACHE / "librdkafka"
+    if not (home / "lib" / "librdkafka.so.1").exists():
+        if not shutil.which("micromamba"):
+            pytest.skip("micromamba is needed to fetch the newest librdkafka")
+        subprocess.run(["micromamba", "create", "-qy", "-p", home, "-c", "conda-forge", "librdkafka"], check=True)
+    monkeypatch.setenv("HT_TEST_LIBRARIES", str(home / "lib"))

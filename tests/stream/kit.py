@@ -2,13 +2,16 @@
 
 import io
 import json
+import os
 import struct
+from pathlib import Path
 
 import fastavro
 from support.kafka import Workers
 from support.program import BUILD, ROOT
 
 WIDTH = 8
+QUICK_TIMEOUTS = ["session.timeout.ms=2000", "heartbeat.interval.ms=300"]
 SCHEMAS = {name: fastavro.schema.load_schema(ROOT / "schemas" / f"{name}.avsc") for name in ("sentence", "entities")}
 
 
@@ -69,6 +72,8 @@ class Fleet(Workers):
         base = {"model.name": self.model, "model.device": "cpu", "model.batch_pieces": 256, "output.format": "json"}
         base["model.module"] = BUILD / "tests" / "libmoody_device.so"
         env = {"HT_TEST_MOOD": str(self.folder / "mood"), **(env or {})}
+        if "HT_TEST_LIBRARIES" in os.environ:
+            env["LD_LIBRARY_PATH"] = os.environ["HT_TEST_LIBRARIES"]
         return super().start(source, sink, base | (settings or {}), *flags, env=env, **options)
 
 
@@ -113,3 +118,8 @@ def delivered(worker):
 
 def owned(worker):
     return worker.metrics().get("headtail_assigned_partitions", 0)
+
+
+def peak_memory(worker):
+    [line] = [line for line in Path(f"/proc/{worker.process.pid}/status").read_text().splitlines() if "VmHWM" in line]
+    return int(line.split()[1]) << 10

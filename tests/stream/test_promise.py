@@ -146,7 +146,6 @@ def test_input_is_read_committed_and_markers_leave_no_lag(kafka, fleet, delivery
             producer.produce(source, **record)
         producer.flush()
         end()
-    kafka.produce(source, numbered(0))
     fleet.drain(source, sink, delivery)
     assert ids(kafka.read(sink)) == [0, 1, 2, 20, 21, 22]
     assert kafka.committed(f"headtail.{sink}", source) == {0: 16}

@@ -344,7 +344,7 @@ class Workers:
 
 @pytest.fixture(scope="session")
 def kafka(tmp_path_factory):
-    """A broker that all tests share. A test that stops one starts its own: `with Broker(tmp_path) as broker`."""
+    """A broker that all tests share. A test that stops it starts it again, whatever happens."""
     with Broker(tmp_path_factory.mktemp("kafka")) as broker:
         yield broker
 

@@ -3,8 +3,8 @@ add_library(worker_ledger STATIC guard.c ledger.c)
 target_link_libraries(worker_ledger PUBLIC worker_records)
 
 add_library(worker_stream STATIC
-  advice.c browser.c client.c commits.c crew.c envelope.c feeder.c flow.c intake.c job.c outlet.c schemas.c settings.c
-  stream.c supervisor.c token.c topics.c transactor.c waker.c
+  advice.c browser.c client.c commits.c crew.c envelope.c feeder.c fetch.c flow.c intake.c job.c offsets.c outlet.c
+  schemas.c settings.c stream.c supervisor.c token.c topics.c transactor.c waker.c
   commands/check.c commands/consume.c commands/demo.c commands/preview.c commands/produce.c commands/run.c
   commands/samples.c)
 target_link_libraries(worker_stream

@@ -108,6 +108,10 @@ static bool advise_on_group(const stream_settings *settings, rd_kafka_resp_err_t
 
 bool advise(const stream_settings *settings, rd_kafka_resp_err_t code, const char *topic, const char *detail,
             failure *out) {
+    if (code == RD_KAFKA_RESP_ERR__FENCED) {
+        return fail(out, "the brokers ended this worker's transaction: it took longer than transaction.timeout.ms, or "
+                         "another worker has the same transactional.id");
+    }
     detail = detail && *detail ? detail : rd_kafka_err2str(code);
     return advise_on_connection(settings, code, detail, out) ||
            (topic && advise_on_topic(settings, code, topic, out)) || advise_on_group(settings, code, detail, out) ||

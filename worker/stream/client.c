@@ -229,6 +229,10 @@ trouble client_judge(kafka_client *client, rd_kafka_event_t *event, failure *err
         return advise(settings, code, NULL, reason, error) ? TROUBLE_REFUSAL : TROUBLE_FATAL;
     }
     const char *detail = rd_kafka_event_error_string(event);
+    /* With TLS 1.3 a client's certificate is refused after the handshake, which passes for a lost connection. */
+    if (code == RD_KAFKA_RESP_ERR__TRANSPORT && strstr(detail, "SSL alert")) {
+        code = RD_KAFKA_RESP_ERR__SSL;
+    }
     const bool refused = advise(settings, code, NULL, detail, error);
     if (is_about_connection(code)) {
         note_trouble(client, code, detail);
@@ -244,8 +248,10 @@ trouble client_judge(kafka_client *client, rd_kafka_event_t *event, failure *err
 static void describe_outage(const kafka_client *client, failure *out) {
     const stream_settings *settings = client->target.settings;
     if (!advise(settings, client->trouble_code, NULL, client->trouble, out)) {
-        fail(out, "cannot reach the brokers at %s. Check kafka.brokers, and security.protocol in kafka.properties (%s)",
-             settings->brokers, *client->trouble ? client->trouble : "no answer");
+        fail(out, "cannot reach the brokers at %s%s (%s)", settings->brokers,
+             client->answers ? " (kafka.brokers) any more"
+                             : ". Check kafka.brokers, and security.protocol in kafka.properties",
+             *client->trouble ? client->trouble : "no answer");
     }
 }
 

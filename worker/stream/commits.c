@@ -31,7 +31,6 @@ static bool open_transaction(session *run) {
     }
     run->transaction = TRANSACTION_OPEN;
     run->transaction_since = run->now;
-    run->doomed = false;
     session_wake_at(run, run->now + TRANSACTION_SECONDS);
     return true;
 }
@@ -71,6 +70,7 @@ static void take_outcome(session *run, transaction_outcome outcome, const failur
         log_info(run->owner->log, "a transaction was aborted, and its results will be sent again: %s", why->message);
     }
     run->aborting = !committed;
+    run->doomed = !committed && run->phase >= PHASE_FLUSHING;
     run->transaction = TRANSACTION_NONE;
     run->transaction_since = committed ? run->now : run->now + TRANSACTION_SECONDS;
     if (outcome == TRANSACTION_BROKEN || outcome == TRANSACTION_REFUSED) {

@@ -178,6 +178,7 @@ static bool release_partition(session *run, partition *from) {
         account_release(from->records);
         if (silent) {
             account_confirm(from->records, record->mark, true);
+            session_wake_at(run, run->now);
         } else if (record->delivery_error) {
             return false; /* Nothing may overtake it. */
         }

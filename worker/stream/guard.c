@@ -32,7 +32,7 @@ void guard_note_failure(guard *watch, reject_code code, const char *message) {
 }
 
 void guard_note_end(guard *watch) {
-    if (watch->state == GUARD_WATCHING && watch->failed && !watch->awaited) {
+    if (watch->state == GUARD_WATCHING && !watch->awaited) {
         watch->state = GUARD_PASSED;
     }
 }

@@ -30,7 +30,7 @@ void guard_note_failure(guard *watch, reject_code code, const char *message);
 /* The record has left the sample without an outcome. */
 void guard_forget(guard *watch);
 
-/* The input has ended for now: too few have failed to tell, and they must not wait for ever. */
+/* The input has ended for now, too soon to tell, and what is held back must not wait for ever. */
 void guard_note_end(guard *watch);
 
 #endif

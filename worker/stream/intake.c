@@ -1,29 +1,10 @@
-#include "worker/stream/intake.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "worker/base/clock.h"
 #include "worker/stream/advice.h"
+#include "worker/stream/intake_state.h"
 #include "worker/stream/topics.h"
-
-typedef rd_kafka_topic_partition_list_t partition_list;
-
-struct intake {
-    intake_options options;
-    const stream_settings *settings;
-    logger *log;
-    kafka_client *client;
-    rd_kafka_t *handle;
-    rd_kafka_queue_t *group_queue;
-    bool classic; /* The group does not use Kafka 4's protocol. */
-
-    membership state;
-    char *member_id;         /* Under which the partitions were given. */
-    partition_list *revoked; /* While a revocation is not answered. */
-    bool leaving;
-    bool handover_uncommitted, commits_failing;
-};
 
 static kafka_client *connect_consumer(const intake *in, failure *error) {
     char kilobytes[24], bytes[24];
@@ -201,6 +182,7 @@ static trouble assign(intake *in, const partition_list *given, failure *error) {
                  plural((size_t)given->cnt), in->settings->group, owned);
         metrics_add(in->options.metrics, COUNT_ASSIGNED, 1);
     }
+    in->handover_uncommitted = false;
     in->state = (membership){.joined = true, .changed_at = clock_seconds()};
     return outcome;
 }
@@ -268,32 +250,6 @@ void intake_leave(intake *in) {
     rd_kafka_error_destroy(cause);
 }
 
-static trouble note_commit(intake *in, rd_kafka_event_t *event, failure *error) {
-    rd_kafka_resp_err_t code = rd_kafka_event_error(event);
-    if (code == RD_KAFKA_RESP_ERR__NO_OFFSET) {
-        return TROUBLE_PASSING;
-    }
-    partition_list *offsets = rd_kafka_event_topic_partition_list(event);
-    for (int i = 0; offsets && !code && i < offsets->cnt; i++) {
-        code = offsets->elems[i].offset >= 0 ? offsets->elems[i].err : code;
-    }
-    partition *each;
-    for (size_t i = 0; offsets && !code && (each = ledger_owner_at(in->options.book, i)); i++) {
-        const rd_kafka_topic_partition_t *done = rd_kafka_topic_partition_list_find(offsets, each->topic, each->number);
-        each->committed = done && done->offset >= 0 && each->stored != NO_OFFSET ? done->offset : each->committed;
-    }
-    metrics_add(in->options.metrics, code ? COUNT_FAILED_COMMITS : COUNT_COMMITS, 1);
-    if (code && advise(in->settings, code, NULL, NULL, error)) {
-        return TROUBLE_REFUSAL;
-    }
-    if (code && !in->commits_failing) {
-        log_warning(in->log, "a commit failed (%s), so a few records may be served twice", rd_kafka_err2str(code));
-    }
-    in->commits_failing = code != RD_KAFKA_RESP_ERR_NO_ERROR;
-    in->handover_uncommitted &= in->commits_failing;
-    return TROUBLE_PASSING;
-}
-
 static trouble serve_event(intake *in, rd_kafka_event_t *event, failure *error) {
     switch (rd_kafka_event_type(event)) {
     case RD_KAFKA_EVENT_REBALANCE:
@@ -303,7 +259,7 @@ static trouble serve_event(intake *in, rd_kafka_event_t *event, failure *error) 
         revoke(in, rd_kafka_event_topic_partition_list(event));
         return TROUBLE_PASSING;
     case RD_KAFKA_EVENT_OFFSET_COMMIT:
-        return note_commit(in, event, error);
+        return intake_note_commit(in, event, error);
     case RD_KAFKA_EVENT_ERROR:
         return client_judge(in->client, event, error);
     case RD_KAFKA_EVENT_FETCH:
@@ -343,91 +299,6 @@ kafka_client *intake_client(const intake *in) {
     return in->client;
 }
 
-/* librdkafka would step over a batch that it cannot read, and its records would be lost without a trace. */
-static bool survive_fetch_error(const intake *in, const partition *from, const rd_kafka_message_t *message,
-                                failure *error) {
-    const rd_kafka_resp_err_t code = message->err;
-    const bool refused = advise(in->settings, code, from->topic, rd_kafka_message_errstr(message), error);
-    const bool deleted = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
-    const bool unreadable = code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
-                            code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
-    if (unreadable || (refused && !deleted)) {
-        return false;
-    }
-    log_once(in->log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "%s", error->message);
-    return true;
-}
-
-static bool take_message(intake *in, partition *from, rd_kafka_message_t *message, double now, job **out,
-                         failure *error) {
-    const bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-    if (message->err && !end) {
-        return survive_fetch_error(in, from, message, error);
-    }
-    from->at_end = end;
-    if (from->first_offset == NO_OFFSET) {
-        from->first_offset = from->next_offset = message->offset;
-    }
-    if (end && message->offset <= from->next_offset) {
-        return true;
-    }
-    if (!(*out = job_new(message, now))) {
-        return fail_memory(error);
-    }
-    (*out)->outcome = end ? JOB_GAP : JOB_RESULT;
-    from->next_offset = message->offset + !end;
-    from->read_since_wake += message->len + 1;
-    if (from->read_since_wake >= in->options.prefetch_bytes / 4) {
-        from->read_since_wake = 0;
-        client_wake_fetchers(in->client);
-    }
-    return true;
-}
-
-bool intake_read(intake *in, partition *from, double now, job **out, failure *error) {
-    bool ok = true;
-    for (*out = NULL; ok && !*out && from->has_news;) {
-        rd_kafka_message_t *message = rd_kafka_consume_queue(from->queue, 0);
-        if (message) {
-            ok = take_message(in, from, message, now, out, error);
-            rd_kafka_message_destroy(message);
-        } else {
-            /* In this order, or a record that comes between the two would wait for the next. */
-            from->has_news = false;
-            if (rd_kafka_queue_length(from->queue)) {
-                from->has_news = true;
-            }
-        }
-    }
-    return ok;
-}
-
-void intake_store_offsets(intake *in) {
-    partition_list *offsets = NULL;
-    partition *each;
-    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
-        if (account_committable(each->records) != each->stored) {
-            offsets = offsets ? offsets : rd_kafka_topic_partition_list_new(4);
-            each->stored = account_committable(each->records);
-            rd_kafka_topic_partition_list_add(offsets, each->topic, each->number)->offset = each->stored;
-        }
-    }
-    if (offsets) {
-        rd_kafka_offsets_store(in->handle, offsets);
-        rd_kafka_topic_partition_list_destroy(offsets);
-    }
-}
-
-bool intake_is_committed(const intake *in) {
-    const partition *each;
-    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
-        if (each->stored != each->committed) {
-            return false;
-        }
-    }
-    return !in->handover_uncommitted;
-}
-
 /* A worker that was thrown out has no name or generation, and the broker takes that for a client of the kind that
  * it does not fence. So the checks come after the metadata is taken. */
 rd_kafka_consumer_group_metadata_t *intake_credentials(intake *in) {
@@ -437,21 +308,4 @@ rd_kafka_consumer_group_metadata_t *intake_credentials(intake *in) {
         return NULL;
     }
     return metadata;
-}
-
-void intake_report_lag(intake *in) {
-    partition_lag *lags = calloc(metrics_get(in->options.metrics, GAUGE_PARTITIONS) + 1, sizeof *lags);
-    size_t count = 0;
-    const partition *each;
-    for (size_t i = 0; lags && (each = ledger_owner_at(in->options.book, i)); i++) {
-        const int64_t delivered = account_committable(each->records);
-        const int64_t position = delivered == NO_OFFSET ? each->first_offset : delivered;
-        int64_t low, high;
-        if (position != NO_OFFSET &&
-            !rd_kafka_get_watermark_offsets(in->handle, each->topic, each->number, &low, &high)) {
-            lags[count] = (partition_lag){.partition = each->number, .records = high > position ? high - position : 0};
-            snprintf(lags[count++].topic, sizeof lags->topic, "%s", each->topic);
-        }
-    }
-    metrics_set_lag(in->options.metrics, lags, count);
 }

@@ -60,6 +60,10 @@ bool intake_read(intake *in, partition *from, double now, job **out, failure *er
 /* At least once: hands each partition's committable offset to librdkafka, which commits it within moments. */
 void intake_store_offsets(intake *in);
 
+/* librdkafka never commits an offset below the last one, as it must after the log has been cut back. Call this now
+ * and then: if commits are overdue, it blocks for a moment, to look for that and put it right. */
+void intake_mend_commits(intake *in);
+
 /* Whether every stored offset is known to be committed, those of partitions that have gone too. */
 bool intake_is_committed(const intake *in);
 

@@ -69,7 +69,7 @@ typedef struct {
     transactor *agent; /* NULL: at least once. */
     transaction_state transaction;
     double transaction_since; /* When it was opened; or, with none, when the next may be. */
-    bool doomed;              /* It must be aborted. */
+    bool doomed;              /* Not all that was released can be committed, so nothing more is. */
     bool aborting;            /* The last one was. */
 } session;
 

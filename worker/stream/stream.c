@@ -64,15 +64,18 @@ void session_take_trouble(session *run, trouble outcome, const failure *why) {
 
 typedef struct {
     size_t partitions, records;
-    bool all_at_end, busy;
+    bool all_at_end; /* Or waiting for a registry that is down. */
+    bool working, releasable;
 } overview;
 
 static overview survey(const session *run) {
+    const bool outage = !metrics_get(run->owner->plan.metrics, GAUGE_REGISTRY_UP);
     overview seen = {.all_at_end = true};
     for (const partition *each; (each = ledger_owner_at(run->owner->book, seen.partitions)); seen.partitions++) {
         seen.records += account_size(each->records);
-        seen.all_at_end &= each->at_end || !TAILQ_EMPTY(&each->parked);
-        seen.busy |= each->work || (account_next(each->records) && run->owner->watch.state == GUARD_PASSED);
+        seen.all_at_end &= TAILQ_EMPTY(&each->parked) ? each->at_end : outage;
+        seen.working |= each->work > 0;
+        seen.releasable |= account_next(each->records) != NULL;
     }
     return seen;
 }
@@ -111,8 +114,9 @@ static bool is_drained(const session *run, overview seen) {
 static bool is_phase_done(const session *run, overview seen) {
     switch (run->phase) {
     case PHASE_FINISHING:
-        return !seen.busy && run->transaction != TRANSACTION_SEALED && run->transaction != TRANSACTION_ENDING &&
-               (run->transaction == TRANSACTION_NONE || !run->aborting);
+        /* A transaction that is aborted leaves its results to be released again. */
+        return !seen.working && (!seen.releasable || run->owner->watch.state != GUARD_PASSED) &&
+               run->transaction == TRANSACTION_NONE;
     case PHASE_FLUSHING:
         return commits_are_complete(run) && !intake_membership(run->in)->revoking;
     default:
@@ -157,6 +161,9 @@ static void tick(session *run) {
     metrics_set(plan->metrics, GAUGE_REGISTRY_UP,
                 plan->registry && registry_health(plan->registry, &why) == REGISTRY_OK);
     intake_report_lag(run->in);
+    if (reachable && run->phase < PHASE_LEAVING) {
+        intake_mend_commits(run->in);
+    }
 }
 
 static void turn(session *run, bool schema_news) {
@@ -169,7 +176,7 @@ static void turn(session *run, bool schema_news) {
     flow_read(run);
 
     const overview seen = survey(run);
-    if (seen.all_at_end) {
+    if (seen.all_at_end && seen.releasable) {
         guard_note_end(&run->owner->watch);
     }
     if (run->owner->watch.state == GUARD_TRIPPED && run->phase == PHASE_RUNNING) {

@@ -1,0 +1,62 @@
+/* An intake's partitions, read one record at a time. */
+#include "worker/stream/advice.h"
+#include "worker/stream/intake_state.h"
+
+/* librdkafka would step over a batch that it cannot read, and its records would be lost without a trace. */
+static bool survive_fetch_error(const intake *in, const partition *from, const rd_kafka_message_t *message,
+                                failure *error) {
+    const rd_kafka_resp_err_t code = message->err;
+    const bool refused = advise(in->settings, code, from->topic, rd_kafka_message_errstr(message), error);
+    const bool deleted = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
+    const bool unreadable = code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+                            code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
+    if (unreadable || (refused && !deleted)) {
+        return false;
+    }
+    log_once(in->log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "%s", error->message);
+    return true;
+}
+
+static bool take_message(intake *in, partition *from, rd_kafka_message_t *message, double now, job **out,
+                         failure *error) {
+    const bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (message->err && !end) {
+        return survive_fetch_error(in, from, message, error);
+    }
+    from->at_end = end;
+    if (from->first_offset == NO_OFFSET) {
+        from->first_offset = from->next_offset = message->offset;
+    }
+    if (end && message->offset <= from->next_offset) {
+        return true;
+    }
+    if (!(*out = job_new(message, now))) {
+        return fail_memory(error);
+    }
+    (*out)->outcome = end ? JOB_GAP : JOB_RESULT;
+    from->next_offset = message->offset + !end;
+    from->read_since_wake += message->len + 1;
+    if (from->read_since_wake >= in->options.prefetch_bytes / 4) {
+        from->read_since_wake = 0;
+        client_wake_fetchers(in->client);
+    }
+    return true;
+}
+
+bool intake_read(intake *in, partition *from, double now, job **out, failure *error) {
+    bool ok = true;
+    for (*out = NULL; ok && !*out && from->has_news;) {
+        rd_kafka_message_t *message = rd_kafka_consume_queue(from->queue, 0);
+        if (message) {
+            ok = take_message(in, from, message, now, out, error);
+            rd_kafka_message_destroy(message);
+        } else {
+            /* In this order, or a record that comes between the two would wait for the next. */
+            from->has_news = false;
+            if (rd_kafka_queue_length(from->queue)) {
+                from->has_news = true;
+            }
+        }
+    }
+    return ok;
+}

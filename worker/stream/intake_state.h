@@ -1,0 +1,28 @@
+/* The inside of an intake: intake.c keeps its membership, fetch.c reads its partitions, offsets.c commits. */
+#ifndef WORKER_STREAM_INTAKE_STATE_H
+#define WORKER_STREAM_INTAKE_STATE_H
+
+#include "worker/stream/intake.h"
+
+typedef rd_kafka_topic_partition_list_t partition_list;
+
+struct intake {
+    intake_options options;
+    const stream_settings *settings;
+    logger *log;
+    kafka_client *client;
+    rd_kafka_t *handle;
+    rd_kafka_queue_t *group_queue;
+    bool classic; /* The group does not use Kafka 4's protocol. */
+
+    membership state;
+    char *member_id;         /* Under which the partitions were given. */
+    partition_list *revoked; /* While a revocation is not answered. */
+    bool leaving;
+    bool handover_uncommitted, commits_failing;
+    double commit_heard_at; /* Or when none was due. */
+};
+
+trouble intake_note_commit(intake *in, rd_kafka_event_t *event, failure *error);
+
+#endif
