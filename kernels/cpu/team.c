@@ -21,7 +21,8 @@ typedef struct {
     pthread_t thread;
 } member;
 
-struct cpu_team {
+/* What the leader writes, what helpers write and what other slots write lie on different cache lines. */
+struct cpu_team { // NOLINT(clang-analyzer-optin.performance.Padding)
     member members[MOST_MEMBERS];
     int member_count, cores;
 
