@@ -12,6 +12,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def answer(self, status, body=b"", **headers):
+        if self.server.hub.terse and self.command == "GET":
+            headers = {name: value for name, value in headers.items() if name == "Location"}
         self.send_response(status)
         for name, value in ({"Content_Length": len(body)} | headers).items():
             self.send_header(name.replace("_", "-"), str(value))
@@ -38,7 +40,10 @@ class Handler(BaseHTTPRequestHandler):
             location = f"{hub.store}/store/{digest}"
             return self.answer(302, Location=location, X_Repo_Commit=commit, X_Linked_Etag=f'"{digest}"')
         self.answer(200, data, X_Repo_Commit=commit, ETag=f'"{hashlib.sha1(data).hexdigest()}"')
-        self.wfile.write(data)
+        self.wfile.write(data if self.command == "GET" else b"")
+
+    def do_HEAD(self):
+        self.do_GET()
 
     def send_large(self, hub, data):
         fault = hub.faults.pop(0) if hub.faults else None
@@ -69,6 +74,7 @@ class Hub:
         self.requests, self.starts = [], []
         self.faults = []  # One for each coming request of a large file.
         self.token = None
+        self.terse = False  # As some mirrors: commits and hashes come only in answer to HEAD.
         self.holding, self.release = threading.Event(), threading.Event()
         self.servers = [ThreadingHTTPServer(("127.0.0.1", 0), Handler) for _ in range(2)]
         self.url, self.store = (f"http://127.0.0.1:{server.server_port}" for server in self.servers)

@@ -29,7 +29,7 @@ def found(records, *arguments):
 
 def lines(records, labels):
     return "".join(
-        json.dumps({**record, "entities": [{"start": s, "end": e, "type": t} for s, e, t in spans]}) + "\n"
+        json.dumps({**record, "entities": [{"start": s, "end": float(e), "type": t} for s, e, t in spans]}) + "\n"
         for record, spans in zip(records, labels, strict=True)
     )
 

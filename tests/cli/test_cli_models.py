@@ -167,6 +167,13 @@ def test_a_model_runs_by_its_hub_id(hub, tmp_path):
     assert tag(RECORD, "-m", "maker/flat")[0]["model"].startswith("tiny@")
 
 
+@pytest.mark.parametrize("terse", [False, True])
+def test_a_hub_model_is_checked_against_the_hash_that_the_hub_gives(hub, terse):
+    hub.repositories["maker/flat"], hub.terse, hub.faults = tiny.flat(), terse, ["corrupt"]
+    assert "SHA-256" in refusal("maker/flat")
+    entities("maker/flat")
+
+
 def test_what_the_hub_cannot_serve_is_named(hub):
     hub.repositories["maker/other"] = tiny.flat("RobertaForTokenClassification")
     hub.repositories["maker/pickled"] = tiny.common_files(architectures=["BertForTokenClassification"])

@@ -10,14 +10,9 @@ bool output_closed(failure *error) {
     return false;
 }
 
-bool output_write(int descriptor, buffer *text, failure *error) {
-    if (text->failed) {
-        return fail_memory(error);
-    }
-    const size_t length = text->length;
-    buffer_clear(text);
-    for (size_t at = 0; at < length;) {
-        const ssize_t count = write(descriptor, text->data + at, length - at);
+bool output_write_bytes(int descriptor, ht_string bytes, failure *error) {
+    for (size_t at = 0; at < bytes.length;) {
+        const ssize_t count = write(descriptor, bytes.data + at, bytes.length - at);
         if (count >= 0) {
             at += (size_t)count;
         } else if (errno == EAGAIN) {
@@ -27,6 +22,15 @@ bool output_write(int descriptor, buffer *text, failure *error) {
         }
     }
     return true;
+}
+
+bool output_write(int descriptor, buffer *text, failure *error) {
+    if (text->failed) {
+        return fail_memory(error);
+    }
+    const ht_string bytes = {text->data, text->length};
+    buffer_clear(text);
+    return output_write_bytes(descriptor, bytes, error);
 }
 
 bool output_finish(buffer *text, failure *error) {

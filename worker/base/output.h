@@ -7,6 +7,7 @@
 /* Writes all that the buffer holds, and empties it. If the reader has gone, as `head` does, it fails as
  * output_closed does. */
 bool output_write(int descriptor, buffer *text, failure *error);
+bool output_write_bytes(int descriptor, ht_string bytes, failure *error);
 
 /* Writes the buffer to standard output and frees it. */
 bool output_finish(buffer *text, failure *error);

@@ -31,8 +31,13 @@ static bool flush(void *context, failure *error) {
     return output_write(STDOUT_FILENO, &job->out, error);
 }
 
-static bool append_line(tagging *job, ht_string line) {
-    buffer_append(&job->out, line.data, line.length);
+/* A long line is not copied: it may take more memory than all the rest. */
+static bool append_line(tagging *job, ht_string line, failure *error) {
+    if (line.length < FLUSH_BYTES) {
+        buffer_append(&job->out, line.data, line.length);
+    } else if (!flush(job, error) || !output_write_bytes(STDOUT_FILENO, line, error)) {
+        return false;
+    }
     buffer_put(&job->out, '\n');
     return true;
 }
@@ -40,7 +45,7 @@ static bool append_line(tagging *job, ht_string line) {
 static bool write_result(tagging *job, const answer *next, failure *error) {
     ht_string line;
     if (job->encoder) {
-        return result_encode(job->encoder, next->ticket, next->result, NULL, &line) ? append_line(job, line)
+        return result_encode(job->encoder, next->ticket, next->result, NULL, &line) ? append_line(job, line, error)
                                                                                     : fail_memory(error);
     }
     if (job->page) {
@@ -59,7 +64,8 @@ static bool write_rejection(tagging *job, const answer *next, failure *error) {
         job->first_rejection = why;
     }
     if (job->encoder) {
-        return rejection_encode(job->encoder, next->id, &why, &line) ? append_line(job, line) : fail_memory(error);
+        return rejection_encode(job->encoder, next->id, &why, &line) ? append_line(job, line, error)
+                                                                     : fail_memory(error);
     }
     if (job->page) {
         html_draw_error(job->page, &job->out, next->id, why.message);

@@ -119,7 +119,6 @@ static void configure(CURL *curl, transfer *state) {
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, path_of("headtail/%s", ht_version()).text);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -148,6 +147,15 @@ static bool is_worth_another_try(CURLcode code, long status) {
         return status == 429 || status >= 500;
     }
     return status && code != CURLE_WRITE_ERROR && code != CURLE_TOO_MANY_REDIRECTS;
+}
+
+/* Some mirrors name the commit and the hash only in answer to HEAD. A server that refuses it may still serve GET. */
+static bool ask_for_hashes(CURL *curl, transfer *state, failure *error) {
+    curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+    const CURLcode code = curl_easy_perform(curl);
+    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    return state->responses || fail(error, "%s", *state->detail ? state->detail : curl_easy_strerror(code));
 }
 
 static bool perform(CURL *curl, transfer *state, failure *error) {
@@ -194,7 +202,7 @@ bool download(const download_request *request, download_reply *reply, logger *lo
     if (curl) {
         configure(curl, &state);
     }
-    bool ok = curl ? perform(curl, &state, error) : fail_memory(error);
+    bool ok = curl ? ask_for_hashes(curl, &state, error) && perform(curl, &state, error) : fail_memory(error);
     curl_easy_cleanup(curl);
     log_status(log, "%s", "");
     if (ok && (ftruncate(state.descriptor, (off_t)state.bytes) != 0 || fsync(state.descriptor) != 0)) {

@@ -12,6 +12,9 @@
 static const uint64_t MAX_SMALL_FILE = UINT64_C(64) << 20U, MAX_WEIGHTS = UINT64_C(16) << 30U;
 static const char WEIGHTS[] = "model.safetensors", ADAPTERS[] = "adapters.safetensors", NOTES[] = ".headtail";
 
+#define PULL_ELSEWHERE \
+    "Where there is a network, `headtail models pull %s --to FOLDER` makes a folder to copy here and name with -m"
+
 /* ---- Base encoders ---- */
 
 /* Hashing BERT takes up to a second, so a file that has passed is noted, and trusted for as long as it is untouched. */
@@ -103,8 +106,7 @@ bool hub_get_base(const ht_model_info *model, const char *name, file_path *weigh
     repository_close(&repo);
     return ok || fail(error,
                       "%s needs the encoder %s, which is not in the cache and cannot be fetched: %s. "
-                      "Copy %s/%s/resolve/%s/%s (%s) to %s ; or, where there is a network, run "
-                      "`headtail models pull %s --to FOLDER`, bring that folder here and name it with -m",
+                      "Copy %s/%s/resolve/%s/%s (%s) to %s and try again. " PULL_ELSEWHERE,
                       model->name, repo.id, cause.message, repo.shown_endpoint.text, repo.id, model->base_revision,
                       WEIGHTS, prose_size((double)model->base_bytes).text, blob.text, name);
 }
@@ -168,7 +170,10 @@ static bool fetch_snapshot(snapshot *version, failure *error) {
              repo->cache.text);
     version->commit = (digest){{0}};
     if (!repository_fetch(repo, config, &version->commit, &status, version->log, error)) {
-        return status == 404 && fail_usage(error, "there is no such model on the hub, and no such folder here");
+        const failure cause = *error;
+        return status == 404 ? fail_usage(error, "there is no such model on the hub, and no such folder here")
+               : status      ? false
+                             : fail(error, "%s. " PULL_ELSEWHERE, cause.message, repo->id);
     }
     /* The rest comes from the same commit, even if the branch moves meanwhile. */
     version->revision = strlen(version->commit.text) < DIGEST_DIGITS ? version->commit.text : "main";
@@ -187,14 +192,12 @@ bool hub_get_model(const char *id, bool refresh, file_path *folder, logger *log,
     snapshot version = {.repo = &repo, .log = log};
     bool ok = (!refresh || repo.offline) && find_snapshot(&version);
     if (!ok && repo.offline) {
-        return fail(error,
-                    "%s is not in the cache, %s, and HF_HUB_OFFLINE is set. Where there is a network, run "
-                    "`headtail models pull %s --to FOLDER`; copy that folder here and name it with -m",
-                    id, repo.cache.text, id);
+        return fail(error, "%s is not in the cache, %s, and HF_HUB_OFFLINE is set. " PULL_ELSEWHERE, id,
+                    repo.cache.text, id);
     }
     ok = ok || (repository_lock(&repo, log, error) &&
                 ((!refresh && find_snapshot(&version)) || fetch_snapshot(&version, error)));
     repository_close(&repo);
     *folder = folder_of(&version);
-    return ok || fail_within(error, "cannot fetch %s from %s", id, repo.shown_endpoint.text);
+    return ok || fail_within(error, "%s on %s", id, repo.shown_endpoint.text);
 }

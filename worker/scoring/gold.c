@@ -1,6 +1,7 @@
 #include "worker/scoring/gold.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "worker/base/display.h"
@@ -90,11 +91,18 @@ static bool find_field(const labelled *source, const json_t *entity, uint32_t *f
     return fail(error, "the record has several fields of text, so it needs \"field\" to name one of them");
 }
 
+/* 3.0 will do: it is how a table with a gap in it saves 3. */
+static bool read_whole(const json_t *entity, const char *key, json_int_t *out) {
+    const json_t *number = json_object_get(entity, key);
+    const double value = json_number_value(number);
+    *out = fabs(value) <= UINT32_MAX ? (json_int_t)value : 0;
+    return json_is_number(number) && (double)*out == value;
+}
+
 static bool read_place(labelled *source, const json_t *entity, span *out, failure *error) {
-    const json_t *first = json_object_get(entity, "start"), *last = json_object_get(entity, "end");
-    const json_int_t start = json_integer_value(first), end = json_integer_value(last);
+    json_int_t start, end;
     const ht_record *record = source->record;
-    if (!json_is_integer(first) || !json_is_integer(last)) {
+    if (!read_whole(entity, "start", &start) || !read_whole(entity, "end", &end)) {
         return fail(error, "it needs whole numbers as \"start\" and \"end\"");
     }
     if (start < 0 || end <= start) {
@@ -141,7 +149,7 @@ bool gold_read(gold_record *out, ht_string json, const ht_record *record, const 
         start += (uint32_t)record->parts[i].length + 1;
     }
     json_error_t cause;
-    json_t *root = json_loadb(json.data, json.length, JSON_ALLOW_NUL, &cause);
+    json_t *root = json_loadb(json.data, json.length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
     const json_t *entities = json_object_get(root, "entities");
     bool ok =
         (root || fail(error, "it is not JSON: %s", cause.text)) &&
