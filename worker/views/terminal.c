@@ -225,7 +225,8 @@ static void draw_words(const drawing *page) {
 
 static const char *stroke_at(const bracket *mark, int column) {
     const bool opens = mark->opens && column == mark->left, closes = mark->closes && column == mark->right - 1;
-    if (!opens && !closes && (column == mark->label - 1 || column == mark->label + mark->label_width)) {
+    const bool tight = mark->label == mark->left + 1;
+    if (!tight && (column == mark->label - 1 || column == mark->label + mark->label_width)) {
         return " ";
     }
     return opens && closes ? "╵" : opens ? "└" : closes ? "┘" : "─";
