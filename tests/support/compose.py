@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -14,7 +15,7 @@ from support import kafka, registry
 from support.kafka import JAVA, wait_until
 from support.program import BUILD, CACHE, ROOT
 
-HOSTS = "127.0.0.1 localhost kafka registry\n"
+HOSTS = f"127.0.0.1 localhost kafka registry {socket.gethostname()}\n"
 
 
 def configuration(*profiles):

@@ -47,7 +47,7 @@ def _archive(system):
         CACHE.mkdir(parents=True, exist_ok=True)
         flags = _ubuntu_flags() if system.startswith("ubuntu") else []
         unfinished = archive.with_suffix(".new.tar")
-        subprocess.run(["mmdebstrap", "--quiet", "--variant=minbase", *flags, suite, unfinished, mirror], check=True)
+        subprocess.run(["mmdebstrap", "--quiet", "--variant=apt", *flags, suite, unfinished, mirror], check=True)
         unfinished.rename(archive)
     return archive
 
