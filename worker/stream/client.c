@@ -20,6 +20,7 @@ struct kafka_client {
     waker *bell;
     log_level library_level;
     _Atomic uint64_t answers; /* Responses from any broker. */
+    _Atomic uint64_t heartbeats;
 
     /* The latest connection that failed. */
     rd_kafka_resp_err_t trouble_code;
@@ -52,9 +53,11 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const cha
                                        rd_kafka_resp_err_t code, void *opaque) {
     (void)handle, (void)socket, (void)broker, (void)broker_id, (void)version, (void)correlation, (void)size,
         (void)delay;
-    enum { SASL_HANDSHAKE = 17, API_VERSIONS = 18, SASL_AUTHENTICATE = 36 };
+    enum { SASL_HANDSHAKE = 17, API_VERSIONS = 18, SASL_AUTHENTICATE = 36, CONSUMER_GROUP_HEARTBEAT = 68 };
+    kafka_client *client = opaque;
     if (!code && api != SASL_HANDSHAKE && api != API_VERSIONS && api != SASL_AUTHENTICATE) {
-        ((kafka_client *)opaque)->answers++;
+        client->answers++;
+        client->heartbeats += api == CONSUMER_GROUP_HEARTBEAT;
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
@@ -192,6 +195,10 @@ rd_kafka_queue_t *client_queue(const kafka_client *client) {
 
 const cluster *client_cluster(const kafka_client *client) {
     return &client->target;
+}
+
+uint64_t client_heartbeats(const kafka_client *client) {
+    return client->heartbeats;
 }
 
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue) {

@@ -44,6 +44,9 @@ rd_kafka_t *client_handle(const kafka_client *client);
 rd_kafka_queue_t *client_queue(const kafka_client *client);
 const cluster *client_cluster(const kafka_client *client);
 
+/* How many heartbeats of Kafka 4's group protocol have been answered. */
+uint64_t client_heartbeats(const kafka_client *client);
+
 /* Rings the client's bell when this queue stops being empty. */
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue);
 

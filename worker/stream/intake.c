@@ -193,6 +193,7 @@ static void revoke(intake *in, const partition_list *taken) {
     in->state.lost = rd_kafka_assignment_lost(in->handle);
     in->state.joined &= !in->state.lost;
     in->state.expects_assignment = in->classic;
+    in->heartbeats_before_joining = client_heartbeats(in->client);
     in->state.changed_at = clock_seconds();
     const bool all = !is_cooperative(in);
     partition *each;
@@ -270,6 +271,16 @@ static trouble serve_event(intake *in, rd_kafka_event_t *event, failure *error) 
     }
 }
 
+/* With Kafka 4's protocol no event tells of an assignment that is empty. */
+static void notice_empty_assignment(intake *in) {
+    if (!in->state.joined && !in->state.revoking &&
+        client_heartbeats(in->client) >= in->heartbeats_before_joining + 2) {
+        log_info(in->log, "joined the group %s, so far without partitions", in->settings->group);
+        in->state.joined = true;
+        in->state.changed_at = clock_seconds();
+    }
+}
+
 trouble intake_serve(intake *in, failure *error) {
     /* Asked first, so that all that came before the close is served. */
     const bool closed = in->leaving && rd_kafka_consumer_closed(in->handle);
@@ -287,6 +298,7 @@ trouble intake_serve(intake *in, failure *error) {
             }
         }
     }
+    notice_empty_assignment(in);
     in->state.closed |= closed;
     return TROUBLE_PASSING;
 }

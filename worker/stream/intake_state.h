@@ -16,6 +16,7 @@ struct intake {
     bool classic; /* The group does not use Kafka 4's protocol. */
 
     membership state;
+    uint64_t heartbeats_before_joining;
     char *member_id;         /* Under which the partitions were given. */
     partition_list *revoked; /* While a revocation is not answered. */
     bool leaving;

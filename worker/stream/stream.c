@@ -14,7 +14,7 @@ static const double RESTART_SECONDS = 1;
 static const double SLOW_OUTPUT_SECONDS = 20;
 
 /* A worker that joins a busy group is given nothing until the others have let go. */
-static const double EMPTY_ASSIGNMENT_SECONDS = 5;
+static const double EMPTY_ASSIGNMENT_SECONDS = 7;
 
 /* The shares of kafka.stop_seconds by which each phase is given up. */
 static const double PHASE_DEADLINES[] = {[PHASE_FINISHING] = 0.5, [PHASE_FLUSHING] = 0.7, [PHASE_LEAVING] = 0.85};

@@ -18,6 +18,7 @@
 #include <librdkafka/rdkafka_mock.h>
 
 typedef struct {
+    const char *model_name; /* As the user gave it. */
     tagger running;
     const char *const *samples;
     size_t sample_count;
@@ -140,14 +141,15 @@ static bool draw_results(demo *show, failure *error) {
                   "Your own text:   echo '...' | headtail tag -m %s\n"
                   "Your own topic:  headtail run -m %s --set kafka.brokers=HOST:9092 --set input.topics=TOPIC\n",
                   show->results, settings->topics.items[0], ht_engine_describe(show->running.engine)->model,
-                  settings->output_topic, show->entities, show->nested, model->name, model->name);
+                  settings->output_topic, show->entities, show->nested, show->model_name, show->model_name);
     return output_write(STDOUT_FILENO, &show->out, error) &&
            (show->results == show->sample_count ||
             fail(error, "only %zu of %zu records came back", show->results, show->sample_count));
 }
 
 static bool run_demo(const invocation *call, failure *error) {
-    demo show = {.target = {.patience = PATIENCE_SECONDS}};
+    const model_settings *model = config_settings(call->config, &model_options);
+    demo show = {.model_name = model->name, .target = {.patience = PATIENCE_SECONDS}};
     const bool debug = logger_wants(call->log, LOG_LEVEL_DEBUG);
     show.target.log = logger_new(debug ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING, LOG_FORMAT_BRIEF);
     bool ok = (show.target.log || fail_memory(error)) &&
