@@ -9,10 +9,11 @@ import pytest
 import torch
 from headtail_train import oracle
 from headtail_train.command import main
+from headtail_train.lessons import read_sources
 from headtail_train.optimiser import Optimiser
-from headtail_train.recipe import check, read_recipe
+from headtail_train.recipe import Corpus, Recipe, check, read_recipe
 from safetensors.torch import load_file
-from support.program import ROOT
+from support.program import ROOT, headtail
 
 SENTENCE = ["the", "IL", "gene", "and", "NF", "bind"]
 ENTITIES = {(1, 2, "DNA"), (1, 1, "protein"), (4, 4, "protein")}
@@ -78,6 +79,21 @@ def trained(tmp_path_factory, train, corpus):
 def test_each_decoder_learns_nested_entities(trained, decoder):
     assert set(oracle.load(trained).entities(SENTENCE, decoder)) == ENTITIES
     assert settings(trained)["training"]["dev_f1"]["entities"][decoder] > 95
+
+
+def test_the_program_runs_what_was_trained(tmp_path, trained):
+    scores = json.loads(headtail("eval", "-m", trained, "--json", write(tmp_path / "gold", sentences(50, 9))).stdout)
+    assert scores["f1"] > 95
+
+
+def test_teachers_and_labels_are_mixed_by_their_weights(tmp_path, trained):
+    wrong = {"tokens": SENTENCE, "entities": [{"start": 0, "end": 1, "type": "DNA"}]}
+    path = write(tmp_path / "wrong", [wrong])
+    recipe = Recipe(corpus=[Corpus([path], [path], teacher=[str(trained)] * 2, teacher_weight=0.8)])
+    (example,) = read_sources(recipe, tmp_path, "cpu")[0].train
+    wanted = {key: 0.8 * score for key, score in oracle.load(trained).entities(SENTENCE, "both").items()}
+    found = {(span.start, span.end - 1, span.type): span.score for span in example.entities if span.score > 0.15}
+    assert found == pytest.approx(wanted | {(0, 0, "DNA"): 0.2}, abs=0.03)
 
 
 def test_a_model_does_not_record_where_its_files_were(trained, tmp_path_factory):

@@ -61,7 +61,8 @@ def test_conll_2003_in_iob1_ignores_its_phrases(tmp_path):
 
 def test_genia_xml_collapses_subtypes_and_cuts_at_boundaries(tmp_path):
     text = """<set><bibliomisc>MEDLINE:1</bibliomisc><sentence><cons sem="G#other_name"><cons sem="G#DNA_N/A">
-        <cons sem="G#protein_molecule">IL-2</cons> gene</cons>s</cons> <cons sem="(AND G#DNA G#DNA)">a</cons></sentence></set>"""
+        <cons sem="G#protein_molecule">IL-2</cons> gene</cons>s</cons>
+        <cons sem="(AND G#DNA G#DNA)">a</cons></sentence></set>"""
     (example,) = read_examples(written(tmp_path, text))
     assert example.tokens == ["IL", "-", "2", "gene", "s", "a"]
     assert (example.entities, example.doc) == ([Span(0, 4, "DNA"), Span(0, 3, "protein")], "MEDLINE:1")

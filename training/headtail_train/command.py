@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--encoder", metavar="ID", help=f"a BERT folder or hub id (default: {Recipe.encoder})")
     train.add_argument("--start", metavar="FOLDER", help="go on from a trained model, in place of --encoder")
     train.add_argument("--epochs", type=float, metavar="N", help="default: 5, or more for a small corpus")
-    train.add_argument("--teacher", default="", metavar="FOLDER", help="a model whose labels are learnt as well")
+    train.add_argument("--teacher", action="append", default=[], metavar="FOLDER", help="a model to learn from as well")
     train.add_argument("--unlabelled", action="append", default=[], metavar="FILE", help="text for the teacher")
     train.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting of a recipe")
     train.add_argument("--work", type=Path, metavar="FOLDER", help="for the checkpoint (default: FOLDER.work)")

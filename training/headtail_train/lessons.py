@@ -47,10 +47,11 @@ def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
         has_dev = any(other.dev for other in sources if other.corpus.group == corpus.group)
         if not has_dev and any(example.entities for example in source.train):
             _hold_out(source)
-        if corpus.teacher:
-            source.train = taught(
-                located(corpus.teacher), source.train, corpus.group, corpus.teacher_weight, work, device
-            )
+        for count, teacher in enumerate(corpus.teacher, 1):
+            # A running mean, in which the teachers end with equal parts of `teacher_weight`.
+            part = corpus.teacher_weight / len(corpus.teacher)
+            weight = part / (1 - corpus.teacher_weight + count * part)
+            source.train = taught(located(teacher), source.train, corpus.group, weight, work, device)
     for source in sources:
         if not any(other.dev for other in sources if other.corpus.group == source.corpus.group):
             _hold_out(source)

@@ -26,7 +26,7 @@ class Corpus:
     group: str = ""
     decoders: list[str] = field(default_factory=lambda: ["htlinker", "hit"])
     share: float = 1.0
-    teacher: str = ""
+    teacher: list[str] = field(default_factory=list)
     teacher_weight: float = 1.0
 
 
@@ -148,7 +148,7 @@ def summary(recipe: Recipe) -> dict[str, Any]:
     values["vocabulary_text"] = [short(path) for path in recipe.vocabulary_text]
     for corpus in values["corpus"]:
         corpus.update({key: [short(path) for path in corpus[key]] for key in ("train", "dev")})
-        corpus["teacher"] = Path(corpus["teacher"]).name
+        corpus["teacher"] = ", ".join(Path(teacher).name for teacher in corpus["teacher"])
     unused = ("name", "description", *(_FROM_START if recipe.start else ("start",)))
     return {key: value for key, value in values.items() if key not in unused}
 
