@@ -25,9 +25,16 @@
 
 #include <string.h>
 
+#if defined(__OPTIMIZE__)
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
 /* For loops over registers, whose bounds are known once their function has been inlined. */
-#if defined(__clang__)
+#if !defined(__OPTIMIZE__)
+#define UNROLLED
+#elif defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed" /* A sanitizer may keep a loop from being unrolled. */
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
