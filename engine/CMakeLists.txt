@@ -34,4 +34,5 @@ target_link_libraries(headtail_library PRIVATE ht_engine_objects)
 target_include_directories(headtail_library INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(headtail_library PROPERTIES
-  OUTPUT_NAME headtail EXPORT_NAME headtail VERSION ${PROJECT_VERSION} SOVERSION 0 PUBLIC_HEADER include/headtail.h)
+  OUTPUT_NAME headtail EXPORT_NAME headtail VERSION ${PROJECT_VERSION} SOVERSION 0
+  PUBLIC_HEADER "${CMAKE_CURRENT_SOURCE_DIR}/include/headtail.h")
