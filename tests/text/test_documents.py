@@ -164,3 +164,15 @@ def test_typography(corpora, change, most_lost):
     before, after = score(documents), score(list(map(change, documents)))
     print(f"F1 {before:.2f} in ASCII, {after:.2f} {change.__name__}")
     assert after >= before - most_lost > 60
+
+
+def test_text_without_full_stops(corpora):
+    """All abstracts as one sentence, which runs in windows."""
+    text, entities = "", []
+    for document in abstracts(corpora, "dev"):
+        entities += [e | {"start": e["start"] + len(text), "end": e["end"] + len(text)} for e in document["entities"]]
+        text += document["text"] + " "
+    whole = {"text": text, "entities": entities}
+    before, after = score([whole]), score([rewritten(whole, r"[.?](?=\s)", lambda _: ";")])
+    print(f"F1 {before:.2f} with full stops, {after:.2f} without")
+    assert after >= before - 3 > 60
