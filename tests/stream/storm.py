@@ -53,7 +53,7 @@ class Storm:
         self.source = broker.topic("in", PARTITIONS)
         settings = {mode: {"kafka.delivery": mode, "registry.url": registry.url} for mode in modes}
         self.groups = {mode: Group(broker, folder / mode, self.source, settings[mode], properties) for mode in modes}
-        self.frozen_seconds = 7.5 if "group.protocol=consumer" in properties else TIMEOUT + 1.5
+        self.frozen_seconds = 9.5 if "group.protocol=consumer" in properties else TIMEOUT + 1.5
         self.sent, self.allowed, self.ends, self.failures = 0, 0, {}, []
         self.schema = self.new_schema()
         self.story = []

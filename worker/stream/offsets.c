@@ -84,7 +84,7 @@ void intake_mend_commits(intake *in) {
         }
     }
     if (mended->cnt) {
-        rd_kafka_commit(in->handle, mended, true);
+        rd_kafka_commit_queue(in->handle, mended, in->group_queue, NULL, NULL);
     }
     rd_kafka_topic_partition_list_destroy(known);
     rd_kafka_topic_partition_list_destroy(mended);
