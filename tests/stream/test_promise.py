@@ -178,6 +178,18 @@ def test_a_busy_partition_starves_no_other(kafka, fleet):
     assert delivered(worker) < 15_000
 
 
+def test_a_wrong_configuration_stops_a_worker_that_keeps_up_with_its_producer(kafka, fleet):
+    source, sink = kafka.topics()
+    worker = fleet.start(source, sink).wait_ready()
+    producer = Producer(kafka.client_settings())
+    for _ in range(4):
+        for _ in range(30):
+            producer.produce(source, '{"body": "gene"}')
+        producer.flush()
+        time.sleep(0.25)
+    assert "first 100 records" in worker.wait(2).log and not kafka.read(sink + ".dlq")
+
+
 def test_a_wrong_configuration_stops_a_new_group_with_nothing_written(kafka, fleet):
     source, sink = kafka.topics(partitions=2)
     wrong = [json.dumps({"body": "gene " * 20_000})] * 150
@@ -190,3 +202,10 @@ def test_a_wrong_configuration_stops_a_new_group_with_nothing_written(kafka, fle
     kafka.produce(source, wrong)
     fleet.drain(source, sink)
     assert len(kafka.read(sink + ".dlq")) == 300
+
+
+def test_a_lone_bad_record_does_not_wait_for_ninety_nine_more(kafka, fleet):
+    source, sink = kafka.topics()
+    kafka.produce(source, ["{broken"])
+    fleet.start(source, sink)
+    assert len(kafka.read(sink + ".dlq", at_least=1)) == 1

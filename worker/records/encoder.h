@@ -9,8 +9,9 @@
 /* The schema id that means "no registry": Avro is then written in its single-object encoding. */
 #define NO_SCHEMA_ID (-1)
 
-/* For ht_record.entity_bytes: the least that an entity takes in either format, besides its text and name. */
+/* For ht_record.entity_bytes: the least that an entity takes in Avro and in JSON, besides its text and name. */
 #define ENTITY_BYTES 18
+#define JSON_ENTITY_BYTES 130
 
 typedef struct result_encoder result_encoder;
 

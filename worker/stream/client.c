@@ -247,7 +247,8 @@ trouble client_judge(kafka_client *client, rd_kafka_event_t *event, failure *err
         return refused && !client->answers ? TROUBLE_REFUSAL : TROUBLE_PASSING;
     }
     if (!refused) {
-        log_once(client->target.log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "Kafka reports: %s", detail);
+        log_once(client->target.log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "Kafka reports: %s%s", detail,
+                 code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? ". Waiting for it; check input.topics" : "");
     }
     return refused ? TROUBLE_REFUSAL : TROUBLE_PASSING;
 }

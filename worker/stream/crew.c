@@ -76,8 +76,9 @@ static size_t room_of(const crew *team, const job *record) {
 static bool submit(hand *self, job *record, ht_record *input) {
     crew *team = self->team;
     input->context = record;
-    input->entity_bytes = ENTITY_BYTES;
-    input->max_result_bytes = room_of(team, record);
+    input->entity_bytes = team->options.settings->output_format == OUTPUT_JSON ? JSON_ENTITY_BYTES : ENTITY_BYTES;
+    const size_t room = room_of(team, record), merged = record->ticket->members.length;
+    input->max_result_bytes = room > merged ? room - merged : 0;
     if (!input->max_result_bytes) {
         set_too_large(record);
         return false;

@@ -62,7 +62,8 @@ typedef struct {
     bool drained;
     size_t refused_limit; /* What was taken for a topic's limit, if the broker found a message too large. */
 
-    bool behind; /* In this round a partition had more to read than it was allowed. */
+    bool behind;      /* In this round a partition had more to read than it was allowed. */
+    double judged_at; /* When the guard last heard of a record. */
     double released_at, reported_at;
     bool slow_output_said;
 

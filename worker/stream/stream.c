@@ -13,6 +13,9 @@ static const double TICK_SECONDS = 0.5;
 static const double RESTART_SECONDS = 1;
 static const double SLOW_OUTPUT_SECONDS = 20;
 
+/* A worker that keeps up with its producer is always at the end, so the guard waits for a lull as well. */
+static const double GUARD_QUIET_SECONDS = 2;
+
 /* A worker that joins a busy group is given nothing until the others have let go. */
 static const double EMPTY_ASSIGNMENT_SECONDS = 7;
 
@@ -176,7 +179,7 @@ static void turn(session *run, bool schema_news) {
     flow_read(run);
 
     const overview seen = survey(run);
-    if (seen.all_at_end && seen.releasable) {
+    if (seen.all_at_end && seen.releasable && (plan->drain || run->now > run->judged_at + GUARD_QUIET_SECONDS)) {
         guard_note_end(&run->owner->watch);
     }
     if (run->owner->watch.state == GUARD_TRIPPED && run->phase == PHASE_RUNNING) {
