@@ -67,6 +67,16 @@ struct Transfer {
     }
 };
 
+/* By the whole block: up to STAGED_KEYS of `count` keys, and their values. */
+template <int SIZE>
+__device__ __forceinline__ void stage_keys(Stage<SIZE> &stage, Rows qkv, int first_row, int count, int column) {
+    int width = qkv.columns / 3;
+    Transfer<SIZE, STAGED_KEYS, THREADS> keys(qkv, first_row, count, width + column);
+    Transfer<SIZE, STAGED_KEYS, THREADS> values(qkv, first_row, count, 2 * width + column);
+    keys.write(stage.keys);
+    values.write(stage.values);
+}
+
 /* 16 queries by 16 keys, as two products of 16 × 8, in units of log 2. Keys from `count` on get no weight. */
 template <int SIZE>
 __device__ __forceinline__ void score(float (&scores)[2][4], const StagedRow<SIZE> *queries,
@@ -171,7 +181,6 @@ __device__ __forceinline__ void finish(Rows out, int first_row, int count, int f
 
 template <int SIZE>
 __global__ void __launch_bounds__(THREADS) attention_kernel(Extent extent, Rows out, Rows qkv) {
-    using KeyTransfer = Transfer<SIZE, STAGED_KEYS, THREADS>;
     Stage<SIZE> &stage = shared<Stage<SIZE>>();
     int warp = threadIdx.x / WARP;
     int column = blockIdx.x * SIZE;
@@ -180,19 +189,20 @@ __global__ void __launch_bounds__(THREADS) attention_kernel(Extent extent, Rows 
         Tile tile = extent.tiles[t];
         int first_query = tile.first_query + warp * STEP;
         int queries = tile.length - first_query; /* A warp with none still helps to stage the keys. */
-        Transfer<SIZE, STEP, WARP>(qkv, tile.start + first_query, queries, column).write(own_queries);
+        Transfer<SIZE, STEP, WARP> arriving(qkv, tile.start + first_query, queries, column);
+        stage_keys(stage, qkv, tile.start, tile.length, column);
+        arriving.write(own_queries);
         Softmax<SIZE> softmax;
-        for (int first = 0; first < tile.length; first += STAGED_KEYS) {
-            int count = min(tile.length - first, STAGED_KEYS);
-            KeyTransfer keys(qkv, tile.start + first, count, out.columns + column);
-            KeyTransfer values(qkv, tile.start + first, count, 2 * out.columns + column);
-            keys.write(stage.keys);
-            values.write(stage.values);
+        for (int left = tile.length; left > 0;) {
             __syncthreads(); /* The keys are there. */
             if (queries > 0) {
-                attend(softmax, own_queries, stage, count);
+                attend(softmax, own_queries, stage, min(left, STAGED_KEYS));
             }
             __syncthreads(); /* Every warp is done with them. */
+            left -= STAGED_KEYS;
+            if (left > 0) {
+                stage_keys(stage, qkv, tile.start + tile.length - left, left, column);
+            }
         }
         if (queries > 0) {
             finish(out, tile.start + first_query, queries, column, softmax, own_queries);

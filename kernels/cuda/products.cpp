@@ -1,4 +1,4 @@
-/* This runs only while graphs are made, so descriptors are built afresh and nothing is cached. */
+/* This runs only while graphs are made, so descriptors are built afresh each time. */
 #include "kernels/cuda/products.h"
 
 #include "kernels/cuda/fault.h"
@@ -37,6 +37,20 @@ void prefer(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttri
     check(cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof value), "starting");
 }
 
+std::optional<cublasLtMatmulAlgo_t> choose(cublasLtHandle_t handle, cublasLtMatmulPreference_t preference,
+                                           const Operation &operation, const Layout &weights, const Layout &in,
+                                           const Layout &out) {
+    cublasLtMatmulHeuristicResult_t best{};
+    int found = 0;
+    cublasStatus_t status =
+        cublasLtMatmulAlgoGetHeuristic(handle, operation, weights, in, out, out, preference, 1, &best, &found);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED) {
+        return std::nullopt;
+    }
+    check(status, "choosing a kernel");
+    return found > 0 && best.state == CUBLAS_STATUS_SUCCESS ? std::optional(best.algo) : std::nullopt;
+}
+
 } // namespace
 
 /* The workspace is what NVIDIA recommends for the architecture. */
@@ -50,7 +64,7 @@ Multiplier::Multiplier(const Device &device, Stream &stream)
     prefer<uint32_t>(preference_, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
 }
 
-void Multiplier::multiply(const Pass &pass, const Product &product) const {
+void Multiplier::multiply(const Pass &pass, const Product &product) {
     bool gelu = product.activation == HT_ACTIVATION_GELU;
     /* The epilogue's GELU is the tanh form, which is as close to erf as fp16 is: see docs/gpu.md. */
     if (gelu && product.out.number == Number::FP16 && try_epilogue(pass, product, CUBLASLT_EPILOGUE_GELU_BIAS)) {
@@ -66,7 +80,7 @@ void Multiplier::multiply(const Pass &pass, const Product &product) const {
 }
 
 /* cuBLASLt is column-major, so it sees each matrix transposed, and computes outᵀ = (weightsᵀ)ᵀ × inᵀ. */
-bool Multiplier::try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue) const {
+bool Multiplier::try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue) {
     int inputs = padded(product.in.columns);
     int outputs = padded(product.out.columns);
     Layout weights = column_major(product.weights.number, inputs, outputs, inputs);
@@ -81,18 +95,18 @@ bool Multiplier::try_epilogue(const Pass &pass, const Product &product, cublasLt
         set(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias);
     }
 
-    cublasLtMatmulHeuristicResult_t best{};
-    int found = 0;
-    cublasStatus_t status =
-        cublasLtMatmulAlgoGetHeuristic(handle_, operation, weights, in, out, out, preference_, 1, &best, &found);
-    if (status == CUBLAS_STATUS_NOT_SUPPORTED || (status == CUBLAS_STATUS_SUCCESS && found == 0)) {
+    auto [known, is_new] = algorithms_.try_emplace({pass.bucket, inputs, outputs, epilogue});
+    std::optional<cublasLtMatmulAlgo_t> &algorithm = known->second;
+    if (is_new) {
+        algorithm = choose(handle_, preference_, operation, weights, in, out);
+    }
+    if (!algorithm) {
         return false;
     }
-    check(status, "choosing a kernel");
     const float one = 1;
     const float zero = 0;
     check(cublasLtMatmul(handle_, operation, &one, product.weights.data, weights, product.in.data, in, &zero,
-                         product.out.data, out, product.out.data, out, &best.algo, workspace_, workspace_bytes_,
+                         product.out.data, out, product.out.data, out, &*algorithm, workspace_, workspace_bytes_,
                          pass.stream),
           "multiplying");
     return true;

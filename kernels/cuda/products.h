@@ -8,6 +8,10 @@
 
 #include <cublasLt.h>
 
+#include <array>
+#include <map>
+#include <optional>
+
 namespace ht {
 
 /* out = activation(in × weightsᵀ + bias), with sums in fp32. Everything is in one kind of number. */
@@ -25,15 +29,17 @@ class Multiplier {
     Multiplier(const Device &device, Stream &stream);
 
     /* Covers every row of the bucket. Rows past the batch's end hold old values, which no other row depends on. */
-    void multiply(const Pass &pass, const Product &product) const;
+    void multiply(const Pass &pass, const Product &product);
 
   private:
-    bool try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue) const;
+    bool try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue);
 
     Owned<cublasLtHandle_t, cublasLtDestroy> handle_;
     Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> preference_;
     uint64_t workspace_bytes_;
     void *workspace_;
+    /* By rows, inputs, outputs and epilogue. Chosen in the warm-up: some versions cannot choose during a capture. */
+    std::map<std::array<int, 4>, std::optional<cublasLtMatmulAlgo_t>> algorithms_;
 };
 
 } // namespace ht

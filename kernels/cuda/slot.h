@@ -42,7 +42,7 @@ struct ht_slot {
         return *recording_;
     }
 
-    const ht::Multiplier &multiplier() const {
+    ht::Multiplier &multiplier() {
         return multiplier_;
     }
 

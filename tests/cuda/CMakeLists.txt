@@ -1,14 +1,8 @@
-# The test programs take a module's path. scripts/gpu-check gives them the real one, and scripts/cuda-check these.
-if(NOT HEADTAIL_CUDA)
-  return()
-endif()
-enable_language(CXX)
-string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
+# The test programs take a module's path. scripts/gpu-check gives them the real one, scripts/cuda-check the others.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/cuda")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/cuda")
 
-add_custom_target(cuda_tests DEPENDS headtail-cuda)
+add_custom_target(cuda_tests)
 function(cuda_program name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${ARGN} Threads::Threads ${CMAKE_DL_LIBS} m)
@@ -23,12 +17,18 @@ cuda_program(cuda_speed speed.c ht_engine)
 
 # ---- The emulation: the module's own objects and .cu files, with stand-ins for the calls that need a GPU ----
 
+if(NOT HEADTAIL_CUDA)
+  return()
+endif()
+enable_language(CXX)
+set(CMAKE_CXX_FLAGS_RELEASE -O1) # Compiling takes longer than running.
+set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 set(module "${PROJECT_SOURCE_DIR}/kernels/cuda")
 add_custom_target(cuda_emulation)
 
 function(emulated_objects name)
   add_library(${name} OBJECT ${ARGN})
-  target_link_libraries(${name} PRIVATE ht_cuda_settings cuDNN::cuDNN)
+  target_link_libraries(${name} PRIVATE ht_cuda_settings)
   target_compile_options(${name} PRIVATE -fno-strict-aliasing -fopenmp-simd -Wno-unknown-pragmas)
   if(ARGN MATCHES "\\.cu$")
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)

@@ -134,6 +134,9 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
     if (!handle || wanted < 1) {
         return CUBLAS_STATUS_INVALID_VALUE;
     }
+    if (thread_captures) { /* As CUDA 13.3 has been reported to. */
+        return CUBLAS_STATUS_INTERNAL_ERROR;
+    }
     auto get = cublasLtMatmulPreferenceGetAttribute;
     if (attribute<uint32_t>(get, preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK) &
         ~CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE) {
@@ -168,7 +171,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     if (problem.epilogue & CUBLASLT_EPILOGUE_BIAS) {
         expect_on_device("bias", problem.bias, problem.d.bytes(problem.d.rows));
     }
-    float scale = *static_cast<const float *>(alpha);
+    float scale = *static_cast<const float *>(alpha) * (setting("HT_EMULATED_WRONG", 0) ? 0.8F : 1);
     return enqueue(stream, [=] { problem.solve(a_data, b_data, d_data, scale); }) == cudaSuccess
                ? CUBLAS_STATUS_SUCCESS
                : CUBLAS_STATUS_EXECUTION_FAILED;

@@ -8,6 +8,7 @@
  *   HT_EMULATED_MEMORY        their memory, in MiB (1024)
  *   HT_EMULATED_FAULT         a path: once it exists, the next graph meets an illegal address
  *   HT_EMULATED_NO_GELU       1: cuBLASLt finds no kernel with the GELU epilogue
+ *   HT_EMULATED_WRONG         1: its products are a fifth too small
  */
 #ifndef HT_TESTS_CUDA_EMULATION_EMULATION_H
 #define HT_TESTS_CUDA_EMULATION_EMULATION_H
@@ -31,8 +32,9 @@ long setting(const char *name, long otherwise);
 /* ---- runtime.cpp ---- */
 
 /* Nothing queued is done until somebody waits for it. */
-cudaError_t enqueue(cudaStream_t stream, Work work);
+cudaError_t enqueue(cudaStream_t stream, Work work, const void *only_memory = nullptr, size_t bytes = 0);
 bool is_capturing(cudaStream_t stream);
+extern thread_local bool thread_captures;
 
 /* ---- memory.cpp ---- */
 
@@ -43,8 +45,9 @@ bool release(Space space, void *memory);
 size_t device_bytes_in_use();
 /* Whether the range lies within one allocation. */
 bool is_in(Space space, const void *memory, size_t bytes);
-/* At all other times, touching device memory is a segmentation fault. */
-void set_device_running(bool running);
+/* At all other times, touching device memory is a segmentation fault. NULL opens all of it. */
+void open_device_memory(const void *memory, size_t bytes);
+void shut_device_memory();
 
 float float_of(uint16_t half_bits);
 /* As floats, from and to device memory that holds halves or floats. */

@@ -25,13 +25,14 @@ std::mutex lock;
 std::map<const char *, size_t> allocations[2];
 char *arena;
 size_t arena_used, in_use;
+size_t open_start = ARENA_BYTES, open_end;
 
 std::map<const char *, size_t> &of(Space space) {
     return allocations[static_cast<int>(space)];
 }
 
-void protect(int access) {
-    if (arena && mprotect(arena, (arena_used + PAGE) / PAGE * PAGE, access) != 0) {
+void protect(size_t start, size_t end, int access) {
+    if (start < end && mprotect(arena + start / PAGE * PAGE, end - start / PAGE * PAGE, access) != 0) {
         violation("device memory cannot be protected");
     }
 }
@@ -50,9 +51,9 @@ char *allocate_on_device(size_t bytes) {
     ASAN_POISON_MEMORY_REGION(arena + start + bytes, GAP);
     arena_used = start + bytes;
     in_use += bytes;
-    protect(PROT_READ | PROT_WRITE);
+    protect(start, arena_used, PROT_READ | PROT_WRITE);
     memset(arena + start, -1, std::min(bytes, MOST_SPOILT));
-    protect(PROT_NONE);
+    protect(start, arena_used, PROT_NONE);
     return arena + start;
 }
 
@@ -116,9 +117,22 @@ bool is_in(Space space, const void *memory, size_t bytes) {
     return after != of(space).begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
 }
 
-void set_device_running(bool running) {
+void open_device_memory(const void *memory, size_t bytes) {
     std::lock_guard held(lock);
-    protect(running ? PROT_READ | PROT_WRITE : PROT_NONE);
+    size_t start = memory ? static_cast<const char *>(memory) - arena : 0;
+    size_t end = memory ? start + bytes : arena_used;
+    if (start < open_start || end > open_end) {
+        open_start = std::min(start, open_start);
+        open_end = std::max(end, open_end);
+        protect(open_start, open_end, PROT_READ | PROT_WRITE);
+    }
+}
+
+void shut_device_memory() {
+    std::lock_guard held(lock);
+    protect(open_start, open_end, PROT_NONE);
+    open_start = ARENA_BYTES;
+    open_end = 0;
 }
 
 float float_of(uint16_t half_bits) {

@@ -43,19 +43,17 @@ std::set<cudaStream_t> streams;
 std::atomic<cudaError_t> sticky_error;
 std::atomic<long> slow_calls;
 thread_local int current_device;
-thread_local bool thread_captures;
 
 cudaError_t run_until(cudaStream_t stream, size_t done) {
     std::lock_guard held(lock);
     if (stream->captured) {
         return cudaErrorStreamCaptureUnsupported;
     }
-    set_device_running(true);
     for (; stream->done < done && !sticky_error; stream->done++) {
         stream->queue.front()();
         stream->queue.pop_front();
     }
-    set_device_running(false);
+    shut_device_memory();
     return sticky_error;
 }
 
@@ -93,17 +91,23 @@ long architecture() {
 
 } // namespace
 
+thread_local bool emulated::thread_captures;
+
 /* Allocations, captures and copies of unpinned memory so far: what a steady path must not do. */
 extern "C" __attribute__((visibility("default"))) long ht_emulated_slow_calls() {
     return slow_calls;
 }
 
-cudaError_t emulated::enqueue(cudaStream_t stream, Work work) {
+cudaError_t emulated::enqueue(cudaStream_t stream, Work work, const void *only_memory, size_t bytes) {
     std::lock_guard held(lock);
     if (!streams.count(stream) || stream->device != current_device) {
         return cudaErrorInvalidResourceHandle;
     }
-    stream->captured ? stream->captured->push_back(std::move(work)) : stream->queue.push_back(std::move(work));
+    Work opened = [only_memory, bytes, work = std::move(work)] {
+        open_device_memory(only_memory, bytes);
+        work();
+    };
+    stream->captured ? stream->captured->push_back(std::move(opened)) : stream->queue.push_back(std::move(opened));
     return sticky_error;
 }
 
@@ -184,7 +188,8 @@ cudaError_t cudaFreeHost(void *memory) {
 }
 
 cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t stream) {
-    return is_in(Space::DEVICE, memory, bytes) ? enqueue(stream, [=] { memset(memory, value, bytes); })
+    return is_in(Space::DEVICE, memory, bytes) ? enqueue(
+                                                     stream, [=] { memset(memory, value, bytes); }, memory, bytes)
                                                : cudaErrorInvalidValue;
 }
 
@@ -201,7 +206,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
             return cudaErrorStreamCaptureUnsupported;
         }
     }
-    return enqueue(stream, [=] { memcpy(to, from, bytes); });
+    return enqueue(
+        stream, [=] { memcpy(to, from, bytes); }, device, bytes);
 }
 
 /* ---- Streams and events ---- */
