@@ -2,6 +2,7 @@
 # docker build -t headtail --build-arg MODEL=news .            another shipped model or a hub id, baked in whole
 # docker build -t headtail:cuda --target cuda .                for NVIDIA GPUs
 # To bake in a model of your own, put its folder in models/ and give its name.
+ARG MODEL=genia-small
 
 FROM debian:13-slim AS build-cpu
 WORKDIR /src
@@ -18,16 +19,17 @@ COPY . .
 RUN scripts/build -DHEADTAIL_CUDA=ON && cpack --config build/CPackConfig.cmake -B /package
 
 FROM build-cpu AS model
-ARG MODEL=genia-small
-RUN build/headtail models pull "$MODEL" --to /model && chmod -R a+rX /model
+ARG MODEL
+RUN build/headtail models pull "$MODEL" --to "/models/$MODEL" && chmod -R a+rX /models
 
 FROM nvidia/cuda:12.9.1-cudnn-runtime-ubuntu24.04 AS cuda
 COPY --from=build-cuda /package/*.deb /tmp/
 RUN apt-get update && apt-get install -y --no-install-recommends /tmp/*.deb curl && rm -r /tmp/*.deb /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home headtail
-COPY --from=model /model /opt/headtail/model
+ARG MODEL
+COPY --from=model /models /opt/headtail
 USER 10001
-ENV HEADTAIL_MODEL_NAME=/opt/headtail/model HEADTAIL_HTTP_LISTEN=0.0.0.0:9464 HEADTAIL_MODEL_DEVICE=cuda
+ENV HEADTAIL_MODEL_NAME=/opt/headtail/$MODEL HEADTAIL_HTTP_LISTEN=0.0.0.0:9464 HEADTAIL_MODEL_DEVICE=cuda
 EXPOSE 9464
 ENTRYPOINT ["headtail"]
 CMD ["run"]
@@ -36,9 +38,10 @@ FROM debian:13-slim AS cpu
 COPY --from=build-cpu /package/*.deb /tmp/
 RUN apt-get update && apt-get install -y --no-install-recommends /tmp/*.deb curl && rm -r /tmp/*.deb /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home headtail
-COPY --from=model /model /opt/headtail/model
+ARG MODEL
+COPY --from=model /models /opt/headtail
 USER 10001
-ENV HEADTAIL_MODEL_NAME=/opt/headtail/model HEADTAIL_HTTP_LISTEN=0.0.0.0:9464
+ENV HEADTAIL_MODEL_NAME=/opt/headtail/$MODEL HEADTAIL_HTTP_LISTEN=0.0.0.0:9464
 EXPOSE 9464
 ENTRYPOINT ["headtail"]
 CMD ["run"]

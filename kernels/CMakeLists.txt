@@ -1,6 +1,6 @@
 # Each back end is a static library, ht_reference and ht_cpu, but for CUDA, which is a module.
-headtail_add_folder(reference)
-headtail_add_folder(cpu)
+add_subdirectory(reference)
+add_subdirectory(cpu)
 if(HEADTAIL_CUDA)
-  headtail_add_folder(cuda)
+  add_subdirectory(cuda)
 endif()

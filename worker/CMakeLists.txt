@@ -4,7 +4,7 @@ add_library(worker_base STATIC base/buffer.c base/display.c base/failure.c base/
 target_link_libraries(worker_base PUBLIC ht_engine PkgConfig::UTF8PROC Threads::Threads m)
 
 foreach(folder config files views models scoring records registry monitor commands stream)
-  headtail_add_folder(${folder})
+  add_subdirectory(${folder})
 endforeach()
 
 add_executable(headtail main.c)

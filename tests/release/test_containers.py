@@ -5,6 +5,7 @@ import io
 import json
 import shlex
 import shutil
+import string
 import subprocess
 import urllib.request
 import zipfile
@@ -32,7 +33,7 @@ def stages():
         if instruction == "FROM":
             base, _, name = rest.split()
             found[name] = base, (steps := [])
-        elif line and not line.startswith("#"):
+        elif found and line and not line.startswith("#"):
             steps.append((instruction, rest))
     return found
 
@@ -55,10 +56,11 @@ class Image:
             elif instruction == "WORKDIR":
                 self.run(f"mkdir -p {rest}")
                 self.folder = rest
-            elif instruction in ("ARG", "ENV"):
-                self.variables |= {
-                    key: arguments.get(key, value) for key, value in (p.split("=") for p in rest.split())
-                }
+            elif instruction == "ARG":
+                self.variables[rest] = arguments[rest]
+            elif instruction == "ENV":
+                pairs = string.Template(rest).substitute(self.variables).split()
+                self.variables |= dict(pair.split("=") for pair in pairs)
             elif instruction == "USER":
                 self.user = rest
             elif instruction in ("ENTRYPOINT", "CMD"):
