@@ -13,8 +13,8 @@ add_library(ht_engine_objects OBJECT
   model/config.c model/description.c model/identity.c model/model.c model/safetensors.c model/settings.c
   model/tensors.c model/vocabulary.c
   network/bert.c network/hit.c network/htlinker.c network/loader.c network/network.c network/plan.c
-  pipeline/batcher.c pipeline/document.c pipeline/job.c pipeline/lanes.c pipeline/nesting.c pipeline/offsets.c
-  pipeline/runner.c pipeline/scheduler.c pipeline/scoring.c pipeline/windows.c)
+  pipeline/batcher.c pipeline/bridges.c pipeline/document.c pipeline/job.c pipeline/lanes.c pipeline/nesting.c
+  pipeline/offsets.c pipeline/runner.c pipeline/scheduler.c pipeline/scoring.c pipeline/windows.c)
 target_link_libraries(ht_engine_objects PUBLIC
   ht_text ht_cpu ht_reference PkgConfig::ENGINE_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 file(RELATIVE_PATH modules "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/headtail")

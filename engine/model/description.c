@@ -39,13 +39,15 @@ static void read_base(ht_settings *file, const json_t *base, ht_model_info *info
 }
 
 static void read_spelling(ht_settings *file, ht_tokenizer_options *options) {
-    const json_t *rules = ht_settings_list(file, file->root, "spelling", 0, 2);
+    const json_t *rules = ht_settings_list(file, file->root, "spelling", 0, 3);
     for (size_t i = 0; i < json_array_size(rules); i++) {
         const char *rule = ht_settings_label(file, json_array_get(rules, i), "a spelling");
         if (strcmp(rule, "greek") == 0) {
             options->spell_greek = true;
         } else if (strcmp(rule, "punctuation") == 0) {
             options->plain_punctuation = true;
+        } else if (strcmp(rule, "capitals") == 0) {
+            options->recase_capitals = true;
         } else {
             ht_settings_refuse(file, "spelling has \"%s\", which this version of headtail does not know", rule);
         }
@@ -151,6 +153,7 @@ bool ht_read_description(ht_model *model, ht_error *error) {
     if (ht_settings_has(root, "spelling")) {
         read_spelling(&file, &model->spelling);
     }
+    model->drops_bridges = ht_settings_has(root, "drop_bridges") && ht_settings_flag(&file, root, "drop_bridges");
     if (model->info.max_pieces > LONGEST_WHOLE_SENTENCE) {
         model->info.max_pieces = LONGEST_WHOLE_SENTENCE;
     }

@@ -34,6 +34,7 @@ struct ht_model {
     ht_decoder_config decoders[HT_MAX_DECODERS]; /* Those of a group stand together. */
     int decoder_count;
     HT_ARRAY(const char *) types;
+    bool drops_bridges;
     ht_tokenizer_options spelling;
     ht_tokenizer *tokenizer;
     char *vocabulary;

@@ -1,5 +1,6 @@
 #include "engine/pipeline/scoring.h"
 
+#include "engine/pipeline/bridges.h"
 #include "engine/text/quotes.h"
 
 #include <math.h>
@@ -72,6 +73,7 @@ static bool is_partner(const ht_candidate *first, const ht_candidate *second) {
 }
 
 static bool score_nested(const ht_plan *plan, const ht_found *found, ht_spans *spans) {
+    size_t first = spans->count;
     for (size_t i = 0; i < found->count; i++) {
         const ht_candidate *candidate = &found->candidates[i];
         const ht_planned_decoder *decoder = &plan->decoders[candidate->decoder];
@@ -84,7 +86,7 @@ static bool score_nested(const ht_plan *plan, const ht_found *found, ht_spans *s
             return false;
         }
     }
-    return true;
+    return !plan->model->drops_bridges || ht_drop_bridges(spans, first);
 }
 
 /* The best label of the word at *next, which moves to the following word. */

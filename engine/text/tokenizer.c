@@ -4,6 +4,7 @@
 #include "engine/text/tokenizer.h"
 
 #include "engine/base/error.h"
+#include "engine/text/capitals.h"
 #include "engine/text/characters.h"
 #include "engine/text/spelling.h"
 #include "engine/text/vocabulary.h"
@@ -26,6 +27,7 @@ typedef struct {
     ht_words *words;
     size_t first_word; /* Those before it may be of another text. */
     bool out_of_memory;
+    bool in_capitals, after_apostrophe;
     /* The word in progress. Past the limit, its characters are only counted. */
     ht_range bytes;
     size_t characters, length;
@@ -91,6 +93,11 @@ static void end_word(scanner *scan) {
     if (!ht_array_reserve(&out->words, 1) || !ht_array_reserve(&out->pieces, most_pieces + 1)) {
         scan->out_of_memory = true;
         return;
+    }
+    char recased[HT_WORD_MAX_BYTES];
+    if (scan->in_capitals) {
+        word = ht_recase(scan->tokenizer->vocabulary, word, scan->after_apostrophe, recased);
+        scan->after_apostrophe = word.length == 1 && word.data[0] == '\'';
     }
     int32_t *pieces = out->pieces.items + out->pieces.count;
     size_t count = most_pieces ? ht_vocabulary_split(scan->tokenizer->vocabulary, word, pieces) : 0;
@@ -226,6 +233,8 @@ static bool respell(const ht_tokenizer *tokenizer, const char *text, ht_range ra
 
 bool ht_tokenize(const ht_tokenizer *tokenizer, ht_string text, ht_range range, ht_words *words) {
     scanner scan = {.tokenizer = tokenizer, .words = words, .first_word = words->words.count};
+    scan.in_capitals = tokenizer->options.recase_capitals &&
+                       ht_is_in_capitals((ht_string){text.data + range.start, range.end - range.start});
     for (size_t offset = range.start; offset < range.end && !scan.out_of_memory;) {
         if (tokenizer->letters[(unsigned char)text.data[offset]]) {
             offset = append_ascii(&scan, text.data, offset, range.end);

@@ -11,6 +11,7 @@ typedef struct {
     bool lower_case, strip_accents, split_cjk;
     bool spell_greek;       /* κ is read as kappa. */
     bool plain_punctuation; /* Curly quotes and dashes are read as their ASCII forms. */
+    bool recase_capitals;   /* A sentence in capitals is read in Title Case. */
 } ht_tokenizer_options;
 
 typedef struct {

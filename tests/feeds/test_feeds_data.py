@@ -1,5 +1,6 @@
 """What the feeds' models are trained on, and how they are scored."""
 
+import json
 import random
 from itertools import combinations
 
@@ -10,11 +11,12 @@ from headtail_train.batches import Batch
 from headtail_train.corpus import Example
 from headtail_train.errors import InputError
 from headtail_train.export import export
-from headtail_train.feeds import abstracts, measure_news, news, restyle, scoring, teacher
+from headtail_train.feeds import abstracts, finish, measure_news, news, restyle, scoring, teacher
 from headtail_train.feeds.labelled import Span, parse, read_rows, write_rows
 from headtail_train.feeds.names import Rules
 from headtail_train.feeds.patterns import Patterns
 from headtail_train.folder import load_encoder
+from safetensors.torch import load_file, save_file
 
 TYPES = {"PER", "ORG", "LOC", "EVENT", "MISC"}
 
@@ -145,3 +147,13 @@ def test_adapters_stand_in_for_a_fine_tuned_encoder(tmp_path):
     assert (load_encoder(str(base))(batch) - model(batch)).abs().max() > 0.1
     adapted = teacher.adapters_like(str(tuned), str(base), 4, sample)
     torch.testing.assert_close(adapted(batch), model(batch), atol=1e-3, rtol=0)
+
+
+def test_finishing_forbids_only_names_past_the_limit(tmp_path):
+    decoder = {"name": "htlinker", "kind": "htlinker", "group": "news", "threshold": 0.9}
+    (tmp_path / "headtail.json").write_text(json.dumps({"decoders": [decoder]}))
+    save_file({"decoders.htlinker.distance": torch.zeros(32, 5).half()}, tmp_path / "adapters.safetensors")
+    finish.finish_news(tmp_path)
+    distance = load_file(tmp_path / "adapters.safetensors")["decoders.htlinker.distance"]
+    assert (distance < -20).all(1).tolist() == [words > finish.LONGEST_NAME for words in range(1, 33)]
+    assert json.loads((tmp_path / "headtail.json").read_text())["decoders"][0]["threshold"] == finish.THRESHOLD

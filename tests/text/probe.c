@@ -47,7 +47,8 @@ static ht_tokenizer *open_tokenizer(const char *path, char **flags) {
                                     .strip_accents = given(flags, "strip"),
                                     .split_cjk = given(flags, "cjk"),
                                     .spell_greek = given(flags, "greek"),
-                                    .plain_punctuation = given(flags, "punctuation")};
+                                    .plain_punctuation = given(flags, "punctuation"),
+                                    .recase_capitals = given(flags, "capitals")};
     ht_error error = {0};
     ht_tokenizer *tokenizer = ht_tokenizer_new((ht_string){content.items, content.count}, options, &error);
     if (!tokenizer) {

@@ -1,9 +1,10 @@
 """The rewrites that `spelling` in headtail.json names. engine/text/spelling.c does the same."""
 
+import math
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-SPELLINGS = ("greek", "punctuation")
+SPELLINGS = ("greek", "punctuation", "capitals")
 
 _NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau upsilon "
@@ -42,6 +43,21 @@ def respell(text: str, spelling: Collection[str]) -> list[str]:
         greek = "greek" in spelling and _greek(before, character, after)
         spelt[index] = greek or ("punctuation" in spelling and _plain(character)) or character
     return spelt
+
+
+def recased(words: list[str], ids: Mapping[str, int]) -> list[str]:
+    """A sentence in capitals as engine/text/capitals.c reads it. Any other stays as it is."""
+    letters = [character for word in words for character in word if character.isascii()]
+    if sum(map(str.isupper, letters)) <= 10 * sum(map(str.islower, letters)):
+        return words
+
+    def read(before: str, word: str) -> str:
+        if before == "'" and len(word.encode()) == 1:
+            return word.lower()
+        titled = word[0] + "".join(character.lower()[0] for character in word[1:])
+        return word if ids.get(word, math.inf) < ids.get(titled, math.inf) else titled
+
+    return list(map(read, ["", *words], words))
 
 
 def _greek(before: str, character: str, after: str) -> str | None:

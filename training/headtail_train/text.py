@@ -10,7 +10,7 @@ from tokenizers import PreTokenizedString, models, normalizers, pre_tokenizers
 
 from .corpus import Example, Span
 from .errors import InputError
-from .spelling import respell
+from .spelling import recased, respell
 
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+|[!-~]")
 _STOP = re.compile(r"[.!?]+[\"'’”)\]]*(?= +[\"'‘“(\[]?(\w))|\n")
@@ -73,7 +73,8 @@ class Tokenizer:
         return self._known[word]
 
     def sentence(self, words: list[Word]) -> Sentence:
-        each = [self.pieces(word.text) for word in words]
+        texts = [word.text for word in words]
+        each = [self.pieces(text) for text in (recased(texts, self.ids) if "capitals" in self.spelling else texts)]
         pieces = [self.ids["[CLS]"], *(piece for word in each for piece in word), self.ids["[SEP]"]]
         return Sentence(words, pieces, [len(word) for word in each])
 

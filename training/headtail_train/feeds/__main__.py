@@ -7,13 +7,16 @@ import sys
 from pathlib import Path
 
 from ..errors import InputError
-from . import abstracts, measure_news, measure_pubmed, news, teacher
+from . import abstracts, measure_news, measure_pubmed, news
+from .finish import finish_news
 from .labelled import read_rows
 
 _START_SAMPLE = 240  # Sentences: about 6,000 pieces, twice the widest matrix's columns.
 
 
 def _prepare_news(options: argparse.Namespace) -> None:
+    from . import teacher  # PyTorch is slow to load, and the other commands do without it.
+
     news.prepare(options.corpora, options.out, teacher.label)
     rows = list(read_rows(options.out / "train.jsonl.gz"))
     teacher.write_start(options.out / "start", rows[:: max(len(rows) // _START_SAMPLE, 1)])
@@ -23,7 +26,13 @@ def _prepare_pubmed(options: argparse.Namespace) -> None:
     abstracts.prepare(options.corpora, options.out)
 
 
+def _finish_news(options: argparse.Namespace) -> None:
+    finish_news(options.folder)
+
+
 def _measure_news(options: argparse.Namespace) -> None:
+    from . import teacher
+
     models = (options.model, teacher.TEACHER)
     print(*measure_news.report(options.corpora, options.program, models, teacher.label, options.split), sep="\n")
 
@@ -40,14 +49,18 @@ def _parser() -> argparse.ArgumentParser:
     for name, run, purpose in (
         ("prepare-news", _prepare_news, "derive the names to train on, and the adapters to start from"),
         ("prepare-pubmed", _prepare_pubmed, "cut BC5CDR's abstracts into sentences"),
+        ("finish-news", _finish_news, "limit the length of a trained news model's names, and set its threshold"),
         ("measure-news", _measure_news, "score the news model beside dslim/bert-base-NER"),
         ("measure-pubmed", _measure_pubmed, "score and time the pubmed model beside the genia model"),
     ):
         command = commands.add_parser(name, help=purpose, description=purpose)
         command.set_defaults(run=run)
+        step, feed = name.split("-")
+        if step == "finish":
+            command.add_argument("folder", type=Path, help="the model, which is rewritten")
+            continue
         corpora = os.environ.get("CORPORA")
         command.add_argument("--corpora", type=Path, default=corpora, required=not corpora, help="default: $CORPORA")
-        step, feed = name.split("-")
         if step == "prepare":
             command.add_argument("out", type=Path, help="the folder to write to")
             continue

@@ -1,0 +1,33 @@
+"""The choices, made on dev, that turn the trained news model into the shipped one."""
+
+import json
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from ..corpus import read_text, write_whole
+from ..errors import InputError
+
+# In words. Without a limit, a name's head is now and then linked to the tail of a later name.
+LONGEST_NAME = 12
+# The best for outermost PER, ORG and LOC. The trainer's choice is higher, as it also counts the noisy MISC labels.
+THRESHOLD = 0.6
+
+_NEVER = -30
+
+
+def finish_news(folder: Path) -> None:
+    settings = json.loads(read_text(folder / "headtail.json"))
+    weights = folder / "adapters.safetensors"
+    try:
+        tensors = load_file(weights)
+    except SafetensorError as error:
+        raise InputError(f"{weights}: {error}") from None
+    settings |= {"spelling": ["punctuation", "capitals"], "drop_bridges": True}
+    for decoder in settings["decoders"]:
+        if decoder["kind"] == "htlinker" and decoder["group"] == "news":
+            decoder["threshold"] = THRESHOLD
+            tensors[f"decoders.{decoder['name']}.distance"][LONGEST_NAME:] = _NEVER
+    write_whole(weights, save(tensors, {"format": "pt"}))
+    write_whole(folder / "headtail.json", (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode())
