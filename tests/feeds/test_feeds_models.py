@@ -1,0 +1,32 @@
+"""The shipped models, through the program."""
+
+import pytest
+from support.program import ROOT, tag
+
+pytestmark = pytest.mark.release  # They download their encoder.
+
+
+def entities(model, text):
+    [result] = tag([{"text": text}], "-m", ROOT / "models" / model)
+    return [(entity["text"], entity["type"], entity["depth"]) for entity in result["entities"]]
+
+
+def test_news_nests_names_without_article_title_or_possessive():
+    text = "OSLO (AP) - The Bank of England's governor met President Ann Lee, who praised it."
+    assert entities("news", text) == [
+        ("OSLO", "LOC", 0),
+        ("AP", "ORG", 0),
+        ("Bank of England", "ORG", 0),
+        ("England", "LOC", 1),
+        ("Ann Lee", "PER", 0),
+    ]
+
+
+def test_news_reads_a_headline_in_capitals():
+    found = entities("news", "BANK OF JAPAN KEEPS RATES ON HOLD")
+    assert found == [("BANK OF JAPAN", "ORG", 0), ("JAPAN", "LOC", 1)]
+
+
+def test_news_does_not_join_two_names():
+    found = entities("news", "He asked the Federal Trade Commission to examine Exxon Mobil Corp's deal.")
+    assert found == [("Federal Trade Commission", "ORG", 0), ("Exxon Mobil Corp", "ORG", 0)]
