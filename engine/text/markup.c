@@ -44,9 +44,10 @@ static bool emit(reader *in, ht_string text, size_t length, bool copied) {
     if (!ht_array_reserve(&plain->text, text.length)) {
         return false;
     }
-    stretch *last = plain->stretches.count ? &plain->stretches.items[plain->stretches.count - 1] : NULL;
-    if (copied && last && last->copied && last->source.end == source.start) {
-        last->source.end = source.end;
+    stretch *all = plain->stretches.items;
+    size_t count = plain->stretches.count;
+    if (copied && count > 0 && all[count - 1].copied && all[count - 1].source.end == source.start) {
+        all[count - 1].source.end = source.end;
     } else if (!ht_array_push(&plain->stretches, (stretch){(uint32_t)plain->text.count, source, copied})) {
         return false;
     }

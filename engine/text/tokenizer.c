@@ -77,9 +77,12 @@ ht_vocabulary_info ht_tokenizer_vocabulary(const ht_tokenizer *tokenizer) {
     return tokenizer->info;
 }
 
+static bool has_word(const scanner *scan) {
+    return scan->words->words.count > scan->first_word;
+}
+
 static ht_word *last_word(const scanner *scan) {
-    size_t count = scan->words->words.count;
-    return count > scan->first_word ? &scan->words->words.items[count - 1] : NULL;
+    return &scan->words->words.items[scan->words->words.count - 1];
 }
 
 static void end_word(scanner *scan) {
@@ -104,9 +107,9 @@ static void end_word(scanner *scan) {
     if (count == 0) {
         pieces[count++] = scan->tokenizer->info.unknown;
     }
-    const ht_word *last = last_word(scan);
-    if (last && last->bytes.end > scan->bytes.start && last->bytes.end < scan->bytes.end) {
-        scan->bytes.start = last->bytes.end; /* It starts with the marks of the word before. */
+    uint32_t last_end = has_word(scan) ? last_word(scan)->bytes.end : 0;
+    if (last_end > scan->bytes.start && last_end < scan->bytes.end) {
+        scan->bytes.start = last_end; /* It starts with the marks of the word before. */
     }
     out->words.items[out->words.count++] = (ht_word){scan->bytes, (uint32_t)out->pieces.count, (uint32_t)count};
     out->pieces.count += count;
@@ -167,9 +170,8 @@ static void read_ascii(scanner *scan, uint32_t code, ht_range source) {
 
 /* A mark belongs to the character before it, even if BERT strips it or starts a new word with it. */
 static void attach_mark(scanner *scan, ht_range source) {
-    ht_word *last = last_word(scan);
-    if (last && last->bytes.end == source.start) {
-        last->bytes.end = source.end;
+    if (has_word(scan) && last_word(scan)->bytes.end == source.start) {
+        last_word(scan)->bytes.end = source.end;
     }
     if (scan->characters > 0) {
         scan->bytes.end = source.end;

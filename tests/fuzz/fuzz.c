@@ -67,7 +67,7 @@ static uint32_t random_character(uint64_t *seed) {
 }
 
 ht_string fuzz_text(uint64_t *seed, const char *const *fragments) {
-    int fragment_count = 0;
+    int fragment_count = 1;
     while (fragments[fragment_count]) {
         fragment_count++;
     }
