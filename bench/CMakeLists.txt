@@ -2,5 +2,4 @@ add_executable(bench_peak peak.c)
 target_link_libraries(bench_peak PRIVATE ht_cpu)
 
 add_subdirectory(host)
-add_subdirectory(text)
 add_subdirectory(records)

@@ -57,6 +57,7 @@ class Root:
         self.folder = Path(folder)
         self.folder.mkdir()
         subprocess.run(["tar", "xf", _archive(system), "-C", self.folder], check=True)
+        self.path("/etc/dpkg/dpkg.cfg.d/no-sync").write_text("force-unsafe-io\n")
         # The way to the network is the host's, with whatever certificates that takes.
         for file in ("/etc/resolv.conf", "/etc/hosts"):
             shutil.copyfile(file, self.path(file))
