@@ -14,14 +14,14 @@ enum { TURNS = 100000, TRIALS = 101 };
 #define TWELVE(step) step(0) step(1) step(2) step(3) step(4) step(5) step(6) step(7) step(8) step(9) step(10) step(11)
 
 #if defined(__x86_64__)
-#define LOOP(name, step)                                                                                           \
-    static void name(void) {                                                                                       \
-        long turns = TURNS;                                                                                        \
-        __asm__ volatile("vzeroall\n.p2align 6\n1:\n" TWELVE(step) "dec %0\njnz 1b\nvzeroupper"                    \
-                         : "+r"(turns)                                                                             \
-                         :                                                                                         \
-                         : "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9",   \
-                           "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");                                  \
+#define LOOP(name, step)                                                                                         \
+    static void name(void) {                                                                                     \
+        long turns = TURNS;                                                                                      \
+        __asm__ volatile("vzeroall\n.p2align 6\n1:\n" TWELVE(step) "dec %0\njnz 1b\nvzeroupper"                  \
+                         : "+r"(turns)                                                                           \
+                         :                                                                                       \
+                         : "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", \
+                           "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");                                \
     }
 #define WIDE_VNNI(n) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #n "\n"
 #define VNNI(n) "%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm" #n "\n"
