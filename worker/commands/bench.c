@@ -77,7 +77,8 @@ static read_outcome next_record(void *context, file_record *record) {
         return READ_END;
     }
     job->sent++;
-    *record = job->records.items[job->cursor++ % job->records.count];
+    *record = job->records.items[job->cursor];
+    job->cursor = job->cursor + 1 < job->records.count ? job->cursor + 1 : 0;
     return READ_RECORD;
 }
 

@@ -30,7 +30,7 @@ typedef enum {
 typedef struct {
     const char *key; /* "section.name" */
     option_type type;
-    size_t offset;              /* Of the field in the module's struct. */
+    uint32_t offset;            /* Of the field in the module's struct. */
     const char *fallback;       /* The default, as --set would give it. NULL: empty, or zero. */
     double min, max;            /* Of a number. For a string or a list, min = 1 refuses an empty one. */
     const char *const *choices; /* Ends with NULL. */
