@@ -66,6 +66,18 @@ def test_a_static_member_is_killed_and_comes_back_at_once(kafka, fleet, delivery
     assert verdict == Verdict(duplicated=verdict.duplicated if "at-least-once" in delivery.values() else 0)
 
 
+def test_losing_the_race_to_register_the_schema_does_no_harm(kafka, fleet, registry):
+    source, sink = kafka.topics()
+    conflicts = [(409, b'{"error_code": 409, "message": "already exists"}')]
+
+    def lose_once(method, path):
+        return conflicts and (method, path) == ("POST", f"/subjects/{sink}-value/versions") and conflicts.pop()
+
+    with registry.gate(override=lose_once) as gate:
+        fleet.drain(source, sink, {"registry.url": gate.url, "output.format": "avro"})
+    assert not conflicts and f"{sink}-value" in registry.subjects()
+
+
 def test_two_workers_with_one_instance_id_are_told(kafka, fleet):
     source, sink = kafka.topics()
     settings = {"kafka.properties": ["group.instance.id=twin", *QUICK_BEATS]}

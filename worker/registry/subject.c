@@ -1,5 +1,7 @@
 #include "worker/registry/subject.h"
 
+#include <time.h>
+
 #include "worker/records/avro_schema.h"
 #include "worker/records/document.h"
 
@@ -76,8 +78,14 @@ static registry_status find_equivalent(search *job) {
 }
 
 static registry_status register_schema(search *job) {
+    enum { CONFLICT_RETRIES = 3 };
     registry_reply reply;
-    const registry_status status = post_schema(job, "/versions", &reply);
+    registry_status status = post_schema(job, "/versions", &reply);
+    /* Workers that start together race to create the subject, and Apicurio tells the losers of a conflict. */
+    for (int i = 0; i < CONFLICT_RETRIES && reply.status == 409; i++) {
+        nanosleep(&(struct timespec){.tv_nsec = 250000000}, NULL);
+        status = post_schema(job, "/versions", &reply);
+    }
     if (reply.status == 409) {
         fail(job->error,
              "the subject %s has a schema that headtail's is not compatible with: write to another topic, or set "
