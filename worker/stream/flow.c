@@ -88,7 +88,7 @@ void flow_collect(session *run, bool schema_news) {
         partition *home = ledger_owner(run->owner->book, record->mark.epoch);
         if (record->sampled) {
             tell_guard(&run->owner->watch, record, home != NULL);
-            run->judged_at = run->now;
+            run->judged_at = record->outcome == JOB_DEAD_LETTER ? run->now : run->judged_at;
         }
         if (home) {
             schema_news |= record->outcome == JOB_PARKED;

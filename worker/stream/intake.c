@@ -211,10 +211,10 @@ void intake_hand_over(intake *in) {
         rd_kafka_assign(in->handle, NULL);
     }
     if (in->state.lost) {
-        log_warning(
-            in->log,
-            "lost %zu partition%s: the group did not hear from this worker in time, or a topic of input.topics is gone. Joining it again",
-            taken, plural(taken));
+        log_warning(in->log,
+                    "lost %zu partition%s: the group did not hear from this worker in time, or a topic of "
+                    "input.topics is gone. Joining it again",
+                    taken, plural(taken));
     } else if (!in->leaving) {
         log_info(in->log, "gave up %zu partition%s; this worker now has %zu", taken, plural(taken), kept);
     }

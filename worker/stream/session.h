@@ -63,7 +63,7 @@ typedef struct {
     size_t refused_limit; /* What was taken for a topic's limit, if the broker found a message too large. */
 
     bool behind;      /* In this round a partition had more to read than it was allowed. */
-    double judged_at; /* When the guard last heard of a record. */
+    double judged_at; /* When the guard last heard of a failure. */
     double released_at, reported_at;
     bool slow_output_said;
 
