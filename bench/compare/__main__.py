@@ -69,7 +69,10 @@ def main() -> None:
         keep("kafka", jobs[0], streams.measure(jobs[0]))
     for job in jobs if "accuracy" in stages else []:
         precisions = [precision for precision in arguments.precisions if precision != "bf16" or machine["bf16"]]
-        keep("accuracy", job, accuracy.measure(job, machine, precisions))
+        points = []
+        for point in accuracy.measure(job, machine, precisions):
+            points.append(point)
+            keep("accuracy", job, points)
     print(report.write(figures, arguments.out))
     say(f"wrote {arguments.out / 'performance.md'}")
 

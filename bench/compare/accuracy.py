@@ -3,6 +3,7 @@
 import hashlib
 import json
 import subprocess
+from collections.abc import Iterator
 from itertools import product
 
 from .contenders import Tag
@@ -22,17 +23,15 @@ def _f1(job: Job, options: tuple[str, ...], isa: str) -> float:
     return float(json.loads(kept.read_text())["f1"])
 
 
-def measure(job: Job, machine: Figures, precisions: list[str]) -> list[Figures]:
+def measure(job: Job, machine: Figures, precisions: list[str]) -> Iterator[Figures]:
     settings = json.loads((job.folder / "headtail.json").read_text())
     kinds = sorted({decoder["kind"] for decoder in settings["decoders"]}, reverse=True)
     sample = list(range(0, len(job.records), round(len(job.records) / (96 if job.is_base else 600) / job.effort) or 1))
     length = job.mean_characters(sample) / job.mean_characters(range(len(job.records)))
-    points = []
     for precision, decoder in product(precisions, [*kinds, "both"] if len(kinds) == 2 else kinds):
         say(f"{job.name}: {decoder} in {precision}")
         options = "--decoder", decoder, "--precision", precision
         with Tag(job, CORES, *options) as tag:
             rate = len(sample) / tag.seconds(sample) * length
         point = {"decoder": decoder, "precision": precision, "default": decoder == settings["default_decoder"]}
-        points.append(point | {"rate": rate, "f1": _f1(job, options, machine["isa"]), "corpus": job.gold.parent.name})
-    return points
+        yield point | {"rate": rate, "f1": _f1(job, options, machine["isa"]), "corpus": job.gold.parent.name}

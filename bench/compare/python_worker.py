@@ -29,7 +29,7 @@ class PaddedEncoder(torch.nn.Module):
 
     def __init__(self, encoder: Any) -> None:
         super().__init__()
-        self.bert = plain_bert(encoder)
+        self.bert, self.config = plain_bert(encoder), encoder.config
         self.embeddings = torch.nn.ParameterDict({"words": self.bert.embeddings.word_embeddings.weight})
 
     def forward(self, batch: Batch) -> torch.Tensor:

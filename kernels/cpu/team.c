@@ -12,7 +12,10 @@
 #include <string.h>
 
 /* One sentence has too little work for more members than this. */
-enum { MOST_MEMBERS = 12, SPINS_BEFORE_YIELDING = 512, LINE = 64 };
+enum { MOST_MEMBERS = 12, LINE = 64 };
+/* Spins before yielding the core. A helper yields soon, while it holds no task. The leader outwaits any task that is
+ * really running, since on a busy machine a yield would cost the batch a whole time slice. */
+enum { HELPER_PATIENCE = 512, LEADER_PATIENCE = 16384 };
 
 typedef struct {
     alignas(LINE) atomic_int next; /* Its share of the open loop: from `next` up to `end`. */
@@ -39,8 +42,8 @@ struct cpu_team { // NOLINT(clang-analyzer-optin.performance.Padding)
     bool closing;
 };
 
-static void spin(unsigned *spins) {
-    if (++*spins > SPINS_BEFORE_YIELDING) {
+static void spin(unsigned *spins, unsigned patience) {
+    if (++*spins > patience) {
         sched_yield();
         return;
     }
@@ -69,7 +72,7 @@ static void help(cpu_team *team, int self) {
     while (atomic_load(&team->led) && self + atomic_load(&team->batches) <= team->cores) {
         unsigned loop = atomic_load(&team->loop);
         if (loop % 2 == 0 || loop == done) {
-            spin(&spins);
+            spin(&spins, HELPER_PATIENCE);
             continue;
         }
         /* The leader closes a loop before it looks at `inside`, so one of the two sees the other. */
@@ -189,6 +192,6 @@ void cpu_team_share(cpu_team *team, int count, cpu_task task, const void *contex
     work(team, 0);
     atomic_fetch_add(&team->loop, 1);
     for (unsigned spins = 0; atomic_load(&team->inside) > 0;) {
-        spin(&spins);
+        spin(&spins, LEADER_PATIENCE);
     }
 }

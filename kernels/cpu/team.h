@@ -2,7 +2,7 @@
  * Threads that help one batch while their cores have nothing else to do.
  *
  * The leader, the batch's own thread, shares out each loop and works on it too. It waits only for tasks that a helper
- * has begun, never for a helper to arrive, so a busy machine makes a batch no slower than it is on one thread.
+ * has begun, never for a helper to arrive, so on a busy machine it simply does the work itself.
  * Helpers spin between the loops of a batch, and sleep between batches.
  */
 #ifndef HT_KERNELS_CPU_TEAM_H
