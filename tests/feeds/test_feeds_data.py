@@ -94,6 +94,11 @@ def test_abstracts_are_cut_between_sentences_but_never_in_an_entity():
     ]
 
 
+def test_every_new_name_is_kept_and_half_of_the_rest():
+    texts = ["[Aspirin]x a", "[aspirin]x b", "[aspirin]x [ulcer]x c", "d", "e", "[ulcer]x f"]
+    assert [sentence.tokens[-1] for sentence in abstracts.instructive(map(parse, texts))] == ["a", "c", "d", "f"]
+
+
 def test_a_broken_line_is_named(tmp_path):
     (tmp_path / "rows.jsonl").write_text('{"id": 1}\n\n{"id"\n')
     with pytest.raises(InputError, match=r"rows\.jsonl:3: not JSON"):

@@ -1,8 +1,8 @@
 """BC5CDR's raw abstracts as sentences to train on."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
+from itertools import cycle, pairwise
 from pathlib import Path
 
 from .labelled import Labelled, Row, Span, read_rows, spans_of, write_rows
@@ -26,9 +26,20 @@ def sentences_of(abstract: Row) -> Iterator[Labelled]:
             yield Labelled(tuple(word[0] for word in words), tuple(spans))
 
 
-def _sentence_rows(abstracts: list[Row]) -> Iterator[Row]:
+def instructive(sentences: Iterable[Labelled]) -> Iterator[Labelled]:
+    """An abstract repeats its names. Of its sentences that bring no new one, every other is enough to learn from."""
+    seen: set[str] = set()
+    spare = cycle((False, True))
+    for sentence in sentences:
+        names = {" ".join(sentence.tokens[span.start : span.end]).lower() for span in sentence.spans}
+        if names - seen or next(spare):
+            yield sentence
+        seen |= names
+
+
+def _sentence_rows(abstracts: list[Row], choose: Callable[[Iterator[Labelled]], Iterator[Labelled]]) -> Iterator[Row]:
     for abstract in abstracts:
-        for index, sentence in enumerate(sentences_of(abstract)):
+        for index, sentence in enumerate(choose(sentences_of(abstract))):
             yield sentence.row(f"{abstract['id']}-{index}") | {"doc": abstract["id"]}
 
 
@@ -37,5 +48,5 @@ def prepare(corpora: Path, out: Path) -> None:
     train = list(read_rows(corpora / "bc5cdr/train.jsonl.gz"))
     dev = list(read_rows(corpora / "bc5cdr/dev.jsonl.gz"))
     train += [abstract for index, abstract in enumerate(dev) if index % HELD_OUT_EVERY]
-    write_rows(out / "train.jsonl.gz", _sentence_rows(train))
-    write_rows(out / "dev.jsonl.gz", _sentence_rows(dev[::HELD_OUT_EVERY]))
+    write_rows(out / "train.jsonl.gz", _sentence_rows(train, instructive))
+    write_rows(out / "dev.jsonl.gz", _sentence_rows(dev[::HELD_OUT_EVERY], iter))
