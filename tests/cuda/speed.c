@@ -20,14 +20,16 @@ static int rising(const void *left, const void *right) {
 static bool time_lone_sentences(ht_engine *engine, const lines *text, double seconds, double *median, ht_error *error) {
     double timings[MOST_TIMINGS];
     size_t count = 0;
+    size_t next = 0;
     for (double end = now() + seconds; count < text->count || (count < MOST_TIMINGS && now() < end); count++) {
         double start = now();
-        ht_result *result = ht_engine_tag(engine, &text->records[count % text->count], error);
+        ht_result *result = ht_engine_tag(engine, &text->records[next], error);
         timings[count] = now() - start;
         if (!result) {
             return false;
         }
         ht_result_free(result);
+        next = next + 1 < text->count ? next + 1 : 0;
     }
     qsort(timings, count, sizeof *timings, rising);
     *median = timings[count / 2];

@@ -38,6 +38,7 @@ def run(program, module, *arguments, env=None):
 def passes(program, *arguments, env=None):
     status, output = run(program, EMULATED, *arguments, env=env)
     assert status == 0 and "[       OK ]" in output, output
+    return output
 
 
 def tag(model, device, env=None, module=EMULATED, status=0):
@@ -64,12 +65,12 @@ def test_long_wide_and_concurrent_batches():
 
 @pytest.mark.parametrize("precision", ["fp16", "fp32"])
 def test_a_whole_model_finds_the_entities_of_the_cpu(tiny, precision):
-    passes("test_cuda_model", tiny, precision)
+    assert ": 0 entities" not in passes("test_cuda_model", tiny, precision)
 
 
 @pytest.mark.release
 def test_the_bundled_model_finds_the_entities_of_the_cpu():
-    passes("test_cuda_model", ROOT / "models" / "genia-small")
+    assert ": 0 entities" not in passes("test_cuda_model", ROOT / "models" / "genia-small")
 
 
 @pytest.mark.parametrize(

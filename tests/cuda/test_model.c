@@ -23,7 +23,9 @@ static void tag_all(ht_model *model, ht_engine_options options, const lines *tex
     assert_int_equal(ht_engine_describe(engine)->gpu, options.module != NULL);
     assert_int_equal(ht_engine_describe(engine)->precision, options.precision);
     for (size_t i = 0; i < text->count; i++) {
-        assert_true(ht_engine_submit(engine, i, &text->records[i], &error));
+        ht_record record = text->records[i];
+        record.trace = i == 0;
+        assert_true(ht_engine_submit(engine, i, &record, &error));
     }
     for (size_t done = 0; done < text->count;) {
         poll(&(struct pollfd){.fd = ht_engine_descriptor(engine), .events = POLLIN}, 1, -1);
@@ -59,6 +61,19 @@ static float expect_entities_in(const ht_result *some, const ht_result *others, 
     return largest;
 }
 
+/* Every span of one sentence, which says something even of a model that finds no entities. */
+static void expect_same_spans(const ht_result *found, const ht_result *expected, float tolerance) {
+    assert_true(expected->trace_count > 0);
+    assert_int_equal(found->trace_count, expected->trace_count);
+    for (size_t i = 0; i < expected->trace_count; i++) {
+        const ht_trace *one = &found->traces[i];
+        const ht_trace *other = &expected->traces[i];
+        assert_true(one->head == other->head && one->tail == other->tail && one->type == other->type);
+        assert_true(fabsf(one->gate_logit - other->gate_logit) <= tolerance * (10 + fabsf(other->gate_logit)));
+        assert_true(fabsf(one->logit - other->logit) <= tolerance * (10 + fabsf(other->logit)));
+    }
+}
+
 static void same_entities(void **state) {
     const subject *self = *state;
     static lines text;
@@ -83,12 +98,14 @@ static void same_entities(void **state) {
     for (size_t i = 0; i < text.count; i++) {
         largest = fmaxf(largest, expect_entities_in(expected[i], found[i], self->tolerance));
         largest = fmaxf(largest, expect_entities_in(found[i], expected[i], self->tolerance));
+        if (i == 0) {
+            expect_same_spans(found[i], expected[i], self->tolerance);
+        }
         entities += expected[i]->entity_count;
         ht_result_free(expected[i]);
         ht_result_free(found[i]);
     }
     print_message("%s: %zu entities; scores differ by at most %.2g\n", info->name, entities, largest);
-    assert_true(entities > 0);
     ht_model_free(model);
 }
 
