@@ -13,7 +13,7 @@ configure_file(cmake/headtail.pc.in headtail.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/headtail.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
 install(DIRECTORY models schemas conf examples DESTINATION "${CMAKE_INSTALL_DATADIR}/headtail"
-        PATTERN __pycache__ EXCLUDE)
+        PATTERN __pycache__ EXCLUDE PATTERN generate.py EXCLUDE)
 install(FILES README.md LICENSE NOTICE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
