@@ -131,7 +131,7 @@ static bool apply_scales(place where, float *values, ht_shape shape, ht_error *e
 static float *read_scaled(const ht_model *model, const char *name, ht_shape shape, ht_error *error) {
     place where = find(model, name);
     float *values = read_stored(where, name, shape, error);
-    if (values && where.tensor->dtype == HT_DTYPE_I8 && !apply_scales(where, values, shape, error)) {
+    if (values && where.tensor && where.tensor->dtype == HT_DTYPE_I8 && !apply_scales(where, values, shape, error)) {
         free(values);
         return NULL;
     }
