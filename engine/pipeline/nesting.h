@@ -8,9 +8,9 @@
 typedef struct {
     ht_range bytes;   /* Counted through all of a record's fields. Never empty. */
     const char *type; /* Equal names have equal addresses. */
+    ht_string seen;   /* The text that the model read. */
     float score;
     uint32_t field, sentence;
-    ht_string seen; /* The text that the model read. */
 
     int32_t parent;
     uint32_t depth;
