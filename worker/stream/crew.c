@@ -142,7 +142,7 @@ static void finish_job(hand *self, job *record, const ht_result *result) {
         set_fault(record, NULL);
     } else if (bytes.length > room_of(self->team, record)) {
         set_too_large(record);
-    } else if ((record->result = malloc(bytes.length))) {
+    } else if ((record->result = malloc(bytes.length + 1))) {
         memcpy(record->result, bytes.data, bytes.length);
         record->result_length = bytes.length;
         record->outcome = JOB_RESULT;
