@@ -15,7 +15,9 @@ static kafka_client *connect_consumer(const intake *in, failure *error) {
         {"partition.assignment.strategy", in->classic ? "cooperative-sticky" : NULL},
         {"session.timeout.ms", in->classic ? "15000" : NULL},
         {"heartbeat.interval.ms", in->classic ? "1000" : NULL},
-        {"auto.commit.interval.ms", "200"},
+        /* librdkafka commits whether or not the last commit was answered, and heartbeats queue behind them: on a
+         * broker that is slower than this, the worker would be thrown out of its group. */
+        {"auto.commit.interval.ms", in->options.alone ? "50" : "1000"},
         {"queued.max.messages.kbytes", kilobytes},
         {"max.partition.fetch.bytes", bytes},
         {"fetch.error.backoff.ms", "200"},

@@ -57,7 +57,7 @@ void intake_hand_over(intake *in);
 /* The partition's next job, which may be a gap; `*out` is NULL if there is none for now. */
 bool intake_read(intake *in, partition *from, double now, job **out, failure *error);
 
-/* At least once: hands each partition's committable offset to librdkafka, which commits it within moments. */
+/* At least once: hands each partition's committable offset to librdkafka, which commits it within a second. */
 void intake_store_offsets(intake *in);
 
 /* librdkafka never commits an offset below the last one, as it must after the log has been cut back. Call this now

@@ -8,7 +8,7 @@
 
 enum { QUERY_MILLISECONDS = 200 };
 
-static const double COMMIT_SILENCE_SECONDS = 1;
+static const double COMMIT_SILENCE_SECONDS = 3;
 
 trouble intake_note_commit(intake *in, rd_kafka_event_t *event, failure *error) {
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
