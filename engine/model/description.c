@@ -76,6 +76,7 @@ static bool read_decoder(ht_model *model, ht_settings *file, const json_t *objec
     decoder->gate = ht_settings_fraction(file, object, "gate", 1);
     decoder->gate_weight = ht_settings_fraction(file, object, "gate_weight", MAX_GATE_WEIGHT);
     decoder->threshold = ht_settings_fraction(file, object, "threshold", 1);
+    decoder->drops_bridges = ht_settings_has(object, "drop_bridges") && ht_settings_flag(file, object, "drop_bridges");
     if (decoder->kind == HT_DECODER_HIT) {
         decoder->attention_layers =
             (int)ht_settings_integer(file, object, "attention_layers", 0, HT_MAX_DECODER_LAYERS);
@@ -153,7 +154,6 @@ bool ht_read_description(ht_model *model, ht_error *error) {
     if (ht_settings_has(root, "spelling")) {
         read_spelling(&file, &model->spelling);
     }
-    model->drops_bridges = ht_settings_has(root, "drop_bridges") && ht_settings_flag(&file, root, "drop_bridges");
     if (model->info.max_pieces > LONGEST_WHOLE_SENTENCE) {
         model->info.max_pieces = LONGEST_WHOLE_SENTENCE;
     }

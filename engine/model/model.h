@@ -20,6 +20,7 @@ typedef struct {
     const char **types; /* Pointers into the model's list. For BIO, one for each label, and NULL for "O". */
     int type_count;
     float gate, gate_weight, threshold;
+    bool drops_bridges;
     float merge_weight, merge_threshold; /* Set if the group has two decoders. */
     int attention_layers, attention_heads, lstm_layers;
     const char **labels; /* BIO only: as config.json has them. */
@@ -34,7 +35,6 @@ struct ht_model {
     ht_decoder_config decoders[HT_MAX_DECODERS]; /* Those of a group stand together. */
     int decoder_count;
     HT_ARRAY(const char *) types;
-    bool drops_bridges;
     ht_tokenizer_options spelling;
     ht_tokenizer *tokenizer;
     char *vocabulary;

@@ -51,7 +51,7 @@ bool ht_drop_bridges(ht_spans *spans, size_t first) {
     for (size_t i = 0; i < count; i++) {
         const ht_span *span = &marked[i].span;
         shortest = span->type == shortest->type && span->bytes.end == shortest->bytes.end ? shortest : span;
-        if (shortest->bytes.start <= marked[i].first_end + 1) {
+        if (!span->must_not_bridge || shortest->bytes.start <= marked[i].first_end + 1) {
             spans->items[spans->count++] = *span;
         }
     }

@@ -11,6 +11,7 @@ typedef struct {
     ht_string seen;   /* The text that the model read. */
     float score;
     uint32_t field, sentence;
+    bool must_not_bridge;
 
     int32_t parent;
     uint32_t depth;

@@ -34,6 +34,7 @@ typedef struct {
     int32_t head, tail;
     const char *type;
     float score;
+    bool must_not_bridge;
 } word_span;
 
 static bool offer(const ht_plan *plan, const ht_found *found, word_span words, float threshold, ht_spans *spans) {
@@ -56,6 +57,7 @@ static bool offer(const ht_plan *plan, const ht_found *found, word_span words, f
         .field = field,
         .sentence = found->entry->sentence,
         .seen = {readable.data + seen.start, seen.end - seen.start},
+        .must_not_bridge = words.must_not_bridge,
     };
     return ht_array_push(spans, span);
 }
@@ -74,11 +76,13 @@ static bool is_partner(const ht_candidate *first, const ht_candidate *second) {
 
 static bool score_nested(const ht_plan *plan, const ht_found *found, ht_spans *spans) {
     size_t first = spans->count;
+    bool drops_bridges = false;
     for (size_t i = 0; i < found->count; i++) {
         const ht_candidate *candidate = &found->candidates[i];
         const ht_planned_decoder *decoder = &plan->decoders[candidate->decoder];
         word_span words = {candidate->head, candidate->tail, decoder->config->types[candidate->type],
-                           share_of(decoder, candidate)};
+                           share_of(decoder, candidate), decoder->config->drops_bridges};
+        drops_bridges |= words.must_not_bridge;
         if (decoder->merged_with_next && i + 1 < found->count && is_partner(candidate, candidate + 1)) {
             words.score = fminf(1, words.score + share_of(decoder + 1, &found->candidates[++i]));
         }
@@ -86,7 +90,7 @@ static bool score_nested(const ht_plan *plan, const ht_found *found, ht_spans *s
             return false;
         }
     }
-    return !plan->model->drops_bridges || ht_drop_bridges(spans, first);
+    return !drops_bridges || ht_drop_bridges(spans, first);
 }
 
 /* The best label of the word at *next, which moves to the following word. */

@@ -13,7 +13,7 @@ static bool is_bridge(const ht_span *span, const ht_span *all, size_t count) {
         for (const ht_span *right = all; right < all + count; right++) {
             if (left->type == span->type && right->type == span->type && left->bytes.start == span->bytes.start &&
                 right->bytes.end == span->bytes.end && right->bytes.start > left->bytes.end + 1) {
-                return true;
+                return span->must_not_bridge;
             }
         }
     }
@@ -41,6 +41,7 @@ static void exactly_the_bridges_go(void **state) {
             int start = random_between(&seed, 0, BYTES - 1);
             ht_range bytes = {(uint32_t)start, (uint32_t)random_between(&seed, start + 1, BYTES)};
             all[i] = (ht_span){.bytes = bytes, .type = TYPES[random_between(&seed, 0, 1)], .sentence = (uint32_t)i};
+            all[i].must_not_bridge = random_between(&seed, 0, 3) > 0;
             assert_true(ht_array_push(&spans, all[i]));
         }
         assert_true(ht_drop_bridges(&spans, first));

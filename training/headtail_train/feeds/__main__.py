@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from . import abstracts, measure_news, measure_pubmed, news
-from .finish import finish_news
+from .finish import finish_news, finish_pubmed
 from .labelled import read_rows
 
 _START_SAMPLE = 240  # Sentences: about 6,000 pieces, twice the widest matrix's columns.
@@ -30,6 +30,10 @@ def _finish_news(options: argparse.Namespace) -> None:
     finish_news(options.folder)
 
 
+def _finish_pubmed(options: argparse.Namespace) -> None:
+    finish_pubmed(options.folder)
+
+
 def _measure_news(options: argparse.Namespace) -> None:
     from . import teacher
 
@@ -49,7 +53,8 @@ def _parser() -> argparse.ArgumentParser:
     for name, run, purpose in (
         ("prepare-news", _prepare_news, "derive the names to train on, and the adapters to start from"),
         ("prepare-pubmed", _prepare_pubmed, "cut BC5CDR's abstracts into sentences"),
-        ("finish-news", _finish_news, "limit the length of a trained news model's names, and set its threshold"),
+        ("finish-news", _finish_news, "set a trained news model's threshold, longest name and reading rules"),
+        ("finish-pubmed", _finish_pubmed, "keep a trained pubmed model from joining two chemicals or diseases"),
         ("measure-news", _measure_news, "score the news model beside dslim/bert-base-NER"),
         ("measure-pubmed", _measure_pubmed, "score and time the pubmed model beside the genia model"),
     ):

@@ -1,7 +1,8 @@
-"""The choices, made on dev, that turn the trained news model into the shipped one."""
+"""The choices, made on dev, that turn a trained model into the shipped one."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
@@ -24,10 +25,23 @@ def finish_news(folder: Path) -> None:
         tensors = load_file(weights)
     except SafetensorError as error:
         raise InputError(f"{weights}: {error}") from None
-    settings |= {"spelling": ["punctuation", "capitals"], "drop_bridges": True}
+    settings["spelling"] = ["punctuation", "capitals"]
     for decoder in settings["decoders"]:
         if decoder["kind"] == "htlinker" and decoder["group"] == "news":
-            decoder["threshold"] = THRESHOLD
+            decoder.update(threshold=THRESHOLD, drop_bridges=True)
             tensors[f"decoders.{decoder['name']}.distance"][LONGEST_NAME:] = _NEVER
     write_whole(weights, save(tensors, {"format": "pt"}))
+    _write_settings(folder, settings)
+
+
+def finish_pubmed(folder: Path) -> None:
+    """GENIA's terms may rightly start and end with terms of their own type. BC5CDR is flat."""
+    settings = json.loads(read_text(folder / "headtail.json"))
+    for decoder in settings["decoders"]:
+        if decoder["group"] == "bc5cdr":
+            decoder["drop_bridges"] = True
+    _write_settings(folder, settings)
+
+
+def _write_settings(folder: Path, settings: dict[str, Any]) -> None:
     write_whole(folder / "headtail.json", (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode())
