@@ -30,3 +30,15 @@ def test_news_reads_a_headline_in_capitals():
 def test_news_does_not_join_two_names():
     found = entities("news", "He asked the Federal Trade Commission to examine Exxon Mobil Corp's deal.")
     assert found == [("Federal Trade Commission", "ORG", 0), ("Exxon Mobil Corp", "ORG", 0)]
+
+
+def test_pubmed_finds_the_types_of_both_corpora():
+    found = entities(
+        "pubmed", "Cyclosporine blocks the IL-2 gene in T cells, but causes hypertension and renal failure."
+    )
+    assert {("IL-2 gene", "DNA"), ("T cells", "cell_type")} <= {entity[:2] for entity in found}
+    assert [entity[:2] for entity in found if entity[1] in ("chemical", "disease")] == [
+        ("Cyclosporine", "chemical"),
+        ("hypertension", "disease"),
+        ("renal failure", "disease"),
+    ]
