@@ -32,7 +32,7 @@ def instructive(sentences: Iterable[Labelled]) -> Iterator[Labelled]:
     spare = cycle((False, True))
     for sentence in sentences:
         names = {" ".join(sentence.tokens[span.start : span.end]).lower() for span in sentence.spans}
-        if names - seen or next(spare):
+        if not names <= seen or next(spare):
             yield sentence
         seen |= names
 
