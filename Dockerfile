@@ -25,11 +25,11 @@ RUN build/headtail models pull "$MODEL" --to "/models/$MODEL" && chmod -R a+rX /
 FROM nvidia/cuda:12.9.1-cudnn-runtime-ubuntu24.04 AS cuda
 COPY --from=build-cuda /package/*.deb /tmp/
 RUN apt-get update && apt-get install -y --no-install-recommends /tmp/*.deb curl && rm -r /tmp/*.deb /var/lib/apt/lists/*
-RUN useradd --uid 10001 --create-home headtail
+RUN install -d -o 10001 /home/headtail
 ARG MODEL
 COPY --from=model /models /opt/headtail
 USER 10001
-ENV HEADTAIL_MODEL_NAME=/opt/headtail/$MODEL HEADTAIL_HTTP_LISTEN=0.0.0.0:9464 HEADTAIL_MODEL_DEVICE=cuda
+ENV HOME=/home/headtail HEADTAIL_MODEL_NAME=/opt/headtail/$MODEL HEADTAIL_HTTP_LISTEN=0.0.0.0:9464 HEADTAIL_MODEL_DEVICE=cuda
 EXPOSE 9464
 ENTRYPOINT ["headtail"]
 CMD ["run"]
@@ -37,11 +37,11 @@ CMD ["run"]
 FROM debian:13-slim AS cpu
 COPY --from=build-cpu /package/*.deb /tmp/
 RUN apt-get update && apt-get install -y --no-install-recommends /tmp/*.deb curl && rm -r /tmp/*.deb /var/lib/apt/lists/*
-RUN useradd --uid 10001 --create-home headtail
+RUN install -d -o 10001 /home/headtail
 ARG MODEL
 COPY --from=model /models /opt/headtail
 USER 10001
-ENV HEADTAIL_MODEL_NAME=/opt/headtail/$MODEL HEADTAIL_HTTP_LISTEN=0.0.0.0:9464
+ENV HOME=/home/headtail HEADTAIL_MODEL_NAME=/opt/headtail/$MODEL HEADTAIL_HTTP_LISTEN=0.0.0.0:9464
 EXPOSE 9464
 ENTRYPOINT ["headtail"]
 CMD ["run"]
