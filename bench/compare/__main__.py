@@ -4,11 +4,12 @@ import argparse
 import json
 import os
 import re
+import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
 from . import accuracy, encoders, report, streams
-from .job import CORES, ROOT, Figures, Job, say
+from .job import CORES, PROGRAM, ROOT, Figures, Job, say
 
 STAGES = ("encoders", "kafka", "accuracy")
 COMPARED = ("genia-small", "genia")
@@ -19,12 +20,13 @@ PLOTTED = {"genia-small": "genia", "genia": "genia", "pubmed": "genia", "germeva
 def describe_machine() -> Figures:
     about = Path("/proc/cpuinfo").read_text()
     fields = dict(re.findall(r"^(model name|cpu family|CPU part)\s*: (.*)$", about, re.MULTILINE))
-    isa = os.environ.get("HT_CPU_ISA") or next(iter(encoders.peak()), "portable")
+    versions = subprocess.run([PROGRAM, "--version"], capture_output=True, text=True, check=True).stdout
+    isa = os.environ.get("HT_CPU_ISA") or re.findall(r"cpu \(([\w-]+)", versions)[0]
     return {
         "cpu": f"{fields['model name']}, family {fields['cpu family']}" if "model name" in fields else str(fields),
         "cores": len(CORES),
         "isa": isa,
-        "bf16": isa == "avx512-vnni" and "avx512_bf16" in about,
+        "bf16": isa in ("amx", "avx512-vnni") and "avx512_bf16" in about,
         "versions": {name: version(name) for name in ("onnxruntime", "openvino", "ctranslate2", "torch")},
     }
 

@@ -112,7 +112,7 @@ static ht_buffer *new_buffer(ht_slot *slot, ht_rows rows, int columns, unsigned 
 
 static bool make_desk(ht_backend *backend, cpu_desk *desk, ht_fault *fault) {
     int hidden = cpu_padded(backend->widest_lstm);
-    return hidden == 0 || (make_rows(backend, &desk->states, CPU_LSTM_GROUP, hidden, true, fault) &&
+    return hidden == 0 || (make_rows(backend, &desk->states, CPU_LSTM_GROUP + CPU_SPARE_ROWS, hidden, true, fault) &&
                            make_rows(backend, &desk->memories, CPU_LSTM_GROUP, hidden, false, fault) &&
                            make_rows(backend, &desk->gates, CPU_LSTM_GROUP, 4 * hidden, false, fault));
 }

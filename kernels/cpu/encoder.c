@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* The rows that meet every panel of a matrix before the next ones do. Their cells stay in the second-level cache. */
-enum { PRODUCT_ROWS = 192 };
+enum { PRODUCT_BLOCK = 32 }; /* A product is cut only between such blocks of rows, which AMX takes whole. */
 
 /* The arguments of any operation. */
 typedef struct {
@@ -38,7 +37,9 @@ static void multiply_panel(const void *context, int index, int member) {
     const job *self = context;
     int rows = count_rows(self->slot, self->out);
     int part = index / self->panels;
-    cpu_range range = {rows * part / self->row_parts, rows * (part + 1) / self->row_parts};
+    int blocks = cpu_parts(rows, PRODUCT_BLOCK);
+    cpu_range range = {blocks * part / self->row_parts * PRODUCT_BLOCK,
+                       cpu_smaller(blocks * (part + 1) / self->row_parts * PRODUCT_BLOCK, rows)};
     self->slot->isa->multiply(self->out, self->in, self->matrix, index % self->panels, range);
 }
 
@@ -63,7 +64,7 @@ void cpu_multiply(ht_slot *slot, const ht_buffer *out, const ht_buffer *in, cons
         return;
     }
     self.panels = cpu_parts(matrix->outputs, slot->isa->panel);
-    self.row_parts = cpu_parts(count_rows(slot, out), PRODUCT_ROWS);
+    self.row_parts = cpu_parts(count_rows(slot, out), slot->isa->product_rows);
     cpu_share(slot, self.panels * self.row_parts, multiply_panel, &self);
 }
 

@@ -6,16 +6,31 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 #endif
 
-enum { MOST_SETS = 4 };
+enum { MOST_SETS = 5 };
 
 typedef struct {
     const cpu_isa *isa;
     bool bf16;
+    bool lacks_fp32; /* The next set stands in for it. */
 } offer;
+
+#if defined(__x86_64__)
+/* Linux lets a process use the tiles only once it has asked, since they make every signal's frame larger. */
+static bool may_use_amx(void) {
+    enum { BF16_TILE_AND_INT8 = 1U << 22U | 1U << 24U | 1U << 25U, REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    unsigned features = 0;
+    unsigned unused = 0;
+    __get_cpuid_count(7, 0, &unused, &unused, &unused, &features);
+    return (features & BF16_TILE_AND_INT8) == BF16_TILE_AND_INT8 &&
+           syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+}
+#endif
 
 /* Best first. Returns how many there are. */
 static int list_offers(offer offers[MOST_SETS]) {
@@ -28,20 +43,24 @@ static int list_offers(offer offers[MOST_SETS]) {
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (avx2 && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-        offers[count++] = extras & AVX512_BF16 ? (offer){&cpu_avx512_bf16, true} : (offer){&cpu_avx512_vnni, false};
+        if ((extras & AVX512_BF16) && may_use_amx()) {
+            offers[count++] = (offer){&cpu_amx, .bf16 = true, .lacks_fp32 = true};
+        }
+        offers[count++] =
+            extras & AVX512_BF16 ? (offer){&cpu_avx512_bf16, .bf16 = true} : (offer){&cpu_avx512_vnni, .bf16 = false};
     }
     if (avx2 && (extras & AVX_VNNI)) {
-        offers[count++] = (offer){&cpu_avx_vnni, false};
+        offers[count++] = (offer){&cpu_avx_vnni, .bf16 = false};
     }
     if (avx2) {
-        offers[count++] = (offer){&cpu_avx2, false};
+        offers[count++] = (offer){&cpu_avx2, .bf16 = false};
     }
 #elif defined(__aarch64__)
     if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) {
-        offers[count++] = (offer){&cpu_neon_dot, false};
+        offers[count++] = (offer){&cpu_neon_dot, .bf16 = false};
     }
 #endif
-    offers[count++] = (offer){&cpu_portable, false};
+    offers[count++] = (offer){&cpu_portable, .bf16 = false};
     return count;
 }
 
@@ -75,7 +94,7 @@ const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fa
                  "bf16 needs a CPU with AVX-512 BF16, and this one runs %s without it: use int8 or fp32",
                  offers[chosen].isa->name);
     } else {
-        return offers[chosen].isa;
+        return offers[chosen + (numbers == HT_NUMBERS_FP32 && offers[chosen].lacks_fp32)].isa;
     }
     return NULL;
 }

@@ -8,9 +8,9 @@
 #include "kernels/backend.h"
 
 enum {
-    CPU_PAD = 64,       /* Rows and vectors are followed by zeros, up to a multiple of this many values. */
-    CPU_ROW_BLOCK = 8,  /* The most rows that `normalise` and `encode` take at once. */
-    CPU_SPARE_ROWS = 8, /* Attention may read this many rows past a sentence's end. */
+    CPU_PAD = 64,        /* Rows and vectors are followed by zeros, up to a multiple of this many values. */
+    CPU_ROW_BLOCK = 8,   /* The most rows that `normalise` and `encode` take at once. */
+    CPU_SPARE_ROWS = 16, /* Attention and products may read this many rows past the last. */
 };
 
 static inline int cpu_padded(int count) {
@@ -77,7 +77,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    int panel; /* The outputs that one call of `multiply` makes. */
+    int panel;        /* The outputs that one call of `multiply` makes. */
+    int depth_step;   /* It reads this many cells of a row at once. */
+    int product_rows; /* The rows that meet every panel before the next ones do. They stay in the second-level cache. */
 
     /* Encodes a padded row of weights, and gives its step and sum in int8. */
     void (*encode_weights)(cpu_cell *cells, const float *weights, int count, ht_numbers numbers, float *step,
@@ -111,12 +113,12 @@ typedef struct {
 /* Attention takes up to CPU_PAD queries at a time, and keeps them, their scores and totals, and rounded keys and
  * values. */
 static inline size_t cpu_attention_scratch(int longest, int size) {
-    return (size_t)CPU_PAD * (cpu_padded(size) + 1) + (size_t)(CPU_PAD + size) * (longest + CPU_SPARE_ROWS);
+    return (size_t)CPU_PAD * (cpu_padded(size) + 1) + (size_t)(2 * CPU_PAD + size) * (longest + 2 * CPU_SPARE_ROWS);
 }
 
 /* The set of that name, or the best for NULL. NULL, with a fault, if this CPU cannot run it in these numbers. */
 const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fault);
 
-extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512_vnni, cpu_avx512_bf16, cpu_neon_dot;
+extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512_vnni, cpu_avx512_bf16, cpu_amx, cpu_neon_dot;
 
 #endif

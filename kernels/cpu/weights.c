@@ -35,7 +35,7 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
     const cpu_isa *isa = backend->isa;
     size_t stride = cpu_padded(matrix->inputs) + LINE / sizeof(float);
     matrix->numbers = backend->info.numbers;
-    matrix->depth = cpu_parts(matrix->inputs, 2 * cpu_values_per_cell(matrix->numbers)) * 2; /* Read in pairs. */
+    matrix->depth = cpu_parts(matrix->inputs, isa->depth_step * cpu_values_per_cell(matrix->numbers)) * isa->depth_step;
     size_t cell_count = (size_t)cpu_parts(matrix->outputs, isa->panel) * isa->panel * matrix->depth;
     float *steps = copy_padded(backend, NULL, 1, matrix->outputs, fault);
     float *sums = copy_padded(backend, NULL, 1, matrix->outputs, fault);

@@ -159,7 +159,7 @@ INLINE void attend_block(const head_job *job, float *out, size_t stride, int cou
     }
 }
 
-/* `room` holds (length + 1, size) cells. */
+/* `room` holds (length + 1, size) cells. The values come last. */
 INLINE void round_keys_and_values(head_job *job, cpu_cell *room) {
     const head_job from = *job;
     int size = job->size;
@@ -184,10 +184,10 @@ INLINE void round_keys_and_values(head_job *job, cpu_cell *room) {
     job->value_stride = size;
 }
 
-INLINE void attend_in(ht_numbers numbers, const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column,
-                      int size, float *scratch) {
+INLINE head_job start_head(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size,
+                           float *scratch) {
     const float *queries = cpu_row(qkv, rows.first) + column;
-    head_job job = {
+    return (head_job){
         .keys = (const cpu_cell *)queries + out->columns,
         .values = (const cpu_cell *)queries + 2 * out->columns,
         .key_stride = qkv->stride,
@@ -199,6 +199,12 @@ INLINE void attend_in(ht_numbers numbers, const ht_buffer *out, const ht_buffer 
         .queries = (cpu_cell *)scratch + QUERIES,
         .scores = (cpu_cell *)scratch + QUERIES * (1 + cpu_padded(size)),
     };
+}
+
+INLINE void attend_in(ht_numbers numbers, const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column,
+                      int size, float *scratch) {
+    const float *queries = cpu_row(qkv, rows.first) + column;
+    head_job job = start_head(out, qkv, rows, column, size, scratch);
     if (numbers == HT_NUMBERS_BF16) {
         round_keys_and_values(&job, job.scores + QUERIES * (job.length + HIGH));
     }

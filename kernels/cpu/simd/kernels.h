@@ -9,11 +9,13 @@
 
 #include "kernels/cpu/simd/attention.h"
 
-#define KERNELS(set, attention)                                                                                    \
-    {                                                                                                              \
-        .name = (set), .panel = PANEL, .encode_weights = encode_weights, .shorten = shorten, .multiply = multiply, \
-        .encode = encode, .normalise = normalise, .attend = (attention), .dot = dot, .blend = blend,               \
-        .modulate = modulate, .add_shorts = add_shorts, .gelu = apply_gelu, .lstm_cell = lstm_cell,                \
+#define KERNELS(set, attention) KERNELS_WITH(set, attention, multiply, PANEL, 2, 192)
+#define KERNELS_WITH(set, attention, product, width, cells, rows)                                        \
+    {                                                                                                    \
+        .name = (set), .panel = (width), .depth_step = (cells), .product_rows = (rows),                  \
+        .encode_weights = encode_weights, .shorten = shorten, .multiply = (product), .encode = encode,   \
+        .normalise = normalise, .attend = (attention), .dot = dot, .blend = blend, .modulate = modulate, \
+        .add_shorts = add_shorts, .gelu = apply_gelu, .lstm_cell = lstm_cell,                            \
     }
 
 #endif

@@ -125,7 +125,8 @@ INLINE void multiply_tiles(panel_job job, cpu_range rows, int tallest, ht_number
     }
 }
 
-static void multiply(const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix, int panel, cpu_range rows) {
+static inline void multiply(const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix, int panel,
+                            cpu_range rows) {
     size_t cells = (size_t)matrix->depth * PANEL;
     const cpu_cell *weights = matrix->cells + panel * cells;
     const panel_job job = {out, in, matrix, weights, panel * PANEL, .ahead = (uintptr_t)(weights + cells)};
