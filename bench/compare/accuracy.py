@@ -5,9 +5,16 @@ import json
 import subprocess
 from collections.abc import Iterator
 from itertools import product
+from statistics import median
 
 from .contenders import Tag
 from .job import CACHE, CORES, PROGRAM, ROOT, Figures, Job, say
+
+_ROUNDS = 3
+
+
+def _options(precision: str, decoder: str) -> tuple[str, ...]:
+    return "--decoder", decoder, "--precision", precision
 
 
 def _f1(job: Job, options: tuple[str, ...], isa: str) -> float:
@@ -20,7 +27,11 @@ def _f1(job: Job, options: tuple[str, ...], isa: str) -> float:
     if not kept.exists():
         command = [str(PROGRAM), "eval", "--json", "-m", str(job.folder), "--device", "cpu", *options, str(job.gold)]
         kept.write_bytes(subprocess.check_output(command))
-    return float(json.loads(kept.read_text())["f1"])
+    # A corpus is silent on the types that it does not mark, so finding those is no mistake.
+    marked = [counts for counts in json.loads(kept.read_text())["types"].values() if counts["gold"]]
+    return float(
+        200 * sum(each["correct"] for each in marked) / sum(each["gold"] + each["predicted"] for each in marked)
+    )
 
 
 def measure(job: Job, machine: Figures, precisions: list[str]) -> Iterator[Figures]:
@@ -28,10 +39,15 @@ def measure(job: Job, machine: Figures, precisions: list[str]) -> Iterator[Figur
     kinds = sorted({decoder["kind"] for decoder in settings["decoders"]}, reverse=True)
     sample = list(range(0, len(job.records), round(len(job.records) / (96 if job.is_base else 600) / job.effort) or 1))
     length = job.mean_characters(sample) / job.mean_characters(range(len(job.records)))
-    for precision, decoder in product(precisions, [*kinds, "both"] if len(kinds) == 2 else kinds):
-        say(f"{job.name}: {decoder} in {precision}")
-        options = "--decoder", decoder, "--precision", precision
-        with Tag(job, CORES, *options) as tag:
-            rate = len(sample) / tag.seconds(sample) * length
+    decoders = [*kinds, "both"] if len(kinds) == 2 else kinds
+    rates: dict[tuple[str, str], list[float]] = {case: [] for case in product(precisions, decoders)}
+    for turn in range(_ROUNDS):
+        say(f"{job.name}: each decoder and precision, round {turn + 1} of {_ROUNDS}")
+        for case, found in rates.items():
+            with Tag(job, CORES, *_options(*case)) as tag:
+                found.append(len(sample) / tag.seconds(sample) * length)
+    for (precision, decoder), found in rates.items():
+        say(f"{job.name}: scoring {decoder} in {precision}")
         point = {"decoder": decoder, "precision": precision, "default": decoder == settings["default_decoder"]}
-        yield point | {"rate": rate, "f1": _f1(job, options, machine["isa"]), "corpus": job.gold.parent.name}
+        f1 = _f1(job, _options(precision, decoder), machine["isa"])
+        yield point | {"rate": median(found), "f1": f1, "corpus": job.gold.parent.name}

@@ -10,6 +10,7 @@ from . import plots
 from .job import ROOT, Figures
 
 Row = Sequence[str]
+PACINGS = ("even", "Poisson")
 
 
 def rounded(value: Any) -> Any:
@@ -71,8 +72,9 @@ def _kafka_goals(name: str, found: Figures) -> Iterator[Row]:
     yield _goal("The same, memory", _typical(ours, "memory") / usual[0]["memory"], 0.25, at_most=True)
     efficiency = _typical(found["tag"], "cpu") / _typical(ours, "cpu")
     yield _goal("The same, sentences for each second of CPU, to `tag` on a file", efficiency, 0.95)
-    measure = "Produce to result at half load, p99, to 4× the record's time alone plus 10 ms"
-    yield _goal(measure, found["latency"]["p99 of allowance"], 1, at_most=True)
+    for pacing in PACINGS:
+        measure = f"Produce to result at half load, {pacing} arrivals, p99, to 4× the record's time alone plus 10 ms"
+        yield _goal(measure, found["latency"][pacing]["p99 of allowance"], 1, at_most=True)
 
 
 def _goals(figures: Figures) -> str:
@@ -121,12 +123,21 @@ def _kafka(figures: Figures) -> str:
         )
         for key, label in labels.items()
     ]
-    wait = found["latency"]
-    return _table((f"worker, `{name}`", "sentences a second", "MB", "its entities that headtail has"), rows) + (
-        f"\n\nAt half load ({wait['rate']:.0f} sentences a second on {wait['cores']} of the cores,"
-        f" {wait['records']:,} records), a result is read {1000 * wait['p50']:.1f} ms after its input\nwas due at the"
-        f" median, and {1000 * wait['p99']:.1f} ms at p99. The median record takes {1000 * wait['alone']:.1f} ms alone."
-    )
+    head = f"worker, `{name}`", "sentences a second", "MB", "its entities that headtail has"
+    return _table(head, rows) + "\n\n" + _latency(found["latency"])
+
+
+def _latency(found: Figures) -> str:
+    def row(label: str, waits: Figures) -> Row:
+        return label, f"{1000 * waits['p50']:.1f}", f"{1000 * waits['p99']:.1f}", f"{waits['p99 of allowance']:.2f}×"
+
+    rows = [row(f"`headtail run`, {pacing} arrivals", found[pacing]) for pacing in PACINGS]
+    rows.append(row("The queue alone, Poisson arrivals (calculated)", found["Poisson"]["queue alone"]))
+    rows.append(("One hop through the broker, with no worker", *(f"{1000 * wait:.1f}" for wait in found["hop"]), ""))
+    return (
+        f"Half load is {found['rate']:.0f} sentences a second on {found['cores']} of the cores, timed over"
+        f" {found['records']:,} records. The median one takes {1000 * found['alone']:.1f} ms alone.\n\n"
+    ) + _table(("produce to result", "median ms", "p99 ms", "p99 to the goal"), rows)
 
 
 def _accuracy(figures: Figures) -> str:

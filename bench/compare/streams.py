@@ -1,21 +1,24 @@
 """Kafka to Kafka, on a real Apache Kafka: against the Python worker, against `tag`, and latency at half load."""
 
 import os
-import random
 import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from confluent_kafka import OFFSET_BEGINNING, Producer, TopicPartition
+from numpy.typing import NDArray
 from support import kafka as support
 
 from .avro import Codec
 from .contenders import Tag
 from .job import CORES, PROGRAM, Figures, Job, module, say
+
+Seconds = NDArray[np.float64]
 
 
 def _run(command: list[Any]) -> Figures:
@@ -91,20 +94,50 @@ def _arrivals(broker: Any, sink: str, count: int) -> list[float]:
     return times
 
 
-def _offer(job: Job, broker: Any, topics: tuple[str, str], indices: list[int], rate: float) -> list[float]:
-    """Poisson arrivals. Each is timed from when it was due, so a stalled sender cannot hide a delay."""
-    codec, chance = Codec("sentence"), random.Random(1)
-    values = [codec.encode(job.records[index]) for index in indices]
+def _offer(broker: Any, topics: tuple[str, str], values: list[bytes], due: Seconds) -> Seconds:
+    """Each record is timed from when it was due, so a stalled sender cannot hide a delay."""
     producer = Producer(broker.client_settings({"linger.ms": 0, "acks": 1, "socket.nagle.disable": True}))
     producer.list_topics(topics[0], timeout=60)
     with ThreadPoolExecutor(1) as pool:
         arrivals = pool.submit(_arrivals, broker, topics[1], len(values))
-        due = time.perf_counter() + 0.5 + np.cumsum([chance.expovariate(rate) for _ in values])
-        for value, moment in zip(values, due, strict=True):
+        moments = time.perf_counter() + 0.5 + due
+        for value, moment in zip(values, moments, strict=True):
             time.sleep(max(0, moment - time.perf_counter()))
             producer.produce(topics[0], value)
         producer.flush()
-        return list(np.array(arrivals.result()) - due)
+        return np.array(arrivals.result()) - moments
+
+
+def _hops(broker: Any, values: list[bytes], rate: float) -> Seconds:
+    """From the producer to the consumer with no worker between them. A result makes two such hops."""
+    topic = broker.topic("hops")
+    return _offer(broker, (topic, topic), values, np.arange(len(values)) / rate)
+
+
+def _queueing(due: Seconds, alone: Seconds) -> Seconds:
+    """The waits at a server that takes each record in turn, in its time alone, with no Kafka around it."""
+    ends = accumulate(zip(due, alone, strict=True), lambda end, record: max(end, record[0]) + record[1], initial=0.0)
+    return np.array(list(ends)[1:]) - due
+
+
+def _spread(waits: Seconds, alone: Seconds) -> Figures:
+    return {
+        "p50": float(np.median(waits)),
+        "p99": float(np.quantile(waits, 0.99)),
+        "p99 of allowance": float(np.quantile(waits / (4 * alone + 0.010), 0.99)),
+    }
+
+
+def _waits(job: Job, broker: Any, scratch: Path, cores: list[int], values: list[bytes], due: Seconds) -> Seconds:
+    topics, others = (broker.topic("sentences"), _sink(broker)), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
+    worker = support.Worker(scratch / f"{topics[0]}.log", _settings(job, broker, *topics))
+    os.sched_setaffinity(0, others)
+    try:
+        worker.wait_ready()
+        return _offer(broker, topics, values, due)
+    finally:
+        worker.kill()
 
 
 def _latency(job: Job, broker: Any, scratch: Path) -> Figures:
@@ -112,32 +145,31 @@ def _latency(job: Job, broker: Any, scratch: Path) -> Figures:
     own, others = CORES[: max(1, len(CORES) // 2)], CORES[len(CORES) // 2 :]
     sample = list(range(0, len(job.records), round(4 / job.effort)))
     with Tag(job, own) as tag:
-        alone, capacity = np.array(tag.lone(sample)), 2 * len(sample) / tag.seconds(sample * 2)
-    say(f"{job.name}: latency at {capacity / 2:.0f} sentences a second")
-    repeats = 2 + max(1, round(6 * job.effort * capacity / 2 / len(sample)))
-    topics = broker.topic("sentences"), _sink(broker)
+        times = np.array(tag.lone(sample))
+        # From the best pass, so that a slow moment of the machine cannot lighten the load.
+        rate = len(sample) / min(tag.seconds(sample) for _ in range(5)) / 2
+    say(f"{job.name}: latency at {rate:.0f} sentences a second")
+    passes = 1 + max(1, round(25 * job.effort * rate / len(sample)))
+    counted = slice(len(sample), None)  # The first pass waits for the worker to get its partition.
+    codec, alone = Codec("sentence"), np.tile(times, passes)
+    values = [codec.encode(job.records[index]) for index in sample]
+    gaps = {
+        "even": np.full(alone.size, 1 / rate),
+        "Poisson": np.random.default_rng(1).exponential(1 / rate, alone.size),
+    }
+    found: Figures = {"cores": len(own), "rate": rate, "records": alone[counted].size, "alone": float(np.median(times))}
     subprocess.run(["taskset", "-apc", ",".join(map(str, others)), str(broker.process.pid)], capture_output=True)
     try:
-        os.sched_setaffinity(0, own)
-        worker = support.Worker(scratch / "worker.log", _settings(job, broker, *topics))
         os.sched_setaffinity(0, others)
-        try:
-            worker.wait_ready()
-            # The first two passes warm the broker's compiler up.
-            waits = np.array(_offer(job, broker, topics, sample * repeats, capacity / 2)).reshape(repeats, -1)[2:]
-        finally:
-            worker.kill()
+        _hops(broker, values * max(1, round(50 * job.effort)), 600)  # Until Java has compiled the broker's hot paths.
+        found["hop"] = np.quantile(_hops(broker, values, rate), [0.5, 0.99]).tolist()
+        for pacing, each in gaps.items():
+            waits = _waits(job, broker, scratch, own, values * passes, due := np.cumsum(each))
+            found[pacing] = _spread(waits[counted], alone[counted])
+            found[pacing]["queue alone"] = _spread(_queueing(due, alone)[counted], alone[counted])
     finally:
         os.sched_setaffinity(0, CORES)
-    return {
-        "cores": len(own),
-        "rate": capacity / 2,
-        "records": waits.size,
-        "alone": float(np.median(alone)),
-        "p50": float(np.median(waits)),
-        "p99": float(np.quantile(waits, 0.99)),
-        "p99 of allowance": float(np.quantile(waits / (4 * alone + 0.010), 0.99)),
-    }
+    return found
 
 
 def measure(job: Job) -> Figures:
