@@ -8,6 +8,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 from stream.checker import Verdict, judge
 from stream.kit import QUICK_TIMEOUTS, delivered, ids, numbered, owned
+from support.program import BUILD
 
 QUICK_BEATS = ["heartbeat.interval.ms=200"]
 
@@ -140,6 +141,12 @@ def test_sigterm_finishes_and_commits_what_is_in_flight(kafka, fleet, delivery):
     fleet.mood("well")
     worker.wait(0)
     assert sum(kafka.committed(f"headtail.{sink}", source).values()) == len(kafka.read(sink)) == 30
+
+
+def test_sigterm_while_the_worker_waits_for_its_first_assignment_is_a_clean_stop(kafka, fleet, delivery):
+    plugin = {"kafka.properties": [f"plugin.library.paths={BUILD}/tests/libstop_while_joining.so"]}
+    log = fleet.start(*kafka.topics(), delivery | plugin).wait(0).log
+    assert "stopping on SIGTERM" in log and "assigned" not in log
 
 
 def test_sigterm_keeps_its_deadline_while_the_broker_does_not_answer(kafka, fleet):

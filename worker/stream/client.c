@@ -1,8 +1,10 @@
 #include "worker/stream/client.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "worker/base/clock.h"
 #include "worker/stream/advice.h"
@@ -21,6 +23,8 @@ struct kafka_client {
     log_level library_level;
     _Atomic uint64_t answers; /* Responses from any broker. */
     _Atomic uint64_t heartbeats;
+    pthread_mutex_t lock; /* Held by librdkafka's threads while they use the target. */
+    bool abandoned;       /* The target may be gone. */
 
     /* The latest connection that failed. */
     rd_kafka_resp_err_t trouble_code;
@@ -33,17 +37,24 @@ struct kafka_client {
 /* librdkafka's own log repeats itself all through an outage, so it is shown only when asked for. Its one warning
  * that nothing else tells of is that records were passed over. */
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *message) {
-    const kafka_client *client = rd_kafka_opaque(handle);
+    kafka_client *client = rd_kafka_opaque(handle);
     const bool offset_reset = level <= 4 && strcmp(facility, "OFFSET") == 0;
-    log_at(client->target.log, offset_reset ? LOG_LEVEL_WARNING : client->library_level, "librdkafka: %s: %s", facility,
-           message);
+    pthread_mutex_lock(&client->lock);
+    if (!client->abandoned) {
+        log_at(client->target.log, offset_reset ? LOG_LEVEL_WARNING : client->library_level, "librdkafka: %s: %s",
+               facility, message);
+    }
+    pthread_mutex_unlock(&client->lock);
 }
 
 static void on_token_needed(rd_kafka_t *handle, const char *config, void *opaque) {
     (void)config;
-    const kafka_client *client = opaque;
+    kafka_client *client = opaque;
     failure error;
-    if (!token_refresh(handle, client->target.settings->token_file, &error)) {
+    pthread_mutex_lock(&client->lock);
+    const bool ok = client->abandoned || token_refresh(handle, client->target.settings->token_file, &error);
+    pthread_mutex_unlock(&client->lock);
+    if (!ok) {
         rd_kafka_oauthbearer_set_token_failure(handle, error.message);
     }
 }
@@ -166,6 +177,8 @@ kafka_client *client_new(const cluster *target, const client_options *options, f
         fail_memory(error);
         return NULL;
     }
+    /* Recursive, because librdkafka may log while it is given a token. */
+    client->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     client->target = *target;
     client->bell = options->bell;
     client->library_level = stream_property(target->settings, "debug") ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG;
@@ -183,6 +196,21 @@ void client_free(kafka_client *client) {
         rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     }
     free(client);
+}
+
+/* The handlers that would follow free OpenSSL under the threads of an abandoned client. */
+static void exit_at_once(int status, void *unused) {
+    (void)unused;
+    fflush(NULL);
+    _exit(status);
+}
+
+void client_abandon(kafka_client *client) {
+    rd_kafka_queue_cb_event_enable(client->queue, NULL, NULL);
+    pthread_mutex_lock(&client->lock);
+    client->abandoned = true;
+    pthread_mutex_unlock(&client->lock);
+    on_exit(exit_at_once, NULL);
 }
 
 rd_kafka_t *client_handle(const kafka_client *client) {

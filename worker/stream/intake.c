@@ -120,6 +120,12 @@ static size_t close_partitions(intake *in, bool all) {
     return kept;
 }
 
+/* Older librdkafka aborts if it is destroyed between joining a group and its first sticky assignment. */
+static bool is_unsafe_to_destroy(const intake *in) {
+    enum { FIXED_IN = 0x02030000 };
+    return rd_kafka_version() < FIXED_IN && in->leaving && !in->options.alone && !in->member_id;
+}
+
 void intake_free(intake *in) {
     if (!in) {
         return;
@@ -133,8 +139,13 @@ void intake_free(intake *in) {
         rd_kafka_queue_cb_event_enable(in->group_queue, NULL, NULL);
         rd_kafka_queue_destroy(in->group_queue);
     }
+    const bool unsafe = is_unsafe_to_destroy(in);
     rd_kafka_mem_free(in->handle, in->member_id);
-    client_free(in->client);
+    if (unsafe) {
+        client_abandon(in->client);
+    } else {
+        client_free(in->client);
+    }
     free(in);
 }
 
