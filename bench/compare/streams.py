@@ -105,7 +105,7 @@ def _offer(broker: Any, topics: tuple[str, str], values: list[bytes], due: Secon
             time.sleep(max(0, moment - time.perf_counter()))
             producer.produce(topics[0], value)
         producer.flush()
-        return np.array(arrivals.result()) - moments
+        return np.asarray(arrivals.result() - moments, np.float64)
 
 
 def _hops(broker: Any, values: list[bytes], rate: float) -> Seconds:
@@ -117,7 +117,7 @@ def _hops(broker: Any, values: list[bytes], rate: float) -> Seconds:
 def _queueing(due: Seconds, alone: Seconds) -> Seconds:
     """The waits at a server that takes each record in turn, in its time alone, with no Kafka around it."""
     ends = accumulate(zip(due, alone, strict=True), lambda end, record: max(end, record[0]) + record[1], initial=0.0)
-    return np.array(list(ends)[1:]) - due
+    return np.fromiter(ends, np.float64)[1:] - due
 
 
 def _spread(waits: Seconds, alone: Seconds) -> Figures:

@@ -6,8 +6,10 @@
 
 enum { SIDE = 16 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): assembly takes no parentheses.
 #define TILE_MOVE(text, cells, stride) \
     __asm__ volatile(text : : "r"(cells), "r"((size_t)(stride) * sizeof(cpu_cell)) : "memory")
+// NOLINTEND(bugprone-macro-parentheses)
 #define TILE_LOAD(tile, cells, stride) TILE_MOVE("tileloadd (%0,%1), %%tmm" #tile, cells, stride)
 /* For cells that should not push others out of the first-level cache. */
 #define TILE_STREAM(tile, cells, stride) TILE_MOVE("tileloaddt1 (%0,%1), %%tmm" #tile, cells, stride)
