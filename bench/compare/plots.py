@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import FixedLocator
 
 from .job import Figures
 
@@ -68,7 +68,7 @@ def accuracy(figures: Figures, path: Path) -> None:
             xscale="log", xlabel=f"sentences a second on {figures['machine']['cores']} cores", ylabel=f"F1, {corpus}"
         )
         axes.margins(x=0.12, y=0.3)
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_locator(FixedLocator([step * 10**power for power in range(6) for step in (1, 2, 5)]))
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter("")
     keys += [Line2D([], [], color=_GREY, linestyle="", marker=mark, label=key) for key, mark in _DECODER_MARKS.items()]

@@ -80,7 +80,7 @@ class Root:
 
     def clone(self, inside):
         """What is committed, through a git URL."""
-        subprocess.run(["git", "clone", "--quiet", "--depth=1", f"file://{ROOT}", self.path(inside)], check=True)
+        subprocess.run(["git", "clone", "--quiet", f"file://{ROOT}", self.path(inside)], check=True)
 
     def __enter__(self):
         return self
