@@ -20,13 +20,7 @@ INLINE void finish_rows(unfinished *rest, int most, ht_numbers numbers) {
     for (; most > 0 && rest->sums < rest->end; most--, rest->sums += 2, rest->scale++, rest->out += rest->stride) {
         cpu_scale scale = numbers == HT_NUMBERS_INT8 ? *rest->scale : (cpu_scale){0};
         UNROLLED for (int v = 0; v < 2; v++) {
-            floats x = rest->sums[v];
-            if (numbers == HT_NUMBERS_INT8) {
-                x = fused(rest->totals[v], splat(scale.zero), __builtin_convertvector((ints)x, floats));
-                x = fused(x * scale.step, rest->steps[v], rest->bias[v]);
-            } else {
-                x += rest->bias[v];
-            }
+            floats x = finish_sums(rest->sums[v], numbers, scale, &rest->totals[v], &rest->steps[v], &rest->bias[v]);
             store(rest->out + v * LANES, x);
             __builtin_prefetch(rest->out + BLOCK * rest->stride + v * LANES, 1, 3);
         }

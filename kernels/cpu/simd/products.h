@@ -61,6 +61,16 @@ INLINE int advance(tile sums, const cpu_cell *in, size_t stride, const cpu_cell 
     return 1;
 }
 
+/* Sums as outputs. `totals`, `steps` and `bias` point at the values of their columns. */
+INLINE floats finish_sums(floats x, ht_numbers numbers, cpu_scale scale, const void *totals, const void *steps,
+                          const void *bias) {
+    if (numbers != HT_NUMBERS_INT8) {
+        return x + load(bias);
+    }
+    x = fused(load(totals), splat(scale.zero), __builtin_convertvector((ints)x, floats));
+    return fused(x * scale.step, load(steps), load(bias));
+}
+
 INLINE void store_tile(const panel_job *job, tile sums, int row, int height, ht_numbers numbers) {
     const float *bias = job->matrix->bias + job->column;
     const float *steps = job->matrix->steps + job->column;
@@ -72,13 +82,7 @@ INLINE void store_tile(const panel_job *job, tile sums, int row, int height, ht_
         cpu_scale scale = numbers == HT_NUMBERS_INT8 ? scales[r] : (cpu_scale){0};
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
             int c = v * LANES;
-            floats x = sums[r][v];
-            if (numbers == HT_NUMBERS_INT8) {
-                x = fused(load(totals + c), splat(scale.zero), __builtin_convertvector((ints)x, floats));
-                x = fused(x * scale.step, load(steps + c), load(bias + c));
-            } else {
-                x += load(bias + c);
-            }
+            floats x = finish_sums(sums[r][v], numbers, scale, totals + c, steps + c, bias + c);
             store(out + r * stride + c, x);
         }
     }
