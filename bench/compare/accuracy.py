@@ -27,11 +27,7 @@ def _f1(job: Job, options: tuple[str, ...], isa: str) -> float:
     if not kept.exists():
         command = [str(PROGRAM), "eval", "--json", "-m", str(job.folder), "--device", "cpu", *options, str(job.gold)]
         kept.write_bytes(subprocess.check_output(command))
-    # A corpus is silent on the types that it does not mark, so finding those is no mistake.
-    marked = [counts for counts in json.loads(kept.read_text())["types"].values() if counts["gold"]]
-    return float(
-        200 * sum(each["correct"] for each in marked) / sum(each["gold"] + each["predicted"] for each in marked)
-    )
+    return float(json.loads(kept.read_text())["f1"])
 
 
 def measure(job: Job, machine: Figures, precisions: list[str]) -> Iterator[Figures]:
@@ -46,8 +42,10 @@ def measure(job: Job, machine: Figures, precisions: list[str]) -> Iterator[Figur
         for case, found in rates.items():
             with Tag(job, CORES, *_options(*case)) as tag:
                 found.append(len(sample) / tag.seconds(sample) * length)
+    # A corpus is silent on the types that it does not mark, so finding those is no mistake.
+    marked = "--types", ",".join(job.gold_types)
     for (precision, decoder), found in rates.items():
         say(f"{job.name}: scoring {decoder} in {precision}")
         point = {"decoder": decoder, "precision": precision, "default": decoder == settings["default_decoder"]}
-        f1 = _f1(job, _options(precision, decoder), machine["isa"])
+        f1 = _f1(job, _options(precision, decoder) + marked, machine["isa"])
         yield point | {"rate": median(found), "f1": f1, "corpus": job.gold.parent.name}

@@ -60,10 +60,18 @@ class Job:
         return int(2 * self.config["num_hidden_layers"] * hidden * (4 * hidden + 2 * inner))
 
     @cached_property
-    def records(self) -> list[Figures]:
+    def _labelled(self) -> list[Figures]:
         data = self.gold.read_bytes()
         lines = (gzip.decompress(data) if self.gold.suffix == ".gz" else data).splitlines()
-        return [{"id": str(index), "tokens": json.loads(line)["tokens"]} for index, line in enumerate(lines)]
+        return [json.loads(line) for line in lines]
+
+    @cached_property
+    def records(self) -> list[Figures]:
+        return [{"id": str(index), "tokens": each["tokens"]} for index, each in enumerate(self._labelled)]
+
+    @property
+    def gold_types(self) -> list[str]:
+        return sorted({entity["type"] for each in self._labelled for entity in each["entities"]})
 
     @cached_property
     def cache(self) -> Path:
