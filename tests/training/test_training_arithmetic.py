@@ -12,7 +12,9 @@ from headtail_train.corpus import Example, Span
 from headtail_train.devices import place
 from headtail_train.folder import load_model
 from headtail_train.htlinker import HTLinker
+from headtail_train.layers import Arithmetic
 from headtail_train.native import library
+from headtail_train.teaching import load_teacher
 from headtail_train.text import Tokenizer
 from headtail_train.vocabulary import specialise
 from torch.nn import functional
@@ -111,21 +113,41 @@ def test_int8_storage_stays_close(tmp_path, adapters):
     assert 0 < (rounded(batch) - exact(batch)).norm() / exact(batch).norm() < 0.05
 
 
-@pytest.mark.parametrize("adapters", [False, True])
-def test_this_cpus_fastest_arithmetic_gives_the_gradients_of_fp32(tmp_path, adapters):
-    folder, gradients = oracle.random_model(tmp_path, adapters=adapters), []
-    for exact in (True, False):
-        model = load_model(folder)
-        place(model, "cpu", exact=exact)
-        sentences, batch = batch_of(model, TEXTS)
-        sentences[0].entities = [Span(1, 5, "DNA"), Span(1, 4, "protein", 0.6)]
-        states, targets = model(batch), Targets.of(sentences, model.decoders["hit"].types, model.device)
-        sum(decoder.loss(states, batch.word_mask, targets) for decoder in model.decoders_of()).backward()
-        gradients.append({name: p.grad.to_dense() for name, p in model.named_parameters() if p.requires_grad})
-    cpu = Path("/proc/cpuinfo").read_text()
-    assert model.native == library.available() == ("avx512_bf16" in cpu and "avx512_vnni" in cpu)
-    for name, exact in gradients[0].items():
-        assert (gradients[1][name] - exact).norm() <= 0.15 * exact.norm() + 1e-4, name
+def gradients_of(model):
+    sentences, batch = batch_of(model, TEXTS)
+    sentences[0].entities = [Span(1, 5, "DNA"), Span(1, 4, "protein", 0.6)]
+    states, targets = model(batch), Targets.of(sentences, model.decoders["hit"].types, model.device)
+    sum(decoder.loss(states, batch.word_mask, targets) for decoder in model.decoders_of()).backward()
+    return {name: p.grad.to_dense() for name, p in model.named_parameters() if p.requires_grad}
+
+
+def expected_arithmetic(*, own_kernels, frozen):
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    if own_kernels and {"avx512_bf16", "avx512_vnni"} <= flags:
+        return Arithmetic.NATIVE
+    return Arithmetic.INT8 if frozen and "avx2" in flags else Arithmetic.FP32
+
+
+@pytest.mark.parametrize(("adapters", "own_kernels"), [(False, True), (True, True), (True, False)])
+def test_this_cpus_fastest_arithmetic_gives_the_gradients_of_fp32(tmp_path, monkeypatch, adapters, own_kernels):
+    if not own_kernels:
+        monkeypatch.setattr(library, "available", lambda: False)
+    folder = oracle.random_model(tmp_path, adapters=adapters)
+    model = load_model(folder)
+    place(model, "cpu")
+    assert model.arithmetic is expected_arithmetic(own_kernels=own_kernels, frozen=adapters)
+    fast = gradients_of(model)
+    for name, exact in gradients_of(load_model(folder)).items():
+        assert (fast[name] - exact).norm() <= 0.15 * exact.norm() + 1e-4, name
+
+
+@torch.no_grad()
+def test_a_teacher_without_the_trainers_kernels_stays_close(tiny, monkeypatch):
+    monkeypatch.setattr(library, "available", lambda: False)
+    exact, teacher = load_model(tiny), load_teacher(tiny, "cpu")
+    assert teacher.arithmetic is expected_arithmetic(own_kernels=False, frozen=True)
+    batch = batch_of(exact, TEXTS)[1]
+    assert (teacher(batch) - exact(batch)).norm() / exact(batch).norm() < 0.05
 
 
 def test_raw_text_is_cut_into_sentences_but_not_through_entities():

@@ -4,6 +4,7 @@ import ctypes
 
 import torch
 
+from . import onednn
 from .errors import InputError
 from .layers import Arithmetic
 from .model import Model
@@ -12,7 +13,7 @@ from .native import library
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's mallopt parameters
 
 
-def place(model: Model, device: str, *, exact: bool = False) -> str:
+def place(model: Model, device: str) -> str:
     """Moves the model to `device` ("auto" is a GPU if there is one) in its fastest arithmetic, and says which."""
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -20,8 +21,8 @@ def place(model: Model, device: str, *, exact: bool = False) -> str:
         model.to(device)
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"PyTorch cannot use the device {device!r}: {str(error).splitlines()[0]}") from None
-    model.compute_in(Arithmetic.FP32 if exact else _fastest(model))
-    if model.native:
+    model.compute_in(_fastest(model))
+    if model.arithmetic in (Arithmetic.NATIVE, Arithmetic.INT8):
         _keep_freed_memory()
     torch.set_flush_denormal(True)
     return f"{device} ({model.arithmetic.value})"
@@ -30,8 +31,13 @@ def place(model: Model, device: str, *, exact: bool = False) -> str:
 def _fastest(model: Model) -> Arithmetic:
     if model.device.type == "cuda":
         return Arithmetic.BF16 if torch.cuda.is_bf16_supported(including_emulation=False) else Arithmetic.FP32
+    if model.device.type != "cpu":
+        return Arithmetic.FP32
     whole_panels = all(model.encoder.config[size] % 32 == 0 for size in ("hidden_size", "intermediate_size"))
-    return Arithmetic.NATIVE if model.device.type == "cpu" and whole_panels and library.available() else Arithmetic.FP32
+    if whole_panels and library.available():
+        return Arithmetic.NATIVE
+    frozen = any(not layer.qkv.weight.requires_grad for layer in model.encoder.each_layer())
+    return Arithmetic.INT8 if frozen and onednn.available() else Arithmetic.FP32
 
 
 def _keep_freed_memory() -> None:

@@ -8,7 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from . import onednn
+from .frozen import FrozenWeight
 from .native import functions
+from .native.products import Int8Matrix
 
 _POOL = 1 << 22
 
@@ -16,6 +19,7 @@ _POOL = 1 << 22
 class Arithmetic(Enum):
     FP32 = "fp32"
     BF16 = "bf16"  # PyTorch's autocast, in the encoder
+    INT8 = "int8"  # fp32, with frozen matrices in int8
     NATIVE = "native"  # bf16, with frozen matrices in int8
 
 
@@ -56,7 +60,8 @@ class Linear(Part):
         self.bias = nn.Parameter(torch.zeros(outputs))
         self.lora_a: nn.Parameter | None = None  # (rank, inputs)
         self.lora_b: nn.Parameter | None = None  # (outputs, rank)
-        self._int8: functions.FrozenWeight | None = None
+        self._native_weight: FrozenWeight[Int8Matrix] | None = None
+        self._onednn_weight: FrozenWeight[onednn.Matrix] | None = None
 
     def adapt(self, rank: int) -> None:
         self.lora_a = nn.Parameter(_uniform(rank, self.weight.shape[1]))
@@ -66,20 +71,29 @@ class Linear(Part):
         return self.weight if self.lora_a is None or self.lora_b is None else self.weight + self.lora_b @ self.lora_a
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.native and x.numel():
-            return self._natively(x.reshape(-1, x.shape[-1]).contiguous()).view(*x.shape[:-1], -1)
+        frozen = self.lora_a is not None or not any(each.requires_grad for each in (self.weight, self.bias, x))
+        if x.numel() and (self.native or (frozen and self.arithmetic is Arithmetic.INT8)):
+            rows = x.reshape(-1, x.shape[-1]).contiguous()
+            y = self._natively(rows, frozen=frozen) if self.native else self._with_onednn(rows)
+            return y.view(*x.shape[:-1], -1)
         y = functional.linear(x, self.weight, self.bias)
         if self.lora_a is None or self.lora_b is None:
             return y
         return y + functional.linear(functional.linear(x, self.lora_a), self.lora_b)
 
-    def _natively(self, x: Tensor) -> Tensor:
-        if self.lora_a is None and (self.weight.requires_grad or self.bias.requires_grad or x.requires_grad):
+    def _natively(self, x: Tensor, *, frozen: bool) -> Tensor:
+        if not frozen:
             return functions.apply(functions.Trained, x, self.weight, self.bias)
-        self._int8 = self._int8 or functions.FrozenWeight(self.weight)
+        weight = self._native_weight = self._native_weight or FrozenWeight(self.weight, Int8Matrix)
         if self.lora_a is None:
-            return self._int8.matrix(x, backward=False).times(x, None, self.bias)
-        return functions.apply(functions.Adapted, x, self._int8, self.bias, self.lora_a, self.lora_b)
+            return weight.matrix(x, backward=False).times(x, None, self.bias)
+        return functions.apply(functions.Adapted, x, weight, self.bias, self.lora_a, self.lora_b)
+
+    def _with_onednn(self, x: Tensor) -> Tensor:
+        weight = self._onednn_weight = self._onednn_weight or FrozenWeight(self.weight, onednn.Matrix)
+        if self.lora_a is None:
+            return weight.matrix(x, backward=False).times(x).add_(self.bias)
+        return functions.apply(onednn.Adapted, x, weight, self.bias, self.lora_a, self.lora_b)
 
 
 def _uniform(outputs: int, inputs: int) -> Tensor:

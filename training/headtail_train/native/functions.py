@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
+from ..frozen import FrozenWeight
 from .library import Layout, ResidualNorm, address, call
 from .products import Int8Matrix, columns, product, rows, transposed
 
@@ -34,24 +35,11 @@ class Trained(Function):
         return product(rows(gradient), columns(weight), x.dtype), product(turned, columns(x), torch.float32), of_bias
 
 
-class FrozenWeight:
-    """The matrix in int8 for each direction, made when the first values pass that way."""
-
-    def __init__(self, weight: Tensor) -> None:
-        self._weight = weight.detach()
-        self._matrices: dict[bool, Int8Matrix] = {}
-
-    def matrix(self, sample: Tensor, *, backward: bool) -> Int8Matrix:
-        if backward not in self._matrices:
-            self._matrices[backward] = Int8Matrix(self._weight.T if backward else self._weight, sample)
-        return self._matrices[backward]
-
-
 class Adapted(Function):
     """x × (weight + b × a)ᵀ + bias, with the frozen weight in int8."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: FrozenWeight, bias: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    def forward(ctx: Any, x: Tensor, weight: FrozenWeight[Int8Matrix], bias: Tensor, a: Tensor, b: Tensor) -> Tensor:
         low = product(rows(x), transposed(a), torch.bfloat16)
         ctx.weight = weight
         ctx.save_for_backward(x, low, a, b)

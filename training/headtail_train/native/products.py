@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..frozen import rounded
 from .library import Matrix, Terms, address, call
 
 
@@ -69,13 +70,7 @@ class Int8Matrix:
     """A frozen (outputs, inputs) matrix, both multiples of 32, smoothed for inputs that are like `sample`."""
 
     def __init__(self, weight: Tensor, sample: Tensor) -> None:
-        sizes = sample.float().square().mean(0).sqrt()
-        smooth = ((sizes + 0.1 * sizes.mean() + 1e-30) / (weight.square().mean(0).sqrt() + 1e-8)).sqrt()
-        smooth /= smooth.mean()
-        weight = weight * smooth
-        self.factors = 1 / smooth
-        self.scales = weight.abs().amax(1).clamp(min=1e-20) / 127
-        whole = (weight / self.scales[:, None]).round()
+        whole, self.scales, self.factors = rounded(weight, sample, 127)
         self.offsets = (-128 * whole.sum(1)).int()
         self.panels = whole.to(torch.int8).reshape(len(weight) // 32, 32, -1, 4).transpose(1, 2).contiguous()
 
