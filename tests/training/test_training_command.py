@@ -9,7 +9,9 @@ import pytest
 import torch
 from headtail_train import oracle
 from headtail_train.command import main
+from headtail_train.errors import InputError
 from headtail_train.lessons import read_sources
+from headtail_train.model import Model
 from headtail_train.optimiser import Optimiser
 from headtail_train.recipe import Corpus, Recipe, check, read_recipe
 from safetensors.torch import load_file
@@ -96,13 +98,41 @@ def test_teachers_and_labels_are_mixed_by_their_weights(tmp_path, trained):
     assert found == pytest.approx(wanted | {(0, 0, "DNA"): 0.2}, abs=0.03)
 
 
+def test_a_teacher_picks_the_sentences_that_have_enough_entities(tmp_path, trained):
+    path = write(tmp_path / "text", [{"tokens": tokens, "entities": []} for tokens in (["the", "NF"], SENTENCE)])
+
+    def kept(least):
+        recipe = Recipe(corpus=[Corpus([path], [path], teacher=[str(trained)] * 2, least_entities=least)])
+        return [example.tokens for example in read_sources(recipe, tmp_path, "cpu")[0].train]
+
+    assert kept(0) == [["the", "NF"], SENTENCE]
+    assert kept(2) == [SENTENCE]
+    with pytest.raises(InputError, match="has no sentence with 9 entities"):
+        kept(9)
+
+
+def test_masking_hides_pieces_in_training_but_not_on_dev(tmp_path, train, corpus, monkeypatch):
+    shares, forward = {True: [], False: []}, Model.forward
+
+    def watched(self, batch):
+        hidden, in_word = batch.pieces == self.tokenizer.mask_piece, batch.share_of_word > 0
+        assert not hidden[~in_word].any()
+        shares[self.training].append(hidden[in_word].float().mean().item())
+        return forward(self, batch)
+
+    monkeypatch.setattr(Model, "forward", watched)
+    assert train(corpus, tmp_path / "model", "--set", "masking=0.25", epochs=1) == 0
+    assert sum(shares[True]) / len(shares[True]) == pytest.approx(0.25, abs=0.04)
+    assert max(shares[False]) == 0
+
+
 def test_a_model_does_not_record_where_its_files_were(trained, tmp_path_factory):
     assert settings(trained)["name"] == "mine"
     assert f"{tmp_path_factory.getbasetemp()}/" not in (trained / "headtail.json").read_text()
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, train, corpus, monkeypatch, capsys):
-    same = ["--set", "dropout=0.1", "--device", "cpu"]
+    same = ["--set", "dropout=0.1", "--set", "masking=0.1", "--device", "cpu"]
     assert train(corpus, tmp_path / "whole", *same, epochs=1) == 0
     step = Optimiser.step
 
@@ -192,6 +222,7 @@ def test_tune_mends_thresholds(tmp_path, trained, corpus):
         (["--set", "seed=soon"], "seed must be a whole number"),
         (["--set", "ablations=none"], "ablations may hold"),
         (["--set", "batch_pieces=0"], "batch_pieces must be above 0"),
+        (["--set", "masking=1"], "masking must be at least 0 and under 1"),
         (["--unlabelled", "text"], "needs a --teacher"),
         (["--dev", "$HT_TEST_UNSET/dev"], "set the environment variable HT_TEST_UNSET"),
         (["--device", "abacus"], "cannot use the device 'abacus'"),

@@ -48,6 +48,11 @@ class Batch:
             (torch.arange(width) < lengths[:, None]).to(device),
         )
 
+    def mask(self, share: float, piece: int) -> None:
+        """Puts `piece` in the place of about `share` of the words' pieces."""
+        hidden = (torch.rand_like(self.share_of_word) < share) & (self.share_of_word > 0)
+        self.pieces = self.pieces.masked_fill(hidden, piece)
+
 
 @dataclass
 class Targets:

@@ -52,10 +52,20 @@ def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
             part = corpus.teacher_weight / len(corpus.teacher)
             weight = part / (1 - corpus.teacher_weight + count * part)
             source.train = taught(located(teacher), source.train, corpus.group, weight, work, device)
+            if count == 1:
+                _keep_rich(source)
     for source in sources:
         if not any(other.dev for other in sources if other.corpus.group == source.corpus.group):
             _hold_out(source)
     return sources
+
+
+def _keep_rich(source: Source) -> None:
+    """Done after the first teacher, so that a quick one spares a slow one the sentences that teach little."""
+    least = source.corpus.least_entities
+    source.train = [each for each in source.train if sum(span.score for span in each.entities) >= least]
+    if least and not source.train:
+        raise InputError(f"{source.corpus.train[0]} has no sentence with {least:g} entities; lower least_entities")
 
 
 def _default_group(recipe: Recipe, types: set[str]) -> str:

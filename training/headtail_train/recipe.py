@@ -28,6 +28,7 @@ class Corpus:
     share: float = 1.0
     teacher: list[str] = field(default_factory=list)
     teacher_weight: float = 1.0
+    least_entities: float = 0.0
 
 
 @dataclass
@@ -56,6 +57,7 @@ class Recipe:
     learning_rate: float = 0.0
     decoder_learning_rate: float = 1.5e-3
     dropout: float = 0.1
+    masking: float = 0.0
     seed: int = 1
     corpus: list[Corpus] = field(default_factory=list)
 
@@ -109,6 +111,7 @@ def check(recipe: Recipe) -> None:
         ),
         "width must be a multiple of 32": recipe.width % 32,
         "dropout must be at least 0 and under 1": not 0 <= recipe.dropout < 1,
+        "masking must be at least 0 and under 1": not 0 <= recipe.masking < 1,
     }
     for key in ("batch_pieces", "lstm_layers", "lstm_size", "longest", "decoder_learning_rate"):
         faults[f"{key} must be above 0"] = not 0 < getattr(recipe, key) < math.inf
@@ -132,6 +135,10 @@ def check(recipe: Recipe) -> None:
             ),
             f"share must be above 0, not {corpus.share}": not 0 < corpus.share < math.inf,
             f"teacher_weight must be from 0 to 1, not {corpus.teacher_weight}": not 0 <= corpus.teacher_weight <= 1,
+            "least_entities must be 0 or more": not 0 <= corpus.least_entities < math.inf,
+            "least_entities is counted by a teacher, and the corpus has none": (
+                corpus.least_entities > 0 and not corpus.teacher
+            ),
         }
     for message, is_fault in faults.items():
         if is_fault:

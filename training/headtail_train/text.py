@@ -50,6 +50,7 @@ class Tokenizer:
         for special in ("[CLS]", "[SEP]", "[UNK]"):
             if special not in self.ids:
                 raise InputError(f"vocab.txt has no {special}")
+        self.mask_piece = self.ids.get("[MASK]", self.ids["[UNK]"])
         self._normalizer = normalizers.BertNormalizer(True, chinese, self.settings["strip_accents"], lower)
         self._wordpiece = models.WordPiece(self.ids, unk_token="[UNK]")
         self._known: dict[str, list[int]] = {}

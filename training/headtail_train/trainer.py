@@ -119,6 +119,8 @@ class Run:
 
     def _step(self, group: str, sentences: list[Sentence], done: float) -> float:
         decoders, batch = self.model.decoders_of(group), Batch.of(sentences, self.model.device)
+        if self.recipe.masking:
+            batch.mask(self.recipe.masking, self.model.tokenizer.mask_piece)
         states, targets = self.model(batch), Targets.of(sentences, decoders[0].types, self.model.device)
         loss = torch.stack([decoder.loss(states, batch.word_mask, targets) for decoder in decoders]).sum()
         loss = loss * _PIECES_IN_A_SENTENCE / self.recipe.batch_pieces
