@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from headtail_train.recipe import read_recipe, summary
 from support.program import ROOT, headtail
 
 MODELS = sorted(path.parent for path in (ROOT / "models").glob("*/headtail.json"))
@@ -12,6 +13,15 @@ def test_a_shipped_model_is_small_and_its_card_names_its_encoder(folder):
     assert settings["name"] == folder.name
     assert sum(path.stat().st_size for path in folder.iterdir()) <= (7e6 if "base" in settings else 25e6)
     assert settings.get("base", {"id": "MiniLM"})["id"].split("/")[-1] in (folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize("folder", MODELS, ids=lambda folder: folder.name)
+def test_a_shipped_model_records_the_numbers_of_its_recipe(folder):
+    written = summary(read_recipe(ROOT / "training/recipes" / f"{folder.name}.toml"))
+    recorded = json.loads((folder / "headtail.json").read_text())["training"]["recipe"]
+    for ours, theirs in zip([written, *written["corpus"]], [recorded, *recorded["corpus"]], strict=True):
+        numbers = {key: value for key, value in theirs.items() if isinstance(value, int | float)}
+        assert numbers == {key: ours[key] for key in numbers}
 
 
 @pytest.mark.release
