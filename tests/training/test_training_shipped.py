@@ -29,8 +29,8 @@ def test_a_shipped_model_records_the_numbers_of_its_recipe(folder):
     ("model", "corpus", "decoder", "least"),
     [
         ("genia-small", "genia", None, 75),
+        ("genia", "genia", None, 77.5),
         ("genia", "genia", "htlinker", 76.4),
-        ("genia", "genia", "hit", 76.2),
         ("germeval", "germeval2014", None, 83),
     ],
 )
