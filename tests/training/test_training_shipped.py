@@ -31,6 +31,7 @@ def test_a_shipped_model_records_the_numbers_of_its_recipe(folder):
         ("genia-small", "genia", None, 75),
         ("genia", "genia", None, 77.5),
         ("genia", "genia", "htlinker", 76.4),
+        ("genia", "genia", "hit", 76.2),
         ("germeval", "germeval2014", None, 83),
     ],
 )
