@@ -1,7 +1,7 @@
 /* The public engine: a plan, the device that runs it, and the scheduler that feeds the device. */
 #include "engine/base/error.h"
 #include "engine/device/device.h"
-#include "engine/pipeline/scheduler.h"
+#include "engine/schedule/scheduler.h"
 
 #include <pthread.h>
 #include <signal.h>

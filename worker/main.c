@@ -4,15 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "worker/commands/arguments.h"
-#include "worker/commands/help.h"
+#include "worker/cli/arguments.h"
+#include "worker/cli/help.h"
 #include "worker/config/config.h"
 #include "worker/config/logging.h"
-#include "worker/models/tagger.h"
-#include "worker/monitor/settings.h"
+#include "worker/formats/registry/settings.h"
+#include "worker/http/settings.h"
+#include "worker/kafka/client/settings.h"
 #include "worker/records/settings.h"
-#include "worker/registry/settings.h"
-#include "worker/stream/settings.h"
+#include "worker/tagging/tagger.h"
 
 /* Both in the order that the help shows them. */
 static const command *const COMMANDS[] = {

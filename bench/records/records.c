@@ -7,10 +7,10 @@
 
 #include "worker/base/buffer.h"
 #include "worker/config/config.h"
-#include "worker/records/avro_writer.h"
-#include "worker/records/builtin.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/avro/writer.h"
 #include "worker/records/convert.h"
-#include "worker/records/encoder.h"
+#include "worker/records/result_writer.h"
 
 enum { ROUNDS = 9, REPEATS = 5000, ENTITIES = 3 };
 

@@ -1,9 +1,9 @@
 #include "engine/device/device.h"
 
 #include "engine/base/error.h"
-#include "engine/device/agreement.h"
 #include "engine/device/cores.h"
 #include "engine/device/module.h"
+#include "engine/device/self_check.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
-#include "engine/device/agreement.h"
+#include "engine/device/self_check.h"
 
 #include "engine/base/error.h"
-#include "engine/pipeline/runner.h"
+#include "engine/schedule/batch_retry.h"
 
 #include <math.h>
 #include <stdlib.h>

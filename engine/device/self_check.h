@@ -1,6 +1,6 @@
 /* The check at start that a GPU computes what the CPU does. It also warms each of the GPU's slots. */
-#ifndef HT_ENGINE_DEVICE_AGREEMENT_H
-#define HT_ENGINE_DEVICE_AGREEMENT_H
+#ifndef HT_ENGINE_DEVICE_SELF_CHECK_H
+#define HT_ENGINE_DEVICE_SELF_CHECK_H
 
 #include "engine/network/network.h"
 

@@ -1,4 +1,4 @@
-#include "engine/pipeline/bridges.h"
+#include "engine/entities/joined_spans.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* HTLinker scores a tail by the head, the tail and their distance, never by the words between. So it may link the head
  * of one name to the tail of the next: "[[Acme] sued [Globex]]". */
-#ifndef HT_ENGINE_PIPELINE_BRIDGES_H
-#define HT_ENGINE_PIPELINE_BRIDGES_H
+#ifndef HT_ENGINE_ENTITIES_JOINED_SPANS_H
+#define HT_ENGINE_ENTITIES_JOINED_SPANS_H
 
-#include "engine/pipeline/nesting.h"
+#include "engine/entities/nesting.h"
 
 /* Among the spans from `first` on, drops each that `must_not_bridge` yet starts with one span of its own type and ends
  * with another, with more than a space between those two. The order changes. False: out of memory. */

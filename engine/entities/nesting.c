@@ -1,4 +1,4 @@
-#include "engine/pipeline/nesting.h"
+#include "engine/entities/nesting.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Which spans stay, in what order, and which is whose parent. */
-#ifndef HT_ENGINE_PIPELINE_NESTING_H
-#define HT_ENGINE_PIPELINE_NESTING_H
+#ifndef HT_ENGINE_ENTITIES_NESTING_H
+#define HT_ENGINE_ENTITIES_NESTING_H
 
 #include "engine/base/array.h"
 #include "engine/text/utf8.h"

@@ -1,4 +1,4 @@
-#include "engine/pipeline/offsets.h"
+#include "engine/entities/positions.h"
 
 /* Goes forward through a document, so that each byte is counted once. */
 typedef struct {

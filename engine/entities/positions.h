@@ -1,9 +1,9 @@
 /* From bytes of a document to what its sender counts in: characters of a field, and tokens. */
-#ifndef HT_ENGINE_PIPELINE_OFFSETS_H
-#define HT_ENGINE_PIPELINE_OFFSETS_H
+#ifndef HT_ENGINE_ENTITIES_POSITIONS_H
+#define HT_ENGINE_ENTITIES_POSITIONS_H
 
-#include "engine/pipeline/document.h"
-#include "engine/pipeline/nesting.h"
+#include "engine/entities/nesting.h"
+#include "engine/schedule/document.h"
 
 /* `spans` are nested, and `entities` has room for them all. Names are left to the caller. */
 void ht_place_entities(const ht_document *document, const ht_spans *spans, ht_entity *entities);

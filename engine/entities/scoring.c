@@ -1,6 +1,6 @@
-#include "engine/pipeline/scoring.h"
+#include "engine/entities/scoring.h"
 
-#include "engine/pipeline/bridges.h"
+#include "engine/entities/joined_spans.h"
 #include "engine/text/quotes.h"
 
 #include <math.h>

@@ -1,11 +1,11 @@
 /* From the candidates that a device found in one window to scored spans. docs/model-format.md has the rules. */
-#ifndef HT_ENGINE_PIPELINE_SCORING_H
-#define HT_ENGINE_PIPELINE_SCORING_H
+#ifndef HT_ENGINE_ENTITIES_SCORING_H
+#define HT_ENGINE_ENTITIES_SCORING_H
 
+#include "engine/entities/nesting.h"
 #include "engine/network/plan.h"
-#include "engine/pipeline/batcher.h"
-#include "engine/pipeline/document.h"
-#include "engine/pipeline/nesting.h"
+#include "engine/schedule/batcher.h"
+#include "engine/schedule/document.h"
 
 typedef HT_ARRAY(ht_trace) ht_traces;
 

@@ -3,7 +3,7 @@
 #define HT_ENGINE_MODEL_MODEL_H
 
 #include "engine/model/safetensors.h"
-#include "engine/text/tokenizer.h"
+#include "engine/tokenizers/tokenizer.h"
 
 #include <jansson.h>
 

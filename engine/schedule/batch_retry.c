@@ -1,4 +1,4 @@
-#include "engine/pipeline/runner.h"
+#include "engine/schedule/batch_retry.h"
 
 #include "engine/base/error.h"
 

@@ -1,10 +1,10 @@
 /* Gets a batch's candidates, whatever that takes. A batch that overflows the device's list or meets a NaN is halved
  * until the window at fault is alone, and that one is run again on the CPU in fp32. */
-#ifndef HT_ENGINE_PIPELINE_RUNNER_H
-#define HT_ENGINE_PIPELINE_RUNNER_H
+#ifndef HT_ENGINE_SCHEDULE_BATCH_RETRY_H
+#define HT_ENGINE_SCHEDULE_BATCH_RETRY_H
 
 #include "engine/network/network.h"
-#include "engine/pipeline/batcher.h"
+#include "engine/schedule/batcher.h"
 
 typedef struct ht_runner ht_runner;
 typedef HT_ARRAY(ht_candidate) ht_candidates;

@@ -1,4 +1,4 @@
-#include "engine/pipeline/batcher.h"
+#include "engine/schedule/batcher.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "engine/pipeline/job.h"
+#include "engine/schedule/job.h"
 
 #include "engine/base/error.h"
-#include "engine/pipeline/offsets.h"
+#include "engine/entities/positions.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* One record on its way through the engine: its windows go out to batches, and their spans come back in any order and
  * on any thread. The result that the caller gets is the job's first member. */
-#ifndef HT_ENGINE_PIPELINE_JOB_H
-#define HT_ENGINE_PIPELINE_JOB_H
+#ifndef HT_ENGINE_SCHEDULE_JOB_H
+#define HT_ENGINE_SCHEDULE_JOB_H
 
-#include "engine/pipeline/lanes.h"
-#include "engine/pipeline/scoring.h"
+#include "engine/entities/scoring.h"
+#include "engine/schedule/lanes.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "engine/pipeline/lanes.h"
+#include "engine/schedule/lanes.h"
 
 #include <stdlib.h>
 

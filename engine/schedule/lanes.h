@@ -1,7 +1,7 @@
 /* Whose turn it is. Each lane is a queue, and the lanes that have something waiting take turns. A member is taken for
  * a little work, and either put back at the front of its lane or left out. No locking here. */
-#ifndef HT_ENGINE_PIPELINE_LANES_H
-#define HT_ENGINE_PIPELINE_LANES_H
+#ifndef HT_ENGINE_SCHEDULE_LANES_H
+#define HT_ENGINE_SCHEDULE_LANES_H
 
 #include <stdbool.h>
 #include <stdint.h>

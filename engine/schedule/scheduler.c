@@ -1,8 +1,8 @@
-#include "engine/pipeline/scheduler.h"
+#include "engine/schedule/scheduler.h"
 
 #include "engine/base/error.h"
-#include "engine/pipeline/job.h"
-#include "engine/pipeline/runner.h"
+#include "engine/schedule/batch_retry.h"
+#include "engine/schedule/job.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
  *
  * A CPU has a thread for each slot, so a batch stays on one core from text to entities. A GPU has more threads than
  * slots, so that batches are made and unpacked while others run. */
-#ifndef HT_ENGINE_PIPELINE_SCHEDULER_H
-#define HT_ENGINE_PIPELINE_SCHEDULER_H
+#ifndef HT_ENGINE_SCHEDULE_SCHEDULER_H
+#define HT_ENGINE_SCHEDULE_SCHEDULER_H
 
 #include "engine/network/network.h"
 

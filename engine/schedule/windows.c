@@ -1,4 +1,4 @@
-#include "engine/pipeline/windows.h"
+#include "engine/schedule/windows.h"
 
 /* About two sentences. Models learn from sentences, and find far fewer entities in longer stretches. */
 enum { WINDOW_PIECES = 96, SPECIAL_PIECES = 2 };

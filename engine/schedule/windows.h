@@ -2,10 +2,10 @@
  *
  * Each word is owned by exactly one window, which also holds some words on either side of it, more of them after.
  * An entity belongs to the window that owns its first word, so none is found twice. */
-#ifndef HT_ENGINE_PIPELINE_WINDOWS_H
-#define HT_ENGINE_PIPELINE_WINDOWS_H
+#ifndef HT_ENGINE_SCHEDULE_WINDOWS_H
+#define HT_ENGINE_SCHEDULE_WINDOWS_H
 
-#include "engine/text/tokenizer.h"
+#include "engine/tokenizers/tokenizer.h"
 
 /* Words of a sentence: start <= owned_start < owned_end <= end. */
 typedef struct {

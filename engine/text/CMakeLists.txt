@@ -1,4 +1,3 @@
 add_library(ht_text STATIC
-  capitals.c characters.c lexicon.c markup.c quotes.c references.c sentences.c spelling.c stops.c tags.c
-  tokenizer.c utf8.c vocabulary.c)
+  capitals.c characters.c lexicon.c markup.c normalize.c quotes.c references.c sentence_ends.c sentences.c tags.c utf8.c)
 target_link_libraries(ht_text PUBLIC ht_engine_base)

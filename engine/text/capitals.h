@@ -3,7 +3,7 @@
 #ifndef HT_ENGINE_TEXT_CAPITALS_H
 #define HT_ENGINE_TEXT_CAPITALS_H
 
-#include "engine/text/vocabulary.h"
+#include "engine/tokenizers/wordpiece.h"
 
 /* Judged by the ASCII letters. A few small ones are allowed, as in "McCAIN WINS OHIO". */
 bool ht_is_in_capitals(ht_string sentence);

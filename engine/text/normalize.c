@@ -1,4 +1,4 @@
-#include "engine/text/spelling.h"
+#include "engine/text/normalize.h"
 
 #include "engine/text/characters.h"
 

@@ -2,8 +2,8 @@
  *
  * MEDLINE was ASCII when GENIA was made: "IκBα" was "IkappaBalpha", "Ca²⁺" was "Ca2+". A model that has only seen
  * those does not know the others, so the tokenizer reads them the old way. The text and its offsets do not change. */
-#ifndef HT_ENGINE_TEXT_SPELLING_H
-#define HT_ENGINE_TEXT_SPELLING_H
+#ifndef HT_ENGINE_TEXT_NORMALIZE_H
+#define HT_ENGINE_TEXT_NORMALIZE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* A missed break costs the model little, and a break inside a name loses the name. So a dot after anything that may be
  * an abbreviation ends a sentence only if the next word speaks for it. */
-#include "engine/text/stops.h"
+#include "engine/text/sentence_ends.h"
 
 #include "engine/text/lexicon.h"
 

@@ -1,6 +1,6 @@
 /* Whether a dot, a question mark or an exclamation mark ends a sentence, judged by the words around it. */
-#ifndef HT_ENGINE_TEXT_STOPS_H
-#define HT_ENGINE_TEXT_STOPS_H
+#ifndef HT_ENGINE_TEXT_SENTENCE_ENDS_H
+#define HT_ENGINE_TEXT_SENTENCE_ENDS_H
 
 #include "engine/text/utf8.h"
 

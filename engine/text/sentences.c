@@ -2,7 +2,7 @@
  * stops.c judges the marks. Every look ahead is either bounded or not repeated, so time is linear. */
 #include "engine/text/sentences.h"
 
-#include "engine/text/stops.h"
+#include "engine/text/sentence_ends.h"
 
 enum {
     LONGEST_ASIDE = 300,   /* In bytes. A bracket that stays open for longer protects nothing. */

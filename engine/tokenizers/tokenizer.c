@@ -1,13 +1,13 @@
 /* Hugging Face rewrites a text four times and then splits it. Here each character goes through all those steps at once,
  * into a buffer that holds one word, so offsets need no map and memory does not grow with the text. ASCII takes one
  * look at a table. */
-#include "engine/text/tokenizer.h"
+#include "engine/tokenizers/tokenizer.h"
 
 #include "engine/base/error.h"
 #include "engine/text/capitals.h"
 #include "engine/text/characters.h"
-#include "engine/text/spelling.h"
-#include "engine/text/vocabulary.h"
+#include "engine/text/normalize.h"
+#include "engine/tokenizers/wordpiece.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* BERT's tokenizer, with the bytes that each word came from. A tokenizer may be shared by threads. */
-#ifndef HT_ENGINE_TEXT_TOKENIZER_H
-#define HT_ENGINE_TEXT_TOKENIZER_H
+#ifndef HT_ENGINE_TOKENIZERS_TOKENIZER_H
+#define HT_ENGINE_TOKENIZERS_TOKENIZER_H
 
 #include "engine/base/array.h"
 #include "engine/text/utf8.h"

@@ -1,7 +1,7 @@
 /* An open hash table. Longest match asks for every prefix of a word, and most are not there. So the hash grows a byte
  * at a time, which gives all the prefixes' hashes in one pass, and a slot holds enough of its hash to turn a miss away
  * without a look at the piece. */
-#include "engine/text/vocabulary.h"
+#include "engine/tokenizers/wordpiece.h"
 
 #include "engine/base/error.h"
 

@@ -1,6 +1,6 @@
 /* WordPiece: the pieces of vocab.txt, and the longest-match rule that spells a word with them. */
-#ifndef HT_ENGINE_TEXT_VOCABULARY_H
-#define HT_ENGINE_TEXT_VOCABULARY_H
+#ifndef HT_ENGINE_TOKENIZERS_WORDPIECE_H
+#define HT_ENGINE_TOKENIZERS_WORDPIECE_H
 
 #include "engine/text/utf8.h"
 

@@ -1,5 +1,5 @@
 add_library(ht_fuzz STATIC fuzz.c)
-target_link_libraries(ht_fuzz PUBLIC ht_text PkgConfig::CMOCKA)
+target_link_libraries(ht_fuzz PUBLIC ht_tokenizers PkgConfig::CMOCKA)
 
 foreach(target tokenizer sentences markup)
   headtail_test(fuzz_${target} SOURCES fuzz_${target}.c LIBRARIES ht_fuzz)

@@ -1,6 +1,6 @@
 /* Any text, with any vocabulary and options, gives words that are in order and miss nothing. */
 #include "engine/text/characters.h"
-#include "engine/text/tokenizer.h"
+#include "engine/tokenizers/tokenizer.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <ctype.h>

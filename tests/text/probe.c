@@ -7,7 +7,7 @@
  * With `quiet`, it prints only how many it found, so that the work can be timed. */
 #include "engine/text/markup.h"
 #include "engine/text/sentences.h"
-#include "engine/text/tokenizer.h"
+#include "engine/tokenizers/tokenizer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-"""The rewrites that `spelling` in headtail.json names. engine/text/spelling.c does the same."""
+"""The rewrites that `spelling` in headtail.json names. engine/text/normalize.c does the same."""
 
 import math
 import unicodedata

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 enum { MAX_TOPICS = 256, MAX_MESSAGE = 2048 };
 

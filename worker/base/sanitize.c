@@ -1,4 +1,4 @@
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 #include <stdio.h>
 #include <utf8proc.h>

@@ -1,7 +1,7 @@
 /* Untrusted text for a log, a header or a terminal: whatever could move the cursor, forge a line or reorder
  * what follows is shown as an escape, and so is a byte that is not UTF-8. */
-#ifndef WORKER_BASE_DISPLAY_H
-#define WORKER_BASE_DISPLAY_H
+#ifndef WORKER_BASE_SANITIZE_H
+#define WORKER_BASE_SANITIZE_H
 
 #include "worker/base/buffer.h"
 

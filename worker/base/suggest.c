@@ -1,4 +1,4 @@
-#include "worker/base/spelling.h"
+#include "worker/base/suggest.h"
 
 #include <ctype.h>
 #include <string.h>

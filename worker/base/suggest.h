@@ -1,6 +1,6 @@
 /* "Did you mean": the nearest of some names to one that was misspelt. */
-#ifndef WORKER_BASE_SPELLING_H
-#define WORKER_BASE_SPELLING_H
+#ifndef WORKER_BASE_SUGGEST_H
+#define WORKER_BASE_SUGGEST_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "worker/stream/waker.h"
+#include "worker/base/waker.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Wakes one thread that sleeps in poll(2). Ringing is a single atomic swap when it has been rung already. */
-#ifndef WORKER_STREAM_WAKER_H
-#define WORKER_STREAM_WAKER_H
+#ifndef WORKER_BASE_WAKER_H
+#define WORKER_BASE_WAKER_H
 
 #include <stdatomic.h>
 

@@ -1,13 +1,7 @@
-pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET GLOBAL rdkafka)
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
-
-# What every command needs, those of the stream too.
-add_library(worker_arguments STATIC arguments.c)
-target_link_libraries(worker_arguments PUBLIC worker_config)
-
-add_library(worker_commands STATIC bench.c eval.c help.c models.c pipeline.c tag.c version.c)
-target_link_libraries(
-  worker_commands
-  PUBLIC worker_arguments
-  PRIVATE worker_files worker_models worker_records worker_scoring worker_views PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::JANSSON
-          PkgConfig::LIBCONFIG PkgConfig::MICROHTTPD PkgConfig::RDKAFKA PkgConfig::ZLIB)
+add_library(worker_cli STATIC
+  arguments.c bench.c check.c consume.c demo.c eval.c file_tagging.c help.c models.c preview.c produce.c run.c samples.c
+  tag.c version.c)
+target_link_libraries(worker_cli
+  PUBLIC worker_config
+  PRIVATE worker_display worker_eval worker_kafka PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::JANSSON
+          PkgConfig::LIBCONFIG PkgConfig::MICROHTTPD PkgConfig::ZLIB)

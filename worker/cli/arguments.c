@@ -1,10 +1,10 @@
-#include "worker/commands/arguments.h"
+#include "worker/cli/arguments.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-#include "worker/base/display.h"
-#include "worker/base/spelling.h"
+#include "worker/base/sanitize.h"
+#include "worker/base/suggest.h"
 #include "worker/config/config.h"
 
 const command_flag model_flags[] = {

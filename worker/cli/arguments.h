@@ -1,8 +1,8 @@
 /* From the words of a command line to an invocation. */
-#ifndef WORKER_COMMANDS_ARGUMENTS_H
-#define WORKER_COMMANDS_ARGUMENTS_H
+#ifndef WORKER_CLI_ARGUMENTS_H
+#define WORKER_CLI_ARGUMENTS_H
 
-#include "worker/commands/command.h"
+#include "worker/cli/command.h"
 
 /* Each ends with a row whose name is NULL. */
 extern const command_flag model_flags[], common_flags[];

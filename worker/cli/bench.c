@@ -6,10 +6,10 @@
 
 #include "worker/base/clock.h"
 #include "worker/base/output.h"
-#include "worker/commands/pipeline.h"
+#include "worker/cli/file_tagging.h"
+#include "worker/display/prose.h"
 #include "worker/files/list.h"
-#include "worker/records/encoder.h"
-#include "worker/views/prose.h"
+#include "worker/records/result_writer.h"
 
 enum { MAX_SAMPLE_BYTES = 8 << 20, MAX_LATENCIES = 2000, VALUE_COLUMN = 16 };
 

@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "worker/base/display.h"
 #include "worker/base/output.h"
-#include "worker/commands/pipeline.h"
-#include "worker/records/builtin.h"
-#include "worker/stream/commands/preview.h"
-#include "worker/stream/outlet.h"
-#include "worker/stream/schemas.h"
-#include "worker/stream/stream.h"
-#include "worker/stream/topics.h"
-#include "worker/views/prose.h"
+#include "worker/base/sanitize.h"
+#include "worker/cli/file_tagging.h"
+#include "worker/cli/preview.h"
+#include "worker/display/prose.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/kafka/client/topics.h"
+#include "worker/kafka/producer/producer.h"
+#include "worker/kafka/session/session.h"
 
 enum { CHECK_PATIENCE_SECONDS = 8 };
 

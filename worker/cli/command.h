@@ -1,7 +1,7 @@
 /* A command describes itself in a table, from which its arguments are parsed and its --help is written. By
  * the time that it runs, the configuration is read and checked and the logger is set up. */
-#ifndef WORKER_COMMANDS_COMMAND_H
-#define WORKER_COMMANDS_COMMAND_H
+#ifndef WORKER_CLI_COMMAND_H
+#define WORKER_CLI_COMMAND_H
 
 #include "worker/base/log.h"
 #include "worker/config/option.h"

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "worker/base/output.h"
-#include "worker/commands/command.h"
-#include "worker/stream/browser.h"
-#include "worker/stream/envelope.h"
-#include "worker/stream/schemas.h"
-#include "worker/views/prose.h"
+#include "worker/cli/command.h"
+#include "worker/display/prose.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/kafka/consumer/topic_reader.h"
+#include "worker/kafka/producer/output_message.h"
 
 enum { FLUSH_BYTES = 64 << 10 };
 

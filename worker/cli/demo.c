@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "worker/base/output.h"
-#include "worker/commands/command.h"
+#include "worker/cli/command.h"
+#include "worker/cli/samples.h"
 #include "worker/config/config.h"
-#include "worker/models/tagger.h"
-#include "worker/stream/browser.h"
-#include "worker/stream/commands/samples.h"
-#include "worker/stream/feeder.h"
-#include "worker/stream/schemas.h"
-#include "worker/stream/stream.h"
-#include "worker/views/terminal.h"
+#include "worker/display/terminal.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/kafka/consumer/topic_reader.h"
+#include "worker/kafka/producer/topic_writer.h"
+#include "worker/kafka/session/session.h"
+#include "worker/tagging/tagger.h"
 
 /* It needs rdkafka.h before it. */
 #include <librdkafka/rdkafka_mock.h>

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "worker/base/output.h"
-#include "worker/commands/pipeline.h"
+#include "worker/cli/file_tagging.h"
 #include "worker/config/value.h"
+#include "worker/display/progress.h"
+#include "worker/eval/report.h"
 #include "worker/files/list.h"
-#include "worker/scoring/report.h"
-#include "worker/views/progress.h"
 
 /* A trace takes words² for each sentence, so few records may be under way. */
 enum { TRACED_RECORDS = 32 };

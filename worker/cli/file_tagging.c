@@ -1,4 +1,4 @@
-#include "worker/commands/pipeline.h"
+#include "worker/cli/file_tagging.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "worker/base/output.h"
-#include "worker/models/hint.h"
+#include "worker/tagging/markup_hint.h"
 
 enum {
     LANE = 0, /* One lane is first come, first served: the order in which the answers are wanted. */

@@ -3,13 +3,13 @@
  * back in the order of the input. One thread does all of that and never waits for one record, so the engine always
  * has its next batches; a bounded window keeps memory flat.
  */
-#ifndef WORKER_COMMANDS_PIPELINE_H
-#define WORKER_COMMANDS_PIPELINE_H
+#ifndef WORKER_CLI_FILE_TAGGING_H
+#define WORKER_CLI_FILE_TAGGING_H
 
-#include "worker/commands/command.h"
+#include "worker/cli/command.h"
 #include "worker/files/reader.h"
-#include "worker/models/tagger.h"
-#include "worker/records/decoder.h"
+#include "worker/records/record_reader.h"
+#include "worker/tagging/tagger.h"
 
 /* Decodes the records of files, which are JSON or text whatever input.format says of the topics. Do not move one. */
 typedef struct {

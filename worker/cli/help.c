@@ -1,10 +1,10 @@
-#include "worker/commands/help.h"
+#include "worker/cli/help.h"
 
 #include "worker/base/output.h"
-#include "worker/commands/arguments.h"
+#include "worker/cli/arguments.h"
 #include "worker/config/config.h"
 #include "worker/config/value.h"
-#include "worker/views/prose.h"
+#include "worker/display/prose.h"
 
 enum { COMMAND_COLUMN = 12, FLAG_COLUMN = 30, SETTING_INDENT = 6 };
 

@@ -1,8 +1,8 @@
 /* What the program says about itself, all of it written from the tables of commands and options. */
-#ifndef WORKER_COMMANDS_HELP_H
-#define WORKER_COMMANDS_HELP_H
+#ifndef WORKER_CLI_HELP_H
+#define WORKER_CLI_HELP_H
 
-#include "worker/commands/command.h"
+#include "worker/cli/command.h"
 
 /* `commands` ends with NULL. */
 bool help_program(const command *const *commands, int descriptor, failure *error);

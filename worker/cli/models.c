@@ -1,11 +1,11 @@
 /* headtail models: list, show and pull. */
 #include "worker/base/output.h"
-#include "worker/commands/command.h"
+#include "worker/cli/command.h"
 #include "worker/config/value.h"
+#include "worker/display/prose.h"
 #include "worker/models/export.h"
 #include "worker/models/hub.h"
-#include "worker/models/tagger.h"
-#include "worker/views/prose.h"
+#include "worker/tagging/tagger.h"
 
 enum { VALUE_COLUMN = 15 };
 

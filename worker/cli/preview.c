@@ -1,9 +1,9 @@
-#include "worker/stream/commands/preview.h"
+#include "worker/cli/preview.h"
 
 #include "worker/base/output.h"
-#include "worker/models/hint.h"
-#include "worker/stream/browser.h"
-#include "worker/stream/schemas.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/kafka/consumer/topic_reader.h"
+#include "worker/tagging/markup_hint.h"
 
 typedef struct {
     schema_registry *registry;

@@ -1,10 +1,10 @@
 /* What the input's first records would give, as the lines that `tag` prints. Nothing is committed or written. */
-#ifndef WORKER_STREAM_COMMANDS_PREVIEW_H
-#define WORKER_STREAM_COMMANDS_PREVIEW_H
+#ifndef WORKER_CLI_PREVIEW_H
+#define WORKER_CLI_PREVIEW_H
 
+#include "worker/formats/registry/registry.h"
+#include "worker/kafka/client/client.h"
 #include "worker/records/settings.h"
-#include "worker/registry/registry.h"
-#include "worker/stream/client.h"
 
 typedef struct {
     size_t read, tagged, rejected;

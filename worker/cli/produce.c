@@ -1,11 +1,11 @@
 /* headtail produce: files to the input topic. */
 #include <inttypes.h>
 
-#include "worker/commands/pipeline.h"
-#include "worker/stream/feeder.h"
-#include "worker/stream/schemas.h"
-#include "worker/views/progress.h"
-#include "worker/views/prose.h"
+#include "worker/cli/file_tagging.h"
+#include "worker/display/progress.h"
+#include "worker/display/prose.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/kafka/producer/topic_writer.h"
 
 enum { REJECTIONS_SHOWN = 10 };
 

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "worker/commands/pipeline.h"
-#include "worker/monitor/server.h"
-#include "worker/stream/schemas.h"
-#include "worker/stream/stream.h"
+#include "worker/cli/file_tagging.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/http/server.h"
+#include "worker/kafka/session/session.h"
 
 static void announce(const stream_settings *settings, logger *log) {
     buffer topics = {0};

@@ -1,4 +1,4 @@
-#include "worker/stream/commands/samples.h"
+#include "worker/cli/samples.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Text for the demo, written for it. The news is made up. */
-#ifndef WORKER_STREAM_COMMANDS_SAMPLES_H
-#define WORKER_STREAM_COMMANDS_SAMPLES_H
+#ifndef WORKER_CLI_SAMPLES_H
+#define WORKER_CLI_SAMPLES_H
 
 #include <headtail.h>
 

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "worker/base/output.h"
-#include "worker/commands/pipeline.h"
-#include "worker/records/encoder.h"
-#include "worker/views/html.h"
-#include "worker/views/progress.h"
-#include "worker/views/prose.h"
-#include "worker/views/terminal.h"
+#include "worker/cli/file_tagging.h"
+#include "worker/display/html.h"
+#include "worker/display/progress.h"
+#include "worker/display/prose.h"
+#include "worker/display/terminal.h"
+#include "worker/records/result_writer.h"
 
 enum { FLUSH_BYTES = 64 * 1024 };
 

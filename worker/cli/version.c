@@ -8,8 +8,8 @@
 #include <zlib.h>
 
 #include "worker/base/output.h"
-#include "worker/commands/help.h"
-#include "worker/views/prose.h"
+#include "worker/cli/help.h"
+#include "worker/display/prose.h"
 
 enum { VALUE_COLUMN = 14 };
 

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "worker/base/display.h"
-#include "worker/base/spelling.h"
+#include "worker/base/sanitize.h"
+#include "worker/base/suggest.h"
 #include "worker/config/value.h"
 
 enum { MAX_TABLES = 16, MAX_KEYS = 128, MAX_NAME = 96 };

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 #include "worker/config/expand.h"
 
 static const struct {

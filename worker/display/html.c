@@ -1,9 +1,9 @@
-#include "worker/views/html.h"
+#include "worker/display/html.h"
 
 #include <stdlib.h>
 
-#include "worker/base/display.h"
-#include "worker/views/prose.h"
+#include "worker/base/sanitize.h"
+#include "worker/display/prose.h"
 
 /* Browsers flatten a tree that is some hundreds deep, and no eye follows this many. */
 enum { MAX_OPEN = 64 };

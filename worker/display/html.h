@@ -1,6 +1,6 @@
 /* Entities as one page that needs nothing else: no script, font or image. It is written a record at a time. */
-#ifndef WORKER_VIEWS_HTML_H
-#define WORKER_VIEWS_HTML_H
+#ifndef WORKER_DISPLAY_HTML_H
+#define WORKER_DISPLAY_HTML_H
 
 #include "worker/base/buffer.h"
 

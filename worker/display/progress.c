@@ -1,9 +1,9 @@
-#include "worker/views/progress.h"
+#include "worker/display/progress.h"
 
 #include <stdio.h>
 
 #include "worker/base/clock.h"
-#include "worker/views/prose.h"
+#include "worker/display/prose.h"
 
 static const double SECONDS_BETWEEN = 0.2;
 

@@ -1,6 +1,6 @@
 /* How far a long job has come, on the logger's status line. */
-#ifndef WORKER_VIEWS_PROGRESS_H
-#define WORKER_VIEWS_PROGRESS_H
+#ifndef WORKER_DISPLAY_PROGRESS_H
+#define WORKER_DISPLAY_PROGRESS_H
 
 #include <stdint.h>
 

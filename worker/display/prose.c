@@ -1,9 +1,9 @@
-#include "worker/views/prose.h"
+#include "worker/display/prose.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 enum { WIDTH = 80 };
 

@@ -1,6 +1,6 @@
 /* Our own words, set for a terminal of 80 columns. */
-#ifndef WORKER_VIEWS_PROSE_H
-#define WORKER_VIEWS_PROSE_H
+#ifndef WORKER_DISPLAY_PROSE_H
+#define WORKER_DISPLAY_PROSE_H
 
 #include "worker/base/buffer.h"
 

@@ -7,14 +7,14 @@
  *         └──┘ protein
  *         └──────── DNA ─────────┘
  */
-#include "worker/views/terminal.h"
+#include "worker/display/terminal.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "engine/base/array.h"
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 enum { MIN_COLUMNS = 20, DEFAULT_COLUMNS = 100, MAX_COLUMNS = 400 };
 

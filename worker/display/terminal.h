@@ -1,6 +1,6 @@
 /* Entities for a terminal: the text, wrapped, with labelled brackets stacked under its words. */
-#ifndef WORKER_VIEWS_TERMINAL_H
-#define WORKER_VIEWS_TERMINAL_H
+#ifndef WORKER_DISPLAY_TERMINAL_H
+#define WORKER_DISPLAY_TERMINAL_H
 
 #include <headtail.h>
 

@@ -1,4 +1,4 @@
-#include "worker/scoring/decoders.h"
+#include "worker/eval/decoders.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
-#include "worker/scoring/gold.h"
+#include "worker/eval/gold.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 #include "worker/config/value.h"
 
 enum { MAX_TYPES = 1024 };

@@ -1,10 +1,10 @@
 /* The labels of one record: {"entities": [{"start", "end", "type"}, ...]} beside its tokens or its text. */
-#ifndef WORKER_SCORING_GOLD_H
-#define WORKER_SCORING_GOLD_H
+#ifndef WORKER_EVAL_GOLD_H
+#define WORKER_EVAL_GOLD_H
 
 #include "worker/config/option.h"
-#include "worker/records/ticket.h"
-#include "worker/scoring/spans.h"
+#include "worker/eval/spans.h"
+#include "worker/records/passthrough.h"
 
 /* How labels are read, and the types that have come up: a span's type is an index into `types`. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "worker/scoring/report.h"
-#include "worker/views/html.h"
+#include "worker/display/html.h"
+#include "worker/eval/report.h"
 
 enum { WIDTH = 720, HEIGHT = 420, LEFT = 56, RIGHT = 696, TOP = 76, BOTTOM = 364, GRID = 10, LEGEND_STEP = 104 };
 

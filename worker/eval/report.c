@@ -1,9 +1,9 @@
-#include "worker/scoring/report.h"
+#include "worker/eval/report.h"
 
 #include <inttypes.h>
 
-#include "worker/base/display.h"
-#include "worker/views/prose.h"
+#include "worker/base/sanitize.h"
+#include "worker/display/prose.h"
 
 static const struct {
     const char *key, *heading;

@@ -1,9 +1,9 @@
 /* A scoreboard for people, for programs, and as a picture. */
-#ifndef WORKER_SCORING_REPORT_H
-#define WORKER_SCORING_REPORT_H
+#ifndef WORKER_EVAL_REPORT_H
+#define WORKER_EVAL_REPORT_H
 
 #include "worker/base/buffer.h"
-#include "worker/scoring/scoreboard.h"
+#include "worker/eval/scoreboard.h"
 
 typedef struct {
     const char *model, *decoder, *arithmetic, *gold;

@@ -1,11 +1,11 @@
-#include "worker/scoring/scoreboard.h"
+#include "worker/eval/scoreboard.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "worker/config/value.h"
-#include "worker/scoring/decoders.h"
+#include "worker/eval/decoders.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

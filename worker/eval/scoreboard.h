@@ -1,8 +1,8 @@
 /* Every figure of an evaluation, summed over its records. */
-#ifndef WORKER_SCORING_SCOREBOARD_H
-#define WORKER_SCORING_SCOREBOARD_H
+#ifndef WORKER_EVAL_SCOREBOARD_H
+#define WORKER_EVAL_SCOREBOARD_H
 
-#include "worker/scoring/gold.h"
+#include "worker/eval/gold.h"
 
 typedef struct {
     char name[96];

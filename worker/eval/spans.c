@@ -1,4 +1,4 @@
-#include "worker/scoring/spans.h"
+#include "worker/eval/spans.h"
 
 #include <stdlib.h>
 

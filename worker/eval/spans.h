@@ -1,6 +1,6 @@
 /* Sets of typed spans, and how well one matches another. Nothing here does I/O. */
-#ifndef WORKER_SCORING_SPANS_H
-#define WORKER_SCORING_SPANS_H
+#ifndef WORKER_EVAL_SPANS_H
+#define WORKER_EVAL_SPANS_H
 
 #include <stdint.h>
 

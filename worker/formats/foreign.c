@@ -1,6 +1,6 @@
-#include "worker/records/foreign.h"
+#include "worker/formats/foreign.h"
 
-#include "worker/records/avro_writer.h"
+#include "worker/formats/avro/writer.h"
 
 enum { GLUE_FRAME_BYTES = 18 };
 enum { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_BYTES = 2, WIRE_32_BITS = 5 };

@@ -1,14 +1,14 @@
-#include "worker/records/message.h"
+#include "worker/formats/framing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "worker/files/source.h"
-#include "worker/records/avro_reader.h"
-#include "worker/records/avro_writer.h"
-#include "worker/records/builtin.h"
-#include "worker/records/foreign.h"
-#include "worker/records/json_reader.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/avro/reader.h"
+#include "worker/formats/avro/writer.h"
+#include "worker/formats/foreign.h"
+#include "worker/formats/json/reader.h"
 
 enum { MAX_SCHEMA_BYTES = 16 << 20, LIKELY_IDS = 1 << 24 };
 

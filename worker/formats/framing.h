@@ -1,9 +1,9 @@
 /* A message to a document: tells its format, takes off its frame and finds its schema. One thread uses a reader. */
-#ifndef WORKER_RECORDS_MESSAGE_H
-#define WORKER_RECORDS_MESSAGE_H
+#ifndef WORKER_FORMATS_FRAMING_H
+#define WORKER_FORMATS_FRAMING_H
 
-#include "worker/records/decoder.h"
-#include "worker/records/document.h"
+#include "worker/formats/value_tree.h"
+#include "worker/records/record_reader.h"
 
 typedef struct message_reader message_reader;
 

@@ -1,4 +1,4 @@
-#include "worker/records/rejection.h"
+#include "worker/formats/rejection.h"
 
 #include <stdarg.h>
 #include <stdio.h>

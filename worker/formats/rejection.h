@@ -1,6 +1,6 @@
 /* Why a record became a dead letter. Other programs match on the codes' names, so they never change. */
-#ifndef WORKER_RECORDS_REJECTION_H
-#define WORKER_RECORDS_REJECTION_H
+#ifndef WORKER_FORMATS_REJECTION_H
+#define WORKER_FORMATS_REJECTION_H
 
 #include "worker/base/failure.h"
 

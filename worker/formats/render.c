@@ -1,4 +1,4 @@
-#include "worker/records/render.h"
+#include "worker/formats/render.h"
 
 #include <float.h>
 #include <math.h>

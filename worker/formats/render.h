@@ -1,8 +1,8 @@
 /* A document's values as text. Bytes that are not UTF-8 are written in hexadecimal. */
-#ifndef WORKER_RECORDS_RENDER_H
-#define WORKER_RECORDS_RENDER_H
+#ifndef WORKER_FORMATS_RENDER_H
+#define WORKER_FORMATS_RENDER_H
 
-#include "worker/records/document.h"
+#include "worker/formats/value_tree.h"
 
 /* Each appends, and gives up with false once `out` holds more than `limit` bytes: Avro names its fields once, in the
  * schema, so a small record can unfold to a very large text. */

@@ -1,8 +1,8 @@
-/* How records find the schemas that they name, without knowing of HTTP. worker/registry/ is the real source. */
-#ifndef WORKER_RECORDS_SCHEMA_SOURCE_H
-#define WORKER_RECORDS_SCHEMA_SOURCE_H
+/* How records find the schemas that they name, without knowing of HTTP. registry/ is the real source. */
+#ifndef WORKER_FORMATS_SCHEMA_SOURCE_H
+#define WORKER_FORMATS_SCHEMA_SOURCE_H
 
-#include "worker/records/rejection.h"
+#include "worker/formats/rejection.h"
 
 /* The header in which newer Confluent clients name the schema. Never copy it to a result. */
 #define SCHEMA_ID_HEADER "__value_schema_id"

@@ -1,4 +1,4 @@
-#include "worker/records/document.h"
+#include "worker/formats/value_tree.h"
 
 enum { KEPT_SCRATCH_BYTES = 1 << 20 };
 

@@ -4,8 +4,8 @@
  * JSON and Avro are both read into this form, so paths, conditions and copies are written once. Strings point into the
  * message wherever they can, and the array is reused, so reading a record allocates nothing.
  */
-#ifndef WORKER_RECORDS_DOCUMENT_H
-#define WORKER_RECORDS_DOCUMENT_H
+#ifndef WORKER_FORMATS_VALUE_TREE_H
+#define WORKER_FORMATS_VALUE_TREE_H
 
 #include "worker/base/buffer.h"
 

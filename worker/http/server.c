@@ -1,4 +1,4 @@
-#include "worker/monitor/server.h"
+#include "worker/http/server.h"
 
 #include <errno.h>
 #include <microhttpd.h>

@@ -1,10 +1,10 @@
 /* /metrics, /healthz and /readyz, served from a thread of their own. */
-#ifndef WORKER_MONITOR_SERVER_H
-#define WORKER_MONITOR_SERVER_H
+#ifndef WORKER_HTTP_SERVER_H
+#define WORKER_HTTP_SERVER_H
 
 #include "worker/base/log.h"
-#include "worker/monitor/metrics.h"
-#include "worker/monitor/settings.h"
+#include "worker/http/settings.h"
+#include "worker/metrics/metrics.h"
 
 typedef struct monitor_server monitor_server;
 

@@ -1,4 +1,4 @@
-#include "worker/monitor/settings.h"
+#include "worker/http/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The http.* keys. */
-#ifndef WORKER_MONITOR_SETTINGS_H
-#define WORKER_MONITOR_SETTINGS_H
+#ifndef WORKER_HTTP_SETTINGS_H
+#define WORKER_HTTP_SETTINGS_H
 
 #include "worker/config/option.h"
 

@@ -1,12 +1,9 @@
-# What does no I/O, for the property tests.
-add_library(worker_ledger STATIC guard.c ledger.c)
-target_link_libraries(worker_ledger PUBLIC worker_records)
+pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET GLOBAL rdkafka)
 
-add_library(worker_stream STATIC
-  advice.c browser.c client.c commits.c crew.c envelope.c feeder.c fetch.c flow.c intake.c job.c offsets.c outlet.c
-  schemas.c settings.c stream.c supervisor.c token.c topics.c transactor.c waker.c
-  commands/check.c commands/consume.c commands/demo.c commands/preview.c commands/produce.c commands/run.c
-  commands/samples.c)
-target_link_libraries(worker_stream
-  PUBLIC worker_ledger worker_monitor worker_registry PkgConfig::RDKAFKA
-  PRIVATE worker_commands worker_files worker_models worker_views PkgConfig::JANSSON)
+add_library(worker_kafka STATIC
+  input_message.c
+  client/client.c client/kafka_errors.c client/oauth_token.c client/settings.c client/topics.c
+  consumer/consumer.c consumer/fetch.c consumer/offset_tracker.c consumer/offsets.c consumer/topic_reader.c
+  producer/output_message.c producer/producer.c producer/topic_writer.c producer/transactor.c
+  session/commits.c session/fail_fast.c session/flow.c session/session.c session/supervisor.c)
+target_link_libraries(worker_kafka PUBLIC worker_http worker_tagging PkgConfig::RDKAFKA PRIVATE PkgConfig::JANSSON)

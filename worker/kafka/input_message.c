@@ -1,4 +1,4 @@
-#include "worker/stream/job.h"
+#include "worker/kafka/input_message.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 /* One input record on its way to the output. It belongs to one thread at a time, and outlives its message. */
-#ifndef WORKER_STREAM_JOB_H
-#define WORKER_STREAM_JOB_H
+#ifndef WORKER_KAFKA_INPUT_MESSAGE_H
+#define WORKER_KAFKA_INPUT_MESSAGE_H
 
 #include <librdkafka/rdkafka.h>
 #include <sys/queue.h>
 
-#include "worker/records/decoder.h"
-#include "worker/records/encoder.h"
-#include "worker/stream/ledger.h"
+#include "worker/kafka/consumer/offset_tracker.h"
+#include "worker/records/record_reader.h"
+#include "worker/records/result_writer.h"
 
 typedef enum {
     JOB_RESULT,

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "worker/models/tagger.h"
-#include "worker/monitor/state.h"
+#include "worker/metrics/state.h"
+#include "worker/tagging/tagger.h"
 
 typedef struct {
     buffer *out;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "worker/base/clock.h"
-#include "worker/monitor/state.h"
+#include "worker/metrics/state.h"
 
 const double latency_bounds[LATENCY_BOUNDS] = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
                                                1,     2.5,    5,     10,   30,    60,   300, 1800, 14400};

@@ -1,9 +1,9 @@
 /* What the worker knows about itself. Any thread may count, and any may read. */
-#ifndef WORKER_MONITOR_METRICS_H
-#define WORKER_MONITOR_METRICS_H
+#ifndef WORKER_METRICS_METRICS_H
+#define WORKER_METRICS_METRICS_H
 
 #include "worker/base/buffer.h"
-#include "worker/records/rejection.h"
+#include "worker/formats/rejection.h"
 
 typedef struct metrics metrics;
 

@@ -1,11 +1,11 @@
 /* The inside of `metrics`, shared by the code that counts and the code that prints. */
-#ifndef WORKER_MONITOR_STATE_H
-#define WORKER_MONITOR_STATE_H
+#ifndef WORKER_METRICS_STATE_H
+#define WORKER_METRICS_STATE_H
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "worker/monitor/metrics.h"
+#include "worker/metrics/metrics.h"
 
 enum { LATENCY_BOUNDS = 18 };
 

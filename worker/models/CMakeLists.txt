@@ -1,9 +1,9 @@
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
 
-add_library(worker_models STATIC cache.c catalog.c digest.c download.c export.c hint.c hub.c tagger.c)
+add_library(worker_models STATIC cache.c catalog.c digest.c download.c export.c hub.c)
 target_link_libraries(worker_models PUBLIC worker_config
-                      PRIVATE worker_views PkgConfig::CURL PkgConfig::CRYPTO PkgConfig::JANSSON)
+                      PRIVATE worker_display PkgConfig::CURL PkgConfig::CRYPTO PkgConfig::JANSSON)
 
 # The program finds the shipped models from its own place, so that an installed tree and a checkout can both be moved.
 file(RELATIVE_PATH installed "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/headtail/models")

@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 enum { MAX_ID = 200 };
 

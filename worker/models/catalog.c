@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "worker/base/spelling.h"
+#include "worker/base/suggest.h"
 #include "worker/config/value.h"
 #include "worker/models/cache.h"
 #include "worker/models/hub.h"

@@ -9,7 +9,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/base/path.h"
-#include "worker/views/prose.h"
+#include "worker/display/prose.h"
 
 enum { TRIES = 4, CONNECT_SECONDS = 10, STALL_SECONDS = 60, MAX_REDIRECTS = 8, BAR_WIDTH = 24 };
 static const double PROGRESS_SECONDS = 0.1, QUIET_PROGRESS_SECONDS = 15;

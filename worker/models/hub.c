@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "worker/display/prose.h"
 #include "worker/models/cache.h"
-#include "worker/views/prose.h"
 
 static const uint64_t MAX_SMALL_FILE = UINT64_C(64) << 20U, MAX_WEIGHTS = UINT64_C(16) << 30U;
 static const char WEIGHTS[] = "model.safetensors", ADAPTERS[] = "adapters.safetensors", NOTES[] = ".headtail";

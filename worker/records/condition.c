@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
+#include "worker/formats/render.h"
 #include "worker/records/path.h"
-#include "worker/records/render.h"
 
 struct record_condition {
     record_path *path;

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "worker/records/avro_schema.h"
-#include "worker/records/avro_writer.h"
-#include "worker/records/builtin.h"
-#include "worker/records/message.h"
-#include "worker/records/render.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/avro/schema.h"
+#include "worker/formats/avro/writer.h"
+#include "worker/formats/framing.h"
+#include "worker/formats/render.h"
 
 /* A result may be far larger and a little deeper than the record that it came from. */
 enum { MAX_RESULT_BYTES = 1 << 30, RESULT_DEPTH = 3 };

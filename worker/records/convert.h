@@ -2,7 +2,7 @@
 #ifndef WORKER_RECORDS_CONVERT_H
 #define WORKER_RECORDS_CONVERT_H
 
-#include "worker/records/decoder.h"
+#include "worker/records/record_reader.h"
 
 typedef struct record_converter record_converter;
 

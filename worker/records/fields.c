@@ -1,6 +1,6 @@
 #include "worker/records/fields.h"
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 enum { DEEPEST = 3, LONGEST_NAME = 48 };
 

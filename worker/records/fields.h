@@ -2,7 +2,7 @@
 #ifndef WORKER_RECORDS_FIELDS_H
 #define WORKER_RECORDS_FIELDS_H
 
-#include "worker/records/document.h"
+#include "worker/formats/value_tree.h"
 
 /* Appends "id, after.title, passages[].text": as deep as fits in about `room` bytes, and safe to show. */
 void list_fields(buffer *out, const datum *object, size_t room);

@@ -1,4 +1,4 @@
-#include "worker/records/ticket.h"
+#include "worker/records/passthrough.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What a result needs from its input besides the entities. It holds copies, so the message may go. */
-#ifndef WORKER_RECORDS_TICKET_H
-#define WORKER_RECORDS_TICKET_H
+#ifndef WORKER_RECORDS_PASSTHROUGH_H
+#define WORKER_RECORDS_PASSTHROUGH_H
 
 #include <headtail.h>
 

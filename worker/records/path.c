@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 typedef enum { STEP_END, STEP_NAME, STEP_INDEX, STEP_EACH } step_kind;
 

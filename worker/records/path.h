@@ -3,7 +3,7 @@
 #ifndef WORKER_RECORDS_PATH_H
 #define WORKER_RECORDS_PATH_H
 
-#include "worker/records/document.h"
+#include "worker/formats/value_tree.h"
 
 typedef struct record_path record_path;
 

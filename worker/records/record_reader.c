@@ -1,11 +1,11 @@
-#include "worker/records/decoder.h"
+#include "worker/records/record_reader.h"
 
 #include <stdlib.h>
 
 #include "engine/text/utf8.h"
+#include "worker/formats/framing.h"
+#include "worker/formats/render.h"
 #include "worker/records/fields.h"
-#include "worker/records/message.h"
-#include "worker/records/render.h"
 #include "worker/records/selection.h"
 
 enum { FIELD_LIST_BYTES = 280 };

@@ -4,12 +4,12 @@
  * A decoder keeps its scratch space between calls, so each thread makes its own. What has to outlive the call, until
  * the result is encoded on whichever thread, is the ticket.
  */
-#ifndef WORKER_RECORDS_DECODER_H
-#define WORKER_RECORDS_DECODER_H
+#ifndef WORKER_RECORDS_RECORD_READER_H
+#define WORKER_RECORDS_RECORD_READER_H
 
-#include "worker/records/schema_source.h"
+#include "worker/formats/schema_source.h"
+#include "worker/records/passthrough.h"
 #include "worker/records/settings.h"
-#include "worker/records/ticket.h"
 
 typedef struct record_decoder record_decoder;
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "worker/base/buffer.h"
-#include "worker/records/encoder.h"
+#include "worker/records/result_writer.h"
 
 typedef struct {
     const record_ticket *ticket;

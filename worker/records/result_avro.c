@@ -1,5 +1,5 @@
-#include "worker/records/avro_writer.h"
-#include "worker/records/document.h"
+#include "worker/formats/avro/writer.h"
+#include "worker/formats/value_tree.h"
 #include "worker/records/result.h"
 
 /* ["null", "int"]. A negative number is null. */

@@ -1,4 +1,4 @@
-#include "worker/records/document.h"
+#include "worker/formats/value_tree.h"
 #include "worker/records/result.h"
 
 /* Each writes `before`, which holds the punctuation and the name, and then a value. */

@@ -1,11 +1,11 @@
-#include "worker/records/encoder.h"
+#include "worker/records/result_writer.h"
 
 #include <stdlib.h>
 
-#include "worker/records/avro_schema.h"
-#include "worker/records/avro_writer.h"
-#include "worker/records/builtin.h"
-#include "worker/records/document.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/avro/schema.h"
+#include "worker/formats/avro/writer.h"
+#include "worker/formats/value_tree.h"
 #include "worker/records/result.h"
 
 struct result_encoder {

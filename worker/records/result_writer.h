@@ -1,10 +1,10 @@
 /* A result in, a message's bytes out: schemas/entities.avsc as Avro or JSON. Each thread makes its own encoder. */
-#ifndef WORKER_RECORDS_ENCODER_H
-#define WORKER_RECORDS_ENCODER_H
+#ifndef WORKER_RECORDS_RESULT_WRITER_H
+#define WORKER_RECORDS_RESULT_WRITER_H
 
-#include "worker/records/rejection.h"
+#include "worker/formats/rejection.h"
+#include "worker/records/passthrough.h"
 #include "worker/records/settings.h"
-#include "worker/records/ticket.h"
 
 /* The schema id that means "no registry": Avro is then written in its single-object encoding. */
 #define NO_SCHEMA_ID (-1)

@@ -1,4 +1,4 @@
-#include "worker/stream/crew.h"
+#include "worker/tagging/codec_pool.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
-#include "worker/models/hint.h"
-#include "worker/stream/envelope.h"
+#include "worker/kafka/producer/output_message.h"
+#include "worker/tagging/markup_hint.h"
 
 enum {
     MAX_HANDS = 8,

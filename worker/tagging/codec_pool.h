@@ -1,11 +1,11 @@
 /* The threads between Kafka and the engine. They decode jobs and submit them, and encode what the engine finishes. */
-#ifndef WORKER_STREAM_CREW_H
-#define WORKER_STREAM_CREW_H
+#ifndef WORKER_TAGGING_CODEC_POOL_H
+#define WORKER_TAGGING_CODEC_POOL_H
 
-#include "worker/monitor/metrics.h"
-#include "worker/registry/registry.h"
-#include "worker/stream/job.h"
-#include "worker/stream/waker.h"
+#include "worker/base/waker.h"
+#include "worker/formats/registry/registry.h"
+#include "worker/kafka/input_message.h"
+#include "worker/metrics/metrics.h"
 
 typedef struct crew crew;
 

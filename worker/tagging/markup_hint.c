@@ -1,4 +1,4 @@
-#include "worker/models/hint.h"
+#include "worker/tagging/markup_hint.h"
 
 void hint_at_markup(logger *log, const ht_record *record) {
     for (size_t i = 0; record->markup == HT_MARKUP_NONE && !record->tokens && i < record->part_count; i++) {

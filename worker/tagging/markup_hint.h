@@ -1,5 +1,5 @@
-#ifndef WORKER_MODELS_HINT_H
-#define WORKER_MODELS_HINT_H
+#ifndef WORKER_TAGGING_MARKUP_HINT_H
+#define WORKER_TAGGING_MARKUP_HINT_H
 
 #include "worker/base/log.h"
 

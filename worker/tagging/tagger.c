@@ -1,11 +1,11 @@
-#include "worker/models/tagger.h"
+#include "worker/tagging/tagger.h"
 
 #include <string.h>
 
 #include "worker/base/clock.h"
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
+#include "worker/display/prose.h"
 #include "worker/models/catalog.h"
-#include "worker/views/prose.h"
 
 static const char *const DECODERS[] = {"auto", "htlinker", "hit", "both", NULL};
 static const char *const PRECISIONS[] = {"auto", "fp32", "bf16", "fp16", "int8", NULL};

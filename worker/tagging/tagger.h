@@ -1,6 +1,6 @@
 /* From the model.* settings to a running engine: finds the model, fetches what it lacks, and starts it. */
-#ifndef WORKER_MODELS_TAGGER_H
-#define WORKER_MODELS_TAGGER_H
+#ifndef WORKER_TAGGING_TAGGER_H
+#define WORKER_TAGGING_TAGGER_H
 
 #include <headtail.h>
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/unit/test.h"
-#include "worker/scoring/spans.h"
+#include "worker/eval/spans.h"
 
 enum { ROUNDS = 2000, MOST = 12 };
 

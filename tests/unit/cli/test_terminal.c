@@ -1,8 +1,8 @@
 /* The terminal view: some drawings in full, and what must hold for any. */
 #include "tests/unit/test.h"
 #undef fail /* The worker has a function of this name. */
-#include "worker/base/display.h"
-#include "worker/views/terminal.h"
+#include "worker/base/sanitize.h"
+#include "worker/display/terminal.h"
 
 #define ENTITY(label, from, to) \
     { .type = (label), .byte_start = (from), .byte_end = (to) }

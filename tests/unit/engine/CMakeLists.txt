@@ -1,4 +1,4 @@
-foreach(subject windows batcher bridges nesting lanes cores)
+foreach(subject windows batcher joined_spans nesting lanes cores)
   headtail_test(test_engine_${subject} SOURCES test_${subject}.c scratch.c LIBRARIES ht_engine)
 endforeach()
 

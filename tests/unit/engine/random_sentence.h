@@ -1,7 +1,7 @@
 #ifndef HT_TESTS_UNIT_ENGINE_RANDOM_SENTENCE_H
 #define HT_TESTS_UNIT_ENGINE_RANDOM_SENTENCE_H
 
-#include "engine/text/tokenizer.h"
+#include "engine/tokenizers/tokenizer.h"
 #include "tests/unit/test.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "engine/pipeline/lanes.h"
+#include "engine/schedule/lanes.h"
 #include "tests/unit/test.h"
 
 enum { MEMBERS = 300, LANES = 5 };

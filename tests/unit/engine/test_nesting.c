@@ -1,5 +1,5 @@
 /* ht_nest against the rules as the manual words them, by brute force. */
-#include "engine/pipeline/nesting.h"
+#include "engine/entities/nesting.h"
 #include "tests/unit/test.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "engine/pipeline/windows.h"
+#include "engine/schedule/windows.h"
 #include "tests/unit/engine/random_sentence.h"
 
 static void every_word_is_owned_once_by_a_window_that_fits(void **state) {

@@ -1,6 +1,6 @@
 /* Random Avro of a schema with every type, often damaged, and damaged schemas: the reader stays in bounds. */
-#include "worker/records/avro_reader.h"
-#include "worker/records/avro_writer.h"
+#include "worker/formats/avro/reader.h"
+#include "worker/formats/avro/writer.h"
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/records/mutate.h"

@@ -1,6 +1,6 @@
 /* Random JSON, often damaged: the reader takes what jansson takes, reads the same values, and stays in bounds. */
-#include "worker/records/json_reader.h"
-#include "worker/records/render.h"
+#include "worker/formats/json/reader.h"
+#include "worker/formats/render.h"
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/records/mutate.h"

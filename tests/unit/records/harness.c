@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "worker/records/avro_schema.h"
+#include "worker/formats/avro/schema.h"
 
 static schema_lookup find(void *context, const schema_key *id, const avro_tree **schema, rejection *why) {
     *schema = context;

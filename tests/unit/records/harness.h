@@ -6,8 +6,8 @@
 
 #include "worker/base/buffer.h"
 #include "worker/config/config.h"
-#include "worker/records/decoder.h"
-#include "worker/records/encoder.h"
+#include "worker/records/record_reader.h"
+#include "worker/records/result_writer.h"
 
 /* Last, because cmocka's macro `fail` has the name of a function of ours. */
 #include "tests/unit/test.h"

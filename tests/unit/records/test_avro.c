@@ -1,6 +1,6 @@
 /* Avro that no ordinary writer makes. tests/records compares the rest with fastavro. */
-#include "worker/records/avro_schema.h"
-#include "worker/records/avro_writer.h"
+#include "worker/formats/avro/schema.h"
+#include "worker/formats/avro/writer.h"
 
 #include "tests/unit/records/harness.h"
 

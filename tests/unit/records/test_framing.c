@@ -1,5 +1,5 @@
 /* How a message's format and schema are told. */
-#include "worker/records/builtin.h"
+#include "worker/formats/avro/builtin.h"
 
 #include "tests/unit/records/harness.h"
 

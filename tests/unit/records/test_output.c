@@ -2,8 +2,8 @@
 #include <avro.h>
 #include <stdlib.h>
 
-#include "worker/records/avro_writer.h"
-#include "worker/records/builtin.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/avro/writer.h"
 #include "worker/records/convert.h"
 
 #include "tests/unit/records/harness.h"

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "worker/config/config.h"
-#include "worker/records/avro_schema.h"
-#include "worker/registry/cache.h"
+#include "worker/formats/avro/schema.h"
+#include "worker/formats/registry/cache.h"
 
 #include "tests/unit/test.h"
 

@@ -1,4 +1,4 @@
-headtail_test(test_ledger SOURCES test_ledger.c LIBRARIES worker_ledger)
-headtail_test(test_guard SOURCES test_guard.c LIBRARIES worker_ledger)
-headtail_test(test_envelope SOURCES test_envelope.c LIBRARIES worker_stream)
-headtail_test(test_crew SOURCES test_crew.c LIBRARIES worker_stream THREADED)
+headtail_test(test_offset_tracker SOURCES test_offset_tracker.c LIBRARIES worker_kafka)
+headtail_test(test_fail_fast SOURCES test_fail_fast.c LIBRARIES worker_kafka)
+headtail_test(test_output_message SOURCES test_output_message.c LIBRARIES worker_kafka)
+headtail_test(test_codec_pool SOURCES test_codec_pool.c LIBRARIES worker_kafka THREADED)

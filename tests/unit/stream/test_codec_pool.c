@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "worker/config/config.h"
-#include "worker/stream/crew.h"
+#include "worker/tagging/codec_pool.h"
 
 #include "tests/unit/test.h"
 

@@ -1,4 +1,4 @@
-#include "worker/stream/guard.h"
+#include "worker/kafka/session/fail_fast.h"
 
 #include "tests/unit/test.h"
 

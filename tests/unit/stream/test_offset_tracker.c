@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "tests/unit/test.h"
-#include "worker/stream/ledger.h"
+#include "worker/kafka/consumer/offset_tracker.h"
 
 enum { PARTITIONS = 3, RECORDS = 120, SEEDS = 400, STEPS = 3000, MAX_LOANS = 4 * STEPS };
 

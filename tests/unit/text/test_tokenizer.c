@@ -1,6 +1,6 @@
 /* What is ours alone: offsets, respelling and the reading of vocab.txt. tests/text compares the rest with Hugging Face.
  */
-#include "engine/text/tokenizer.h"
+#include "engine/tokenizers/tokenizer.h"
 #include "tests/unit/text/slices.h"
 
 #include <stdlib.h>

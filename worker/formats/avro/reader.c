@@ -1,4 +1,4 @@
-#include "worker/records/avro_reader.h"
+#include "worker/formats/avro/reader.h"
 
 /* A null or an empty record takes no bytes, so the bytes alone do not bound the work. */
 enum { FREE_VALUES = 65536, VALUES_PER_BYTE = 16 };

@@ -1,10 +1,10 @@
 /* Avro's binary encoding to a document, by walking the writer's schema. No length or count is taken on trust. */
-#ifndef WORKER_RECORDS_AVRO_READER_H
-#define WORKER_RECORDS_AVRO_READER_H
+#ifndef WORKER_FORMATS_AVRO_READER_H
+#define WORKER_FORMATS_AVRO_READER_H
 
-#include "worker/records/avro_schema.h"
-#include "worker/records/document.h"
-#include "worker/records/rejection.h"
+#include "worker/formats/avro/schema.h"
+#include "worker/formats/rejection.h"
+#include "worker/formats/value_tree.h"
 
 typedef struct {
     size_t max_bytes;

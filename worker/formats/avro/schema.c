@@ -1,11 +1,11 @@
-#include "worker/records/avro_schema.h"
+#include "worker/formats/avro/schema.h"
 
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "worker/base/display.h"
-#include "worker/records/document.h"
+#include "worker/base/sanitize.h"
+#include "worker/formats/value_tree.h"
 
 #define EMPTY_FINGERPRINT 0xc15d213aa4d7a795U
 

@@ -4,8 +4,8 @@
  * Apache Avro C is not used for this: it cannot take types from a referenced schema, it has no fingerprints, and its
  * reader trusts the lengths that it is sent.
  */
-#ifndef WORKER_RECORDS_AVRO_SCHEMA_H
-#define WORKER_RECORDS_AVRO_SCHEMA_H
+#ifndef WORKER_FORMATS_AVRO_SCHEMA_H
+#define WORKER_FORMATS_AVRO_SCHEMA_H
 
 #include "worker/base/failure.h"
 

@@ -1,6 +1,6 @@
 /* Avro's binary encoding, and the two frames that name a schema. */
-#ifndef WORKER_RECORDS_AVRO_WRITER_H
-#define WORKER_RECORDS_AVRO_WRITER_H
+#ifndef WORKER_FORMATS_AVRO_WRITER_H
+#define WORKER_FORMATS_AVRO_WRITER_H
 
 #include "worker/base/buffer.h"
 

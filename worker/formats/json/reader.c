@@ -1,4 +1,4 @@
-#include "worker/records/json_reader.h"
+#include "worker/formats/json/reader.h"
 
 #include <math.h>
 

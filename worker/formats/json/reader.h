@@ -1,9 +1,9 @@
 /* JSON to a document, in one pass and without allocating for each value, which jansson does. */
-#ifndef WORKER_RECORDS_JSON_READER_H
-#define WORKER_RECORDS_JSON_READER_H
+#ifndef WORKER_FORMATS_JSON_READER_H
+#define WORKER_FORMATS_JSON_READER_H
 
-#include "worker/records/document.h"
-#include "worker/records/rejection.h"
+#include "worker/formats/rejection.h"
+#include "worker/formats/value_tree.h"
 
 /* The offset of the first byte from `start` on that is neither a BOM nor white space. */
 size_t json_start(ht_string message, size_t start);

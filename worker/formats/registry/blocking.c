@@ -1,4 +1,4 @@
-#include "worker/stream/schemas.h"
+#include "worker/formats/registry/blocking.h"
 
 #include <poll.h>
 

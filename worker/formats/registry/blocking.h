@@ -1,10 +1,10 @@
 /* The registry, for those who can wait for it. */
-#ifndef WORKER_STREAM_SCHEMAS_H
-#define WORKER_STREAM_SCHEMAS_H
+#ifndef WORKER_FORMATS_REGISTRY_BLOCKING_H
+#define WORKER_FORMATS_REGISTRY_BLOCKING_H
 
+#include "worker/formats/registry/registry.h"
+#include "worker/kafka/client/client.h"
 #include "worker/records/convert.h"
-#include "worker/registry/registry.h"
-#include "worker/stream/client.h"
 
 /* Leaves `*out` NULL if the configuration names none. */
 bool schemas_open(schema_registry **out, const configuration *config, logger *log, failure *error);

@@ -1,9 +1,9 @@
-#include "worker/registry/cache.h"
+#include "worker/formats/registry/cache.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "worker/records/avro_schema.h"
+#include "worker/formats/avro/schema.h"
 
 enum { BUCKETS = 256 };
 

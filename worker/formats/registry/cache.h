@@ -1,8 +1,8 @@
 /* What is known of each schema id. It has no lock and no clock of its own. */
-#ifndef WORKER_REGISTRY_CACHE_H
-#define WORKER_REGISTRY_CACHE_H
+#ifndef WORKER_FORMATS_REGISTRY_CACHE_H
+#define WORKER_FORMATS_REGISTRY_CACHE_H
 
-#include "worker/registry/fetch.h"
+#include "worker/formats/registry/fetch.h"
 
 /* Damaged records can name any number of ids, so those that are wanted or unknown are bounded. A schema that is
  * unknown now may be registered later, so that is forgotten after a while. */

@@ -1,11 +1,11 @@
-#include "worker/registry/fetch.h"
+#include "worker/formats/registry/fetch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "worker/base/clock.h"
-#include "worker/records/avro_schema.h"
-#include "worker/records/document.h"
+#include "worker/formats/avro/schema.h"
+#include "worker/formats/value_tree.h"
 
 enum { MAX_REFERENCES = 1000 };
 

@@ -1,8 +1,8 @@
 /* Fetches the schema that a record names. These calls block. */
-#ifndef WORKER_REGISTRY_FETCH_H
-#define WORKER_REGISTRY_FETCH_H
+#ifndef WORKER_FORMATS_REGISTRY_FETCH_H
+#define WORKER_FORMATS_REGISTRY_FETCH_H
 
-#include "worker/registry/request.h"
+#include "worker/formats/registry/request.h"
 
 typedef struct {
     schema_lookup outcome;

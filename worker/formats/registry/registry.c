@@ -1,4 +1,4 @@
-#include "worker/registry/registry.h"
+#include "worker/formats/registry/registry.h"
 
 #include <curl/curl.h>
 #include <errno.h>
@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
-#include "worker/registry/cache.h"
-#include "worker/registry/subject.h"
+#include "worker/formats/registry/cache.h"
+#include "worker/formats/registry/subject.h"
 
 enum { CALL_SECONDS = 10, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000 };
 

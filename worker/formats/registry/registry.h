@@ -5,12 +5,12 @@
  * schema" and "a schema that cannot be used" are ever the record's fault. Anything else (an outage, a wrong URL or
  * password) is logged once, with the key to fix, and tried again for as long as a record waits.
  */
-#ifndef WORKER_REGISTRY_REGISTRY_H
-#define WORKER_REGISTRY_REGISTRY_H
+#ifndef WORKER_FORMATS_REGISTRY_REGISTRY_H
+#define WORKER_FORMATS_REGISTRY_REGISTRY_H
 
 #include "worker/base/log.h"
-#include "worker/records/schema_source.h"
-#include "worker/registry/settings.h"
+#include "worker/formats/registry/settings.h"
+#include "worker/formats/schema_source.h"
 
 typedef struct schema_registry schema_registry;
 

@@ -1,4 +1,4 @@
-#include "worker/registry/request.h"
+#include "worker/formats/registry/request.h"
 
 #include <ctype.h>
 #include <curl/curl.h>

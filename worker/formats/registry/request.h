@@ -1,11 +1,11 @@
 /* One HTTP request to the registry. The credentials go no further than this file, and no message holds them. */
-#ifndef WORKER_REGISTRY_REQUEST_H
-#define WORKER_REGISTRY_REQUEST_H
+#ifndef WORKER_FORMATS_REGISTRY_REQUEST_H
+#define WORKER_FORMATS_REGISTRY_REQUEST_H
 
 #include <jansson.h>
 
 #include "worker/base/buffer.h"
-#include "worker/registry/registry.h"
+#include "worker/formats/registry/registry.h"
 
 /* The registry's error codes. */
 enum { NO_SUCH_SUBJECT = 40401, NO_SUCH_SCHEMA = 40403 };

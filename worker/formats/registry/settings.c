@@ -1,4 +1,4 @@
-#include "worker/registry/settings.h"
+#include "worker/formats/registry/settings.h"
 
 #include <curl/curl.h>
 #include <string.h>

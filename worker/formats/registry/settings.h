@@ -1,6 +1,6 @@
 /* The registry.* keys. */
-#ifndef WORKER_REGISTRY_SETTINGS_H
-#define WORKER_REGISTRY_SETTINGS_H
+#ifndef WORKER_FORMATS_REGISTRY_SETTINGS_H
+#define WORKER_FORMATS_REGISTRY_SETTINGS_H
 
 #include "worker/config/option.h"
 

@@ -1,9 +1,9 @@
-#include "worker/registry/subject.h"
+#include "worker/formats/registry/subject.h"
 
 #include <time.h>
 
-#include "worker/records/avro_schema.h"
-#include "worker/records/document.h"
+#include "worker/formats/avro/schema.h"
+#include "worker/formats/value_tree.h"
 
 typedef struct {
     const registry_call *call;

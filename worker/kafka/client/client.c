@@ -1,4 +1,4 @@
-#include "worker/stream/client.h"
+#include "worker/kafka/client/client.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
-#include "worker/stream/advice.h"
-#include "worker/stream/token.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/client/oauth_token.h"
 
 enum { FETCH_BACKOFF_SINCE = 0x02020000, MAX_CREDENTIAL = 4096 };
 

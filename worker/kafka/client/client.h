@@ -2,14 +2,14 @@
  * One librdkafka handle, with the user's properties over our defaults. Everything that it has to tell comes as an
  * event on a queue, so no callback runs in the middle of the caller's work. One thread uses it.
  */
-#ifndef WORKER_STREAM_CLIENT_H
-#define WORKER_STREAM_CLIENT_H
+#ifndef WORKER_KAFKA_CLIENT_CLIENT_H
+#define WORKER_KAFKA_CLIENT_CLIENT_H
 
 #include <librdkafka/rdkafka.h>
 
 #include "worker/base/log.h"
-#include "worker/stream/settings.h"
-#include "worker/stream/waker.h"
+#include "worker/base/waker.h"
+#include "worker/kafka/client/settings.h"
 
 typedef struct kafka_client kafka_client;
 

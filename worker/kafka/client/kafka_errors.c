@@ -1,4 +1,4 @@
-#include "worker/stream/advice.h"
+#include "worker/kafka/client/kafka_errors.h"
 
 #include <string.h>
 

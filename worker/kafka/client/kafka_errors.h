@@ -1,10 +1,10 @@
 /* Kafka's errors in plain words, each with the key that fixes it. */
-#ifndef WORKER_STREAM_ADVICE_H
-#define WORKER_STREAM_ADVICE_H
+#ifndef WORKER_KAFKA_CLIENT_KAFKA_ERRORS_H
+#define WORKER_KAFKA_CLIENT_KAFKA_ERRORS_H
 
 #include <librdkafka/rdkafka.h>
 
-#include "worker/stream/settings.h"
+#include "worker/kafka/client/settings.h"
 
 /* Describes the error. `topic` and `detail` may be NULL. Returns whether it is a refusal: something that the user
  * has to change, and that no wait will cure. */

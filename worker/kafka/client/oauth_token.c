@@ -1,4 +1,4 @@
-#include "worker/stream/token.h"
+#include "worker/kafka/client/oauth_token.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -1,5 +1,5 @@
-#ifndef WORKER_STREAM_TOKEN_H
-#define WORKER_STREAM_TOKEN_H
+#ifndef WORKER_KAFKA_CLIENT_OAUTH_TOKEN_H
+#define WORKER_KAFKA_CLIENT_OAUTH_TOKEN_H
 
 #include <librdkafka/rdkafka.h>
 

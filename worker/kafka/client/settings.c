@@ -1,9 +1,9 @@
-#include "worker/stream/settings.h"
+#include "worker/kafka/client/settings.h"
 
 #include <regex.h>
 #include <string.h>
 
-#include "worker/base/display.h"
+#include "worker/base/sanitize.h"
 
 enum { MAX_TOPIC_NAME = 249 };
 

@@ -1,6 +1,6 @@
 /* The keys that say which cluster, group and topics. */
-#ifndef WORKER_STREAM_SETTINGS_H
-#define WORKER_STREAM_SETTINGS_H
+#ifndef WORKER_KAFKA_CLIENT_SETTINGS_H
+#define WORKER_KAFKA_CLIENT_SETTINGS_H
 
 #include "worker/config/option.h"
 

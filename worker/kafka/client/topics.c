@@ -1,11 +1,11 @@
-#include "worker/stream/topics.h"
+#include "worker/kafka/client/topics.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "worker/base/clock.h"
-#include "worker/stream/advice.h"
+#include "worker/kafka/client/kafka_errors.h"
 
 enum { DEFAULT_MAX_BYTES = 1048588, DESCRIBE_MILLISECONDS = 5000 };
 

@@ -1,8 +1,8 @@
 /* What the cluster says about the topics and the group. These calls block, within the cluster's patience. */
-#ifndef WORKER_STREAM_TOPICS_H
-#define WORKER_STREAM_TOPICS_H
+#ifndef WORKER_KAFKA_CLIENT_TOPICS_H
+#define WORKER_KAFKA_CLIENT_TOPICS_H
 
-#include "worker/stream/client.h"
+#include "worker/kafka/client/client.h"
 
 typedef struct {
     int partitions;

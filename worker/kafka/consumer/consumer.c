@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "worker/base/clock.h"
-#include "worker/stream/advice.h"
-#include "worker/stream/intake_state.h"
-#include "worker/stream/topics.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/client/topics.h"
+#include "worker/kafka/consumer/consumer_state.h"
 
 static kafka_client *connect_consumer(const intake *in, failure *error) {
     char kilobytes[24], bytes[24];

@@ -5,12 +5,12 @@
  * queue is served all the same, so a slow model never gets the worker thrown out. A revocation is not answered at
  * once: its partitions are marked as leaving, and the caller hands them over when their results are safe.
  */
-#ifndef WORKER_STREAM_INTAKE_H
-#define WORKER_STREAM_INTAKE_H
+#ifndef WORKER_KAFKA_CONSUMER_CONSUMER_H
+#define WORKER_KAFKA_CONSUMER_CONSUMER_H
 
-#include "worker/monitor/metrics.h"
-#include "worker/stream/client.h"
-#include "worker/stream/partition.h"
+#include "worker/kafka/client/client.h"
+#include "worker/kafka/consumer/partition.h"
+#include "worker/metrics/metrics.h"
 
 typedef struct intake intake;
 

@@ -1,8 +1,8 @@
 /* The inside of an intake: intake.c keeps its membership, fetch.c reads its partitions, offsets.c commits. */
-#ifndef WORKER_STREAM_INTAKE_STATE_H
-#define WORKER_STREAM_INTAKE_STATE_H
+#ifndef WORKER_KAFKA_CONSUMER_CONSUMER_STATE_H
+#define WORKER_KAFKA_CONSUMER_CONSUMER_STATE_H
 
-#include "worker/stream/intake.h"
+#include "worker/kafka/consumer/consumer.h"
 
 typedef rd_kafka_topic_partition_list_t partition_list;
 

@@ -1,6 +1,6 @@
 /* An intake's partitions, read one record at a time. */
-#include "worker/stream/advice.h"
-#include "worker/stream/intake_state.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/consumer/consumer_state.h"
 
 /* librdkafka would step over a batch that it cannot read, and its records would be lost without a trace. */
 static bool survive_fetch_error(const intake *in, const partition *from, const rd_kafka_message_t *message,

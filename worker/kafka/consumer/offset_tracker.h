@@ -11,8 +11,8 @@
  * A record is out on loan from admit to finish (the model has it) and from release to confirm (the producer has
  * it). One that comes back after its account was closed finds no account, and changes nothing.
  */
-#ifndef WORKER_STREAM_LEDGER_H
-#define WORKER_STREAM_LEDGER_H
+#ifndef WORKER_KAFKA_CONSUMER_OFFSET_TRACKER_H
+#define WORKER_KAFKA_CONSUMER_OFFSET_TRACKER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "worker/base/clock.h"
-#include "worker/stream/advice.h"
-#include "worker/stream/intake_state.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/consumer/consumer_state.h"
 
 enum { QUERY_MILLISECONDS = 200 };
 

@@ -1,9 +1,9 @@
 /* One assignment of one input partition. Only the Kafka thread touches it, but for `has_news`. */
-#ifndef WORKER_STREAM_PARTITION_H
-#define WORKER_STREAM_PARTITION_H
+#ifndef WORKER_KAFKA_CONSUMER_PARTITION_H
+#define WORKER_KAFKA_CONSUMER_PARTITION_H
 
-#include "worker/stream/job.h"
-#include "worker/stream/waker.h"
+#include "worker/base/waker.h"
+#include "worker/kafka/input_message.h"
 
 typedef struct {
     account *records;

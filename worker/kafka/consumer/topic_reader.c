@@ -1,8 +1,8 @@
-#include "worker/stream/browser.h"
+#include "worker/kafka/consumer/topic_reader.h"
 
 #include "worker/base/clock.h"
-#include "worker/stream/advice.h"
-#include "worker/stream/topics.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/client/topics.h"
 
 enum { WAIT_MILLISECONDS = 500 };
 

@@ -1,9 +1,9 @@
 /* Reads topics from their beginnings, outside any group: nothing is committed and no worker is disturbed. */
-#ifndef WORKER_STREAM_BROWSER_H
-#define WORKER_STREAM_BROWSER_H
+#ifndef WORKER_KAFKA_CONSUMER_TOPIC_READER_H
+#define WORKER_KAFKA_CONSUMER_TOPIC_READER_H
 
-#include "worker/stream/client.h"
-#include "worker/stream/job.h"
+#include "worker/kafka/client/client.h"
+#include "worker/kafka/input_message.h"
 
 typedef struct {
     const char *topic; /* NULL: input.topics. */

@@ -1,4 +1,4 @@
-#include "worker/stream/envelope.h"
+#include "worker/kafka/producer/output_message.h"
 
 #include <inttypes.h>
 #include <stdio.h>

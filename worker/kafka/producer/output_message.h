@@ -1,8 +1,8 @@
 /* The message that a finished job becomes: a result, a tombstone or a dead letter. */
-#ifndef WORKER_STREAM_ENVELOPE_H
-#define WORKER_STREAM_ENVELOPE_H
+#ifndef WORKER_KAFKA_PRODUCER_OUTPUT_MESSAGE_H
+#define WORKER_KAFKA_PRODUCER_OUTPUT_MESSAGE_H
 
-#include "worker/stream/job.h"
+#include "worker/kafka/input_message.h"
 
 #define ERROR_HEADER_PREFIX "headtail.error."
 #define TRUNCATED_HEADER ERROR_HEADER_PREFIX "truncated"

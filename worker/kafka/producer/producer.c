@@ -1,4 +1,4 @@
-#include "worker/stream/outlet.h"
+#include "worker/kafka/producer/producer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,9 +6,9 @@
 
 #include "worker/base/buffer.h"
 #include "worker/base/clock.h"
-#include "worker/stream/advice.h"
-#include "worker/stream/envelope.h"
-#include "worker/stream/topics.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/client/topics.h"
+#include "worker/kafka/producer/output_message.h"
 
 enum { RESULTS, DEAD_LETTERS, TOPIC_COUNT };
 

@@ -1,9 +1,9 @@
 /* The producer of results and dead letters. One thread uses it. */
-#ifndef WORKER_STREAM_OUTLET_H
-#define WORKER_STREAM_OUTLET_H
+#ifndef WORKER_KAFKA_PRODUCER_PRODUCER_H
+#define WORKER_KAFKA_PRODUCER_PRODUCER_H
 
-#include "worker/stream/client.h"
-#include "worker/stream/job.h"
+#include "worker/kafka/client/client.h"
+#include "worker/kafka/input_message.h"
 
 typedef struct outlet outlet;
 

@@ -1,16 +1,16 @@
-#include "worker/stream/feeder.h"
+#include "worker/kafka/producer/topic_writer.h"
 
 #include <stdlib.h>
 
 #include "worker/base/buffer.h"
 #include "worker/base/clock.h"
-#include "worker/records/builtin.h"
-#include "worker/records/encoder.h"
-#include "worker/stream/advice.h"
-#include "worker/stream/envelope.h"
-#include "worker/stream/outlet.h"
-#include "worker/stream/schemas.h"
-#include "worker/stream/topics.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/client/topics.h"
+#include "worker/kafka/producer/output_message.h"
+#include "worker/kafka/producer/producer.h"
+#include "worker/records/result_writer.h"
 
 enum { WAIT_MILLISECONDS = 200 };
 

@@ -1,10 +1,10 @@
 /* Puts JSON lines or texts on the input topic, in the form that `run` reads with the same settings. */
-#ifndef WORKER_STREAM_FEEDER_H
-#define WORKER_STREAM_FEEDER_H
+#ifndef WORKER_KAFKA_PRODUCER_TOPIC_WRITER_H
+#define WORKER_KAFKA_PRODUCER_TOPIC_WRITER_H
 
+#include "worker/formats/registry/registry.h"
+#include "worker/kafka/client/client.h"
 #include "worker/records/convert.h"
-#include "worker/registry/registry.h"
-#include "worker/stream/client.h"
 
 typedef struct feeder feeder;
 

@@ -1,9 +1,9 @@
-#include "worker/stream/transactor.h"
+#include "worker/kafka/producer/transactor.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "worker/stream/advice.h"
+#include "worker/kafka/client/kafka_errors.h"
 
 struct transactor {
     rd_kafka_t *producer;

@@ -1,9 +1,9 @@
 /* Ends transactions on a thread of its own: those calls block, for as long as an outage lasts, and the Kafka thread
  * has a group to answer. Nothing may be in flight or be produced while it is busy. */
-#ifndef WORKER_STREAM_TRANSACTOR_H
-#define WORKER_STREAM_TRANSACTOR_H
+#ifndef WORKER_KAFKA_PRODUCER_TRANSACTOR_H
+#define WORKER_KAFKA_PRODUCER_TRANSACTOR_H
 
-#include "worker/stream/client.h"
+#include "worker/kafka/client/client.h"
 
 typedef struct transactor transactor;
 

@@ -6,8 +6,8 @@
  * read or tagged twice and the consumer never has to seek. If the partition has another owner by then, the group
  * refuses the offsets, and that transaction is aborted too.
  */
-#include "worker/stream/advice.h"
-#include "worker/stream/session.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/session/session_state.h"
 
 static const double TRANSACTION_SECONDS = 0.1;
 

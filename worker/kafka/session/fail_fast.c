@@ -1,4 +1,4 @@
-#include "worker/stream/guard.h"
+#include "worker/kafka/session/fail_fast.h"
 
 bool guard_wants_more(const guard *watch) {
     return watch->state == GUARD_WATCHING && watch->awaited + watch->failed < GUARD_SAMPLE;

@@ -3,10 +3,10 @@
  * not theirs, and a worker that went on would turn the whole topic into dead letters. Nothing is written while the
  * guard watches.
  */
-#ifndef WORKER_STREAM_GUARD_H
-#define WORKER_STREAM_GUARD_H
+#ifndef WORKER_KAFKA_SESSION_FAIL_FAST_H
+#define WORKER_KAFKA_SESSION_FAIL_FAST_H
 
-#include "worker/records/rejection.h"
+#include "worker/formats/rejection.h"
 
 enum { GUARD_SAMPLE = 100 };
 

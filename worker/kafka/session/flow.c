@@ -9,8 +9,8 @@
 #include <math.h>
 #include <time.h>
 
-#include "worker/stream/advice.h"
-#include "worker/stream/session.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/session/session_state.h"
 
 /* What a record costs the model even if it has next to no text. */
 enum { LEAST_WORK = 32 };

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "worker/base/clock.h"
-#include "worker/records/builtin.h"
-#include "worker/stream/schemas.h"
-#include "worker/stream/session.h"
-#include "worker/stream/topics.h"
+#include "worker/formats/avro/builtin.h"
+#include "worker/formats/registry/blocking.h"
+#include "worker/kafka/client/topics.h"
+#include "worker/kafka/session/session_state.h"
 
 static const double TICK_SECONDS = 0.5;
 static const double RESTART_SECONDS = 1;

@@ -1,12 +1,12 @@
 /* The worker: records from the input topics, through the engine, to the output topic. */
-#ifndef WORKER_STREAM_STREAM_H
-#define WORKER_STREAM_STREAM_H
+#ifndef WORKER_KAFKA_SESSION_SESSION_H
+#define WORKER_KAFKA_SESSION_SESSION_H
 
-#include "worker/monitor/metrics.h"
+#include "worker/formats/registry/registry.h"
+#include "worker/kafka/client/client.h"
+#include "worker/kafka/session/supervisor.h"
+#include "worker/metrics/metrics.h"
 #include "worker/records/settings.h"
-#include "worker/registry/registry.h"
-#include "worker/stream/client.h"
-#include "worker/stream/supervisor.h"
 
 typedef struct {
     cluster target;

@@ -5,15 +5,15 @@
  * A session is the life of one consumer and one producer. After a failure that leaves any doubt about what was
  * written, both are thrown away and the next session starts from the committed offsets.
  */
-#ifndef WORKER_STREAM_SESSION_H
-#define WORKER_STREAM_SESSION_H
+#ifndef WORKER_KAFKA_SESSION_SESSION_STATE_H
+#define WORKER_KAFKA_SESSION_SESSION_STATE_H
 
-#include "worker/stream/crew.h"
-#include "worker/stream/guard.h"
-#include "worker/stream/intake.h"
-#include "worker/stream/outlet.h"
-#include "worker/stream/stream.h"
-#include "worker/stream/transactor.h"
+#include "worker/kafka/consumer/consumer.h"
+#include "worker/kafka/producer/producer.h"
+#include "worker/kafka/producer/transactor.h"
+#include "worker/kafka/session/fail_fast.h"
+#include "worker/kafka/session/session.h"
+#include "worker/tagging/codec_pool.h"
 
 /* What lasts from one session to the next. */
 typedef struct {

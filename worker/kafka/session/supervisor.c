@@ -1,4 +1,4 @@
-#include "worker/stream/supervisor.h"
+#include "worker/kafka/session/supervisor.h"
 
 #include <errno.h>
 #include <math.h>

@@ -5,11 +5,11 @@
  *
  * Every call but _new accepts NULL, and then does nothing.
  */
-#ifndef WORKER_STREAM_SUPERVISOR_H
-#define WORKER_STREAM_SUPERVISOR_H
+#ifndef WORKER_KAFKA_SESSION_SUPERVISOR_H
+#define WORKER_KAFKA_SESSION_SUPERVISOR_H
 
 #include "worker/base/log.h"
-#include "worker/stream/waker.h"
+#include "worker/base/waker.h"
 
 typedef struct supervisor supervisor;
 

@@ -1,0 +1,14 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+foreach(name sentence entities)
+  set(schema "${PROJECT_SOURCE_DIR}/schemas/${name}.avsc")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${schema}")
+  file(READ "${schema}" hexadecimal HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" ${name}_bytes "${hexadecimal}")
+endforeach()
+configure_file(avro/builtin.c.in builtin.c @ONLY)
+
+add_library(worker_formats STATIC
+  "${CMAKE_CURRENT_BINARY_DIR}/builtin.c"
+  avro/reader.c avro/schema.c json/reader.c foreign.c framing.c rejection.c render.c value_tree.c)
+target_link_libraries(worker_formats PUBLIC worker_base worker_config worker_files PkgConfig::JANSSON)
