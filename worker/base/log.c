@@ -91,7 +91,7 @@ static void format_line(buffer *line, log_format format, log_level level, const 
 
 static void say(logger *log, log_level level, const char *message) {
     buffer safe = {0}, line = {0};
-    display_append(&safe, message, strlen(message));
+    sanitized_append(&safe, message, strlen(message));
     format_line(&line, log->format, level, buffer_text(&safe));
     pthread_mutex_lock(&log->lock);
     fprintf(stderr, "%s%s\n", log->status_shown ? CLEAR_LINE : "",
@@ -152,7 +152,7 @@ void log_status(logger *log, const char *format, ...) {
     pthread_mutex_lock(&log->lock);
     if (log->status_shown || message[0]) {
         /* Wrapping is off while it is written: a wrapped line could not be cleared. */
-        fprintf(stderr, "%s\x1b[?7l%s\x1b[?7h", CLEAR_LINE, display_excerpt(message, strlen(message)).text);
+        fprintf(stderr, "%s\x1b[?7l%s\x1b[?7h", CLEAR_LINE, sanitized_excerpt(message, strlen(message)).text);
     }
     log->status_shown = message[0] != '\0';
     pthread_mutex_unlock(&log->lock);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
-bool display_is_safe(int32_t code_point) {
+bool is_safe_to_display(int32_t code_point) {
     const bool control = code_point < 0x20 || (code_point >= 0x7F && code_point < 0xA0);
     const bool breaks_or_reorders =
         (code_point >= 0x2028 && code_point <= 0x202E) || (code_point >= 0x2066 && code_point <= 0x2069);
@@ -17,7 +17,7 @@ static size_t safe_form(const char *text, size_t length, char form[LONGEST_FORM]
         snprintf(form, LONGEST_FORM, "\\x%02x", (unsigned char)text[0]);
         return 1;
     }
-    if (display_is_safe(code)) {
+    if (is_safe_to_display(code)) {
         memcpy(form, text, size);
         form[size] = '\0';
     } else if (code == '\n' || code == '\t' || code == '\r') {
@@ -28,7 +28,7 @@ static size_t safe_form(const char *text, size_t length, char form[LONGEST_FORM]
     return (size_t)size;
 }
 
-glyph display_glyph(const char *text, size_t length) {
+glyph sanitized_glyph(const char *text, size_t length) {
     glyph shown = {0};
     shown.bytes = safe_form(text, length, shown.form);
     utf8proc_int32_t code = 0;
@@ -37,17 +37,17 @@ glyph display_glyph(const char *text, size_t length) {
     return shown;
 }
 
-int display_width(const char *text, size_t length) {
+int sanitized_width(const char *text, size_t length) {
     int width = 0;
     for (size_t at = 0; at < length;) {
-        const glyph next = display_glyph(text + at, length - at);
+        const glyph next = sanitized_glyph(text + at, length - at);
         width += next.width;
         at += next.bytes;
     }
     return width;
 }
 
-void display_append(buffer *out, const char *text, size_t length) {
+void sanitized_append(buffer *out, const char *text, size_t length) {
     for (size_t at = 0; at < length;) {
         char form[LONGEST_FORM];
         at += safe_form(text + at, length - at, form);
@@ -55,7 +55,7 @@ void display_append(buffer *out, const char *text, size_t length) {
     }
 }
 
-excerpt display_excerpt(const char *text, size_t length) {
+excerpt sanitized_excerpt(const char *text, size_t length) {
     excerpt shown = {{0}};
     size_t at = 0, used = 0;
     while (at < length && used + LONGEST_FORM + sizeof "..." < sizeof shown.text) {

@@ -5,7 +5,7 @@
 
 #include "worker/base/buffer.h"
 
-bool display_is_safe(int32_t code_point);
+bool is_safe_to_display(int32_t code_point);
 
 enum { LONGEST_FORM = 8 };
 
@@ -16,18 +16,18 @@ typedef struct {
 } glyph;
 
 /* The first character of a text that is not empty. */
-glyph display_glyph(const char *text, size_t length);
+glyph sanitized_glyph(const char *text, size_t length);
 
-/* The columns that display_append's output takes. */
-int display_width(const char *text, size_t length);
+/* The columns that sanitized_append's output takes. */
+int sanitized_width(const char *text, size_t length);
 
-void display_append(buffer *out, const char *text, size_t length);
+void sanitized_append(buffer *out, const char *text, size_t length);
 
 typedef struct {
     char text[128];
 } excerpt;
 
-/* The start of a text, made safe, with "..." if there is more: `printf("%s", display_excerpt(s, n).text)`. */
-excerpt display_excerpt(const char *text, size_t length);
+/* The start of a text, made safe, with "..." if there is more: `printf("%s", sanitized_excerpt(s, n).text)`. */
+excerpt sanitized_excerpt(const char *text, size_t length);
 
 #endif

@@ -13,7 +13,7 @@ static int least(int a, int b) {
     return a < b ? a : b;
 }
 
-int spelling_distance(const char *a, const char *b) {
+int suggestion_distance(const char *a, const char *b) {
     const int rows = (int)strnlen(a, LONGEST), columns = (int)strnlen(b, LONGEST);
     int cost[LONGEST + 1][LONGEST + 1] = {{0}};
     for (int i = 0; i <= rows; i++) {
@@ -32,14 +32,14 @@ int spelling_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
-void spelling_consider(spelling *search, const char *name) {
-    const int distance = spelling_distance(search->given, name);
+void suggestion_consider(suggestion *search, const char *name) {
+    const int distance = suggestion_distance(search->given, name);
     if (!search->nearest || distance < search->distance) {
         search->nearest = name;
         search->distance = distance;
     }
 }
 
-bool spelling_is_close(const spelling *search) {
+bool suggestion_is_close(const suggestion *search) {
     return search->nearest && search->distance <= 1 + (int)strlen(search->nearest) / 4;
 }

@@ -8,14 +8,14 @@ typedef struct {
     const char *given;   /* Set this, and leave the rest zero. */
     const char *nearest; /* Of the names considered so far. */
     int distance;
-} spelling;
+} suggestion;
 
 /* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
-int spelling_distance(const char *a, const char *b);
+int suggestion_distance(const char *a, const char *b);
 
-void spelling_consider(spelling *search, const char *name);
+void suggestion_consider(suggestion *search, const char *name);
 
 /* Whether the nearest is near enough to be what was meant. */
-bool spelling_is_close(const spelling *search);
+bool suggestion_is_close(const suggestion *search);
 
 #endif

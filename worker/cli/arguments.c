@@ -32,17 +32,17 @@ typedef struct {
 } given_flag;
 
 const command *arguments_find_command(const command *const *commands, const char *name, failure *error) {
-    spelling search = {.given = name};
+    suggestion search = {.given = name};
     for (; *commands; commands++) {
         if (strcmp((*commands)->name, name) == 0) {
             return *commands;
         }
-        spelling_consider(&search, (*commands)->name);
+        suggestion_consider(&search, (*commands)->name);
     }
-    const excerpt shown = display_excerpt(name, strlen(name));
+    const excerpt shown = sanitized_excerpt(name, strlen(name));
     if (name[0] == '-') {
         fail_usage(error, "a command must come before %s; `headtail --help` lists them", shown.text);
-    } else if (spelling_is_close(&search)) {
+    } else if (suggestion_is_close(&search)) {
         fail_usage(error, "unknown command %s; did you mean %s?", shown.text, search.nearest);
     } else {
         fail_usage(error, "unknown command %s; `headtail --help` lists them", shown.text);
@@ -62,19 +62,19 @@ bool arguments_ask_for_help(int count, char *const *words) {
 /* `word` is "--name", "--name=VALUE", "-x" or "-xVALUE". */
 static const command_flag *find_flag(const command *owner, const char *word, failure *error) {
     const bool is_long = word[1] == '-';
-    const excerpt name = display_excerpt(word + 1 + is_long, strcspn(word + 1 + is_long, "="));
+    const excerpt name = sanitized_excerpt(word + 1 + is_long, strcspn(word + 1 + is_long, "="));
     const command_flag *const tables[] = {owner->flags, owner->model_options ? model_flags : NULL, common_flags};
-    spelling search = {.given = name.text};
+    suggestion search = {.given = name.text};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const command_flag *flag = tables[i]; flag && flag->name; flag++) {
             if (is_long ? strcmp(flag->name, name.text) == 0 : flag->letter == word[1]) {
                 return flag;
             }
-            spelling_consider(&search, flag->name);
+            suggestion_consider(&search, flag->name);
         }
     }
     const char *dashes = is_long ? "--" : "-";
-    if (spelling_is_close(&search)) {
+    if (suggestion_is_close(&search)) {
         fail_usage(error, "%s has no option %s%s; did you mean --%s?", owner->name, dashes, name.text, search.nearest);
     } else if (strchr(name.text, '.')) {
         fail_usage(error, "%s has no option %s%s; a key is set with --set %s=VALUE", owner->name, dashes, name.text,
@@ -124,7 +124,7 @@ static bool split_words(invocation *call, int count, char **words, given_flag *g
     }
     for (int i = 0; i < call->operand_count; i++) {
         /* What follows an "=" may be a password. */
-        const excerpt word = display_excerpt(words[i], strcspn(words[i], "="));
+        const excerpt word = sanitized_excerpt(words[i], strcspn(words[i], "="));
         failure unknown;
         if (!flags_ended && strchr(words[i], '=') && config_find(call->config, word.text, &unknown)) {
             return fail_usage(error, "%s needs its own --set before it", word.text);
@@ -142,7 +142,7 @@ static bool apply_assignment(configuration *config, const char *assignment, fail
     if (!equals || equals == assignment) {
         return fail_usage(error, "--set takes KEY=VALUE, as in --set input.topics=articles");
     }
-    const excerpt key = display_excerpt(assignment, (size_t)(equals - assignment));
+    const excerpt key = sanitized_excerpt(assignment, (size_t)(equals - assignment));
     return config_set(config, key.text, equals + 1, error) || fail_within(error, "--set");
 }
 
@@ -170,7 +170,7 @@ static bool apply_flag(invocation *call, given_flag given, failure *error) {
     }
     if (flag->value && strchr(flag->value, '|') && !is_among(flag->value, given.value)) {
         return fail_usage(error, "--%s takes %s; not \"%s\"", flag->name, flag->value,
-                          display_excerpt(given.value, strlen(given.value)).text);
+                          sanitized_excerpt(given.value, strlen(given.value)).text);
     }
     const command_flag *own = call->command->flags;
     for (int i = 0; own && own[i].name; i++) {
@@ -217,7 +217,7 @@ bool invocation_number(const invocation *call, const char *name, double min, dou
     const double number = strtod(text, &rest);
     if (rest == text || *rest || !(number >= min && number <= max)) {
         return fail_usage(error, "--%s takes a number from %.12g to %.12g; not \"%s\"", name, min, max,
-                          display_excerpt(text, strlen(text)).text);
+                          sanitized_excerpt(text, strlen(text)).text);
     }
     *value = number;
     return true;

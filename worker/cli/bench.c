@@ -31,7 +31,7 @@ typedef struct {
     const invocation *call;
     record_list records;
     tagger running;
-    result_encoder *encoder;
+    result_writer *encoder;
 
     /* Of the phase that is running. */
     double deadline, sent_at;
@@ -94,7 +94,7 @@ static bool take(void *context, const answer *next, failure *error) {
     }
     ht_string bytes;
     job->tagged++;
-    return (result_encode(job->encoder, next->ticket, next->result, NULL, &bytes) &&
+    return (result_write(job->encoder, next->passthrough, next->result, NULL, &bytes) &&
             (!job->alone || ht_array_push(&job->latencies, clock_seconds() - job->sent_at))) ||
            fail_memory(error);
 }
@@ -218,8 +218,8 @@ static bool measure(benchmark *job, double seconds, findings *out, failure *erro
         return false;
     }
     out->start_seconds = clock_seconds() - started;
-    job->encoder = result_encoder_new(settings, settings->output_format, ht_engine_describe(job->running.engine)->model,
-                                      NO_SCHEMA_ID, error);
+    job->encoder = result_writer_new(settings, settings->output_format, ht_engine_describe(job->running.engine)->model,
+                                     NO_SCHEMA_ID, error);
     if (!job->encoder || !run_phase(job, "warming up", true, WARM_UP_SHARE * seconds, error) ||
         !measure_latency(job, ALONE_SHARE * seconds, out, error) ||
         !measure_throughput(job, LOADED_SHARE * seconds, out, error)) {
@@ -247,7 +247,7 @@ static bool run_bench(const invocation *call, failure *error) {
         ok = output_finish(&out, error);
     }
     free(job.latencies.items);
-    result_encoder_free(job.encoder);
+    result_writer_free(job.encoder);
     tagger_stop(&job.running);
     record_list_free(&job.records);
     return ok;

@@ -30,7 +30,7 @@ typedef struct {
 static void print_line(const char *verdict, const char *subject, const char *text) {
     buffer line = {0};
     buffer_printf(&line, "%-6s %-13s ", verdict, subject);
-    display_append(&line, text, strlen(text));
+    sanitized_append(&line, text, strlen(text));
     buffer_put(&line, '\n');
     output_finish(&line, &(failure){0});
 }

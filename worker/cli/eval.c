@@ -47,15 +47,15 @@ static bool read_labels(evaluation *job, file_decoder *decoder, size_t index, fa
     if (!record->json) {
         return fail(error, "it is not JSON lines; docs/models.md says how to convert other formats");
     }
-    decoded_record decoded;
-    const decode_status status = file_decode(decoder, record, &decoded);
-    if (status != DECODED) {
-        return status == DECODE_SKIPPED ||
-               (status == DECODE_REJECTED ? fail(error, "%s", decoded.why.message) : fail_memory(error));
+    input_record decoded;
+    const record_status status = file_decode(decoder, record, &decoded);
+    if (status != RECORD_READY) {
+        return status == RECORD_SKIPPED ||
+               (status == RECORD_REJECTED ? fail(error, "%s", decoded.why.message) : fail_memory(error));
     }
     const bool ok = gold_read(&job->gold[index], (ht_string){record->data, record->length}, &decoded.record,
-                              decoded.ticket, &job->board.scheme, error);
-    ticket_free(decoded.ticket);
+                              decoded.passthrough, &job->board.scheme, error);
+    passthrough_free(decoded.passthrough);
     return ok;
 }
 

@@ -11,7 +11,7 @@
 enum {
     LANE = 0, /* One lane is first come, first served: the order in which the answers are wanted. */
     MAX_RECORDS = 16384,
-    MAX_TICKET_BYTES = 32 << 20,
+    MAX_PASSTHROUGH_BYTES = 32 << 20,
     /* A piece is about four bytes of text, so the window holds some eight batches for each thread. */
     WINDOW_BYTES_A_PIECE = 32,
     POLL_CAPACITY = 256,
@@ -21,7 +21,7 @@ typedef struct {
     uint64_t index, line;
     const char *file;
     size_t text_bytes;
-    record_ticket *ticket;
+    record_passthrough *passthrough;
     ht_result *result;
     rejection *why; /* Of a record that never reached the engine. */
 } slot;
@@ -33,7 +33,7 @@ typedef struct {
     size_t capacity;
     uint64_t read, admitted, answered, skipped;
     size_t running; /* In the engine. */
-    size_t text_bytes, max_text_bytes, ticket_bytes;
+    size_t text_bytes, max_text_bytes, passthrough_bytes;
     read_outcome input; /* What the last read said. */
     failure read_error;
 } pipeline;
@@ -45,7 +45,7 @@ bool file_decoder_start(file_decoder *out, const record_settings *settings, fail
         *own = *settings;
         own->input_format = json ? INPUT_JSON : INPUT_TEXT;
         own->schema_file = "";
-        if (!(out->decoders[json] = record_decoder_new(own, NULL, error))) {
+        if (!(out->decoders[json] = record_reader_new(own, NULL, error))) {
             file_decoder_stop(out);
             return false;
         }
@@ -54,20 +54,20 @@ bool file_decoder_start(file_decoder *out, const record_settings *settings, fail
 }
 
 void file_decoder_stop(file_decoder *decoder) {
-    record_decoder_free(decoder->decoders[0]);
-    record_decoder_free(decoder->decoders[1]);
+    record_reader_free(decoder->decoders[0]);
+    record_reader_free(decoder->decoders[1]);
     *decoder = (file_decoder){0};
 }
 
-decode_status file_decode(file_decoder *decoder, const file_record *record, decoded_record *out) {
+record_status file_decode(file_decoder *decoder, const file_record *record, input_record *out) {
     if (record->too_large) {
-        *out = (decoded_record){0};
+        *out = (input_record){0};
         reject(&out->why, REJECT_TOO_LARGE, "the record is over %zu bytes, the limit that input.max_bytes sets",
                decoder->settings[0].max_bytes);
-        return DECODE_REJECTED;
+        return RECORD_REJECTED;
     }
     const record_message message = {.value = {record->data, record->length}};
-    return record_decode(decoder->decoders[record->json], &message, out);
+    return record_read(decoder->decoders[record->json], &message, out);
 }
 
 file_reader *pipeline_open_files(const invocation *call, failure *error) {
@@ -92,7 +92,7 @@ bool pipeline_start_tagger(tagger *out, const invocation *call, float threshold,
 static bool has_room(const pipeline *line) {
     const uint64_t held = line->admitted - line->answered;
     return held < line->capacity &&
-           (held < 2 || (line->text_bytes < line->max_text_bytes && line->ticket_bytes < MAX_TICKET_BYTES));
+           (held < 2 || (line->text_bytes < line->max_text_bytes && line->passthrough_bytes < MAX_PASSTHROUGH_BYTES));
 }
 
 static bool submit(pipeline *line, slot *place, ht_record *record, failure *error) {
@@ -113,24 +113,25 @@ static bool submit(pipeline *line, slot *place, ht_record *record, failure *erro
 }
 
 static bool admit(pipeline *line, const file_record *record, failure *error) {
-    decoded_record decoded;
+    input_record decoded;
     const uint64_t index = line->read++;
-    const decode_status status = file_decode(&line->decoder, record, &decoded);
-    if (status == DECODE_SKIPPED) {
+    const record_status status = file_decode(&line->decoder, record, &decoded);
+    if (status == RECORD_SKIPPED) {
         line->skipped++;
         return true;
     }
-    if (status != DECODED && status != DECODE_REJECTED) {
+    if (status != RECORD_READY && status != RECORD_REJECTED) {
         return fail_memory(error);
     }
     slot *place = &line->slots[line->admitted++ % line->capacity];
     *place = (slot){.index = index, .file = record->file, .line = record->line};
-    place->ticket = status == DECODED ? decoded.ticket : ticket_new(&(record_ticket){.id = decoded.id});
-    if (!place->ticket) {
+    place->passthrough =
+        status == RECORD_READY ? decoded.passthrough : passthrough_new(&(record_passthrough){.id = decoded.id});
+    if (!place->passthrough) {
         return fail_memory(error);
     }
-    line->ticket_bytes += place->ticket->size;
-    if (status == DECODED) {
+    line->passthrough_bytes += place->passthrough->size;
+    if (status == RECORD_READY) {
         return submit(line, place, &decoded.record, error);
     }
     if (!(place->why = malloc(sizeof *place->why))) {
@@ -176,19 +177,19 @@ static void collect(pipeline *line) {
 static void release_oldest(pipeline *line) {
     slot *place = &line->slots[line->answered++ % line->capacity];
     line->text_bytes -= place->text_bytes;
-    line->ticket_bytes -= place->ticket ? place->ticket->size : 0;
-    ticket_free(place->ticket);
+    line->passthrough_bytes -= place->passthrough ? place->passthrough->size : 0;
+    passthrough_free(place->passthrough);
     ht_result_free(place->result);
     free(place->why);
 }
 
 static bool hand_over(const pipeline *line, const slot *place, failure *error) {
-    answer next = {.index = place->index, .file = place->file, .line = place->line, .id = place->ticket->id};
+    answer next = {.index = place->index, .file = place->file, .line = place->line, .id = place->passthrough->id};
     rejection why;
     if (place->why) {
         next.why = place->why;
     } else if (place->result->error.status == HT_OK) {
-        next.ticket = place->ticket;
+        next.passthrough = place->passthrough;
         next.result = place->result;
     } else if (reject_for_engine(&why, &place->result->error)) {
         next.why = &why;

@@ -14,12 +14,12 @@
 /* Decodes the records of files, which are JSON or text whatever input.format says of the topics. Do not move one. */
 typedef struct {
     record_settings settings[2];
-    record_decoder *decoders[2];
+    record_reader *decoders[2];
 } file_decoder;
 
 bool file_decoder_start(file_decoder *out, const record_settings *settings, failure *error);
 void file_decoder_stop(file_decoder *decoder);
-decode_status file_decode(file_decoder *decoder, const file_record *record, decoded_record *out);
+record_status file_decode(file_decoder *decoder, const file_record *record, input_record *out);
 
 /* The command's operands, in the form that its --from or else input.format names. */
 file_reader *pipeline_open_files(const invocation *call, failure *error);
@@ -33,7 +33,7 @@ typedef struct {
     const char *file;
     uint64_t line;
     ht_string id;
-    const record_ticket *ticket; /* These two are NULL if the record was rejected. */
+    const record_passthrough *passthrough; /* These two are NULL if the record was rejected. */
     const ht_result *result;
     const rejection *why;
 } answer;

@@ -9,8 +9,8 @@ typedef struct {
     schema_registry *registry;
     ht_engine *engine;
     logger *log;
-    record_decoder *decoder;
-    result_encoder *encoder;
+    record_reader *decoder;
+    result_writer *encoder;
     preview_counts *counts;
 } preview;
 
@@ -21,13 +21,13 @@ static bool print(ht_string line, failure *error) {
     return output_finish(&out, error);
 }
 
-static bool show_rejection(preview *self, const decoded_record *decoded, failure *error) {
+static bool show_rejection(preview *self, const input_record *decoded, failure *error) {
     ht_string line;
     self->counts->rejected++;
-    return rejection_encode(self->encoder, decoded->id, &decoded->why, &line) ? print(line, error) : fail_memory(error);
+    return rejection_write(self->encoder, decoded->id, &decoded->why, &line) ? print(line, error) : fail_memory(error);
 }
 
-static bool show_result(preview *self, const job *record, decoded_record *decoded, failure *error) {
+static bool show_result(preview *self, const job *record, input_record *decoded, failure *error) {
     ht_error cause;
     ht_string line;
     hint_at_markup(self->log, &decoded->record);
@@ -37,8 +37,9 @@ static bool show_result(preview *self, const job *record, decoded_record *decode
                                                         : fail_engine(error, &cause);
     }
     self->counts->tagged++;
-    const bool ok = result_encode(self->encoder, decoded->ticket, result, &record->source, &line) ? print(line, error)
-                                                                                                  : fail_memory(error);
+    const bool ok = result_write(self->encoder, decoded->passthrough, result, &record->source, &line)
+                        ? print(line, error)
+                        : fail_memory(error);
     ht_result_free(result);
     return ok;
 }
@@ -46,31 +47,31 @@ static bool show_result(preview *self, const job *record, decoded_record *decode
 static bool show_record(void *context, const job *record, failure *error) {
     preview *self = context;
     const record_message message = job_message(record);
-    decoded_record decoded;
-    decode_status status = DECODE_SKIPPED;
+    input_record decoded;
+    record_status status = RECORD_SKIPPED;
     self->counts->read++;
-    while (record->value.data && (status = record_decode(self->decoder, &message, &decoded)) == DECODE_WAITING) {
+    while (record->value.data && (status = record_read(self->decoder, &message, &decoded)) == RECORD_WAITING) {
         if (!schemas_await(self->registry, error)) {
             return false;
         }
     }
-    if (status == DECODED) {
+    if (status == RECORD_READY) {
         const bool ok = show_result(self, record, &decoded, error);
-        ticket_free(decoded.ticket);
+        passthrough_free(decoded.passthrough);
         return ok;
     }
-    return status == DECODE_REJECTED ? show_rejection(self, &decoded, error)
-                                     : status == DECODE_SKIPPED || fail_memory(error);
+    return status == RECORD_REJECTED ? show_rejection(self, &decoded, error)
+                                     : status == RECORD_SKIPPED || fail_memory(error);
 }
 
 bool preview_input(const cluster *target, const record_settings *records, schema_registry *registry, ht_engine *engine,
                    uint64_t wanted, preview_counts *counts, failure *error) {
     preview self = {.registry = registry, .engine = engine, .log = target->log, .counts = counts};
-    const bool ok = (self.decoder = record_decoder_new(records, registry_source(registry), error)) &&
-                    (self.encoder = result_encoder_new(records, OUTPUT_JSON, ht_engine_describe(engine)->model,
-                                                       NO_SCHEMA_ID, error)) &&
+    const bool ok = (self.decoder = record_reader_new(records, registry_source(registry), error)) &&
+                    (self.encoder = result_writer_new(records, OUTPUT_JSON, ht_engine_describe(engine)->model,
+                                                      NO_SCHEMA_ID, error)) &&
                     browse(target, &(browse_plan){.limit = wanted, .visit = show_record, .context = &self}, error);
-    record_decoder_free(self.decoder);
-    result_encoder_free(self.encoder);
+    record_reader_free(self.decoder);
+    result_writer_free(self.encoder);
     return ok;
 }

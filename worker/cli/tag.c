@@ -16,7 +16,7 @@ typedef struct {
     file_reader *reader;
     logger *log;
     /* At most one of these two is set. With neither, the view is the terminal's. */
-    result_encoder *encoder;
+    result_writer *encoder;
     html_page *page;
     terminal_style style;
     buffer out;
@@ -45,11 +45,11 @@ static bool append_line(tagging *job, ht_string line, failure *error) {
 static bool write_result(tagging *job, const answer *next, failure *error) {
     ht_string line;
     if (job->encoder) {
-        return result_encode(job->encoder, next->ticket, next->result, NULL, &line) ? append_line(job, line, error)
-                                                                                    : fail_memory(error);
+        return result_write(job->encoder, next->passthrough, next->result, NULL, &line) ? append_line(job, line, error)
+                                                                                        : fail_memory(error);
     }
     if (job->page) {
-        html_draw(job->page, &job->out, next->id, next->ticket->fields, next->result);
+        html_draw(job->page, &job->out, next->id, next->passthrough->fields, next->result);
     } else {
         terminal_draw(&job->out, job->style, next->id, next->result);
     }
@@ -64,8 +64,8 @@ static bool write_rejection(tagging *job, const answer *next, failure *error) {
         job->first_rejection = why;
     }
     if (job->encoder) {
-        return rejection_encode(job->encoder, next->id, &why, &line) ? append_line(job, line, error)
-                                                                     : fail_memory(error);
+        return rejection_write(job->encoder, next->id, &why, &line) ? append_line(job, line, error)
+                                                                    : fail_memory(error);
     }
     if (job->page) {
         html_draw_error(job->page, &job->out, next->id, why.message);
@@ -93,7 +93,7 @@ static bool start_view(tagging *job, const invocation *call, const tagger *runni
     const ht_model_info *info = ht_model_describe(running->model);
     if (to ? strcmp(to, "jsonl") == 0 : !isatty(STDOUT_FILENO)) {
         job->encoder =
-            result_encoder_new(config_settings(call->config, &record_options), OUTPUT_JSON, model, NO_SCHEMA_ID, error);
+            result_writer_new(config_settings(call->config, &record_options), OUTPUT_JSON, model, NO_SCHEMA_ID, error);
         return job->encoder != NULL;
     }
     if (to && strcmp(to, "html") == 0) {
@@ -151,7 +151,7 @@ static bool run_tag(const invocation *call, failure *error) {
     tagger running = {0};
     const bool ok = job.reader && pipeline_start_tagger(&running, call, 0, error) &&
                     start_view(&job, call, &running, error) && tag_all(&job, call, running.engine, error);
-    result_encoder_free(job.encoder);
+    result_writer_free(job.encoder);
     html_page_free(job.page);
     buffer_free(&job.out);
     tagger_stop(&running);

@@ -118,12 +118,12 @@ static const char *last_part(const char *key) {
 
 /* A slip of the fingers first; failing that, the right name in the wrong section. */
 static const char *nearest_key(const configuration *config, const char *key) {
-    spelling whole = {.given = key}, same_name = {.given = key};
+    suggestion whole = {.given = key}, same_name = {.given = key};
     for (size_t i = 0; i < config->entry_count; i++) {
         const char *known = config->entries[i].row->key;
-        spelling_consider(&whole, known);
-        if (spelling_distance(last_part(key), last_part(known)) <= 1) {
-            spelling_consider(&same_name, known);
+        suggestion_consider(&whole, known);
+        if (suggestion_distance(last_part(key), last_part(known)) <= 1) {
+            suggestion_consider(&same_name, known);
         }
     }
     return whole.distance > 2 && same_name.nearest ? same_name.nearest : whole.nearest;
@@ -133,7 +133,7 @@ const option *config_find(const configuration *config, const char *key, failure 
     const option *row = config_option_at(config, index_of(config, key));
     if (!row) {
         fail_usage(error, "unknown key %s; the nearest is %s (`headtail help settings` lists them all)",
-                   display_excerpt(key, strlen(key)).text, nearest_key(config, key));
+                   sanitized_excerpt(key, strlen(key)).text, nearest_key(config, key));
     }
     return row;
 }
@@ -192,10 +192,10 @@ void config_warn_of_unknown_variables(const configuration *config, char *const *
         if (strncmp(*environment, PREFIX, strlen(PREFIX)) != 0 || entry_of_variable(config, *environment)) {
             continue;
         }
-        const excerpt name = display_excerpt(*environment, strcspn(*environment, "="));
-        spelling search = {.given = name.text};
+        const excerpt name = sanitized_excerpt(*environment, strcspn(*environment, "="));
+        suggestion search = {.given = name.text};
         for (size_t i = 0; i < config->entry_count; i++) {
-            spelling_consider(&search, config->entries[i].variable);
+            suggestion_consider(&search, config->entries[i].variable);
         }
         if (search.distance <= 3) {
             log_warning(log, "%s is not a setting, and is ignored; did you mean %s?", name.text, search.nearest);

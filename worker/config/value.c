@@ -104,7 +104,7 @@ static bool refuse(const option *row, const char *text, failure *error) {
     if (row->secret || !*text) {
         fail_usage(error, "it takes %s", buffer_text(&wanted));
     } else {
-        fail_usage(error, "it takes %s; not \"%s\"", buffer_text(&wanted), display_excerpt(text, strlen(text)).text);
+        fail_usage(error, "it takes %s; not \"%s\"", buffer_text(&wanted), sanitized_excerpt(text, strlen(text)).text);
     }
     buffer_free(&wanted);
     return false;

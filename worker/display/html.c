@@ -28,7 +28,7 @@ void html_escape(buffer *out, const char *text, size_t length) {
     static const char *const forms[] = {"&lt;", "&gt;", "&amp;", "&quot;", "&#39;", "\n", "\t", " "};
     for (size_t at = 0; at < length;) {
         const char *known = memchr(special, text[at], sizeof special - 1);
-        const glyph next = display_glyph(text + at, length - at);
+        const glyph next = sanitized_glyph(text + at, length - at);
         buffer_print(out, known ? forms[known - special] : next.form);
         at += next.bytes;
     }

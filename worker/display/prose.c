@@ -11,7 +11,7 @@ void prose_wrap(buffer *out, int indent, const char *text) {
     int column = indent;
     while (*text) {
         const size_t length = strcspn(text, " \n");
-        const int width = display_width(text, length);
+        const int width = sanitized_width(text, length);
         if (column > indent && column + 1 + width > WIDTH) {
             buffer_printf(out, "\n%*s", indent, "");
             column = indent;
@@ -19,7 +19,7 @@ void prose_wrap(buffer *out, int indent, const char *text) {
             buffer_put(out, ' ');
             column++;
         }
-        display_append(out, text, length);
+        sanitized_append(out, text, length);
         column += width;
         text += length;
         if (*text == '\n' && text[1]) {
@@ -33,8 +33,8 @@ void prose_wrap(buffer *out, int indent, const char *text) {
 
 void prose_item(buffer *out, const char *term, int column, const char *text) {
     buffer_print(out, "  ");
-    display_append(out, term, strlen(term));
-    const int gap = column - 2 - display_width(term, strlen(term));
+    sanitized_append(out, term, strlen(term));
+    const int gap = column - 2 - sanitized_width(term, strlen(term));
     buffer_printf(out, "%s%*s", gap < 2 ? "\n" : "", gap < 2 ? column : gap, "");
     prose_wrap(out, column, text);
 }

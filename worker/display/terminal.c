@@ -87,7 +87,7 @@ static bool is_blank(char byte) {
 
 static glyph glyph_at(const drawing *page, size_t at) {
     return is_blank(page->text.data[at]) ? (glyph){" ", 1, 1}
-                                         : display_glyph(page->text.data + at, page->text.length - at);
+                                         : sanitized_glyph(page->text.data + at, page->text.length - at);
 }
 
 /* Ends the line at a newline, else after the last word that fits, else within a word that is too long for any. */
@@ -130,7 +130,7 @@ static void shape(const drawing *page, bracket *mark) {
     mark->left = column_of(page, entity->byte_start);
     mark->right = column_of(page, entity->byte_end);
     mark->right += mark->right == mark->left;
-    mark->label_width = display_width(entity->type, strlen(entity->type));
+    mark->label_width = sanitized_width(entity->type, strlen(entity->type));
     const int spare = mark->right - mark->left - mark->label_width;
     if (spare >= 2) {
         mark->label = mark->left + spare / 2;
@@ -240,7 +240,7 @@ static void draw_brackets(const drawing *page) {
         set_colour(page, mark->entity->type, false);
         for (column = first_column(mark); column < end_column(mark);) {
             if (column == mark->label && mark->label_width) {
-                display_append(page->out, mark->entity->type, strlen(mark->entity->type));
+                sanitized_append(page->out, mark->entity->type, strlen(mark->entity->type));
                 column += mark->label_width;
             } else {
                 buffer_print(page->out, stroke_at(mark, column++));
@@ -314,7 +314,7 @@ void terminal_draw(buffer *out, terminal_style style, ht_string title, const ht_
     drawing page = {.out = out, .style = style};
     if (title.length) {
         buffer_print(out, style.colour ? "\x1b[2m" : "");
-        display_append(out, title.data, title.length);
+        sanitized_append(out, title.data, title.length);
         reset_colour(&page);
         buffer_put(out, '\n');
     }

@@ -71,19 +71,19 @@ static bool seek(cursor *at, const ht_record *record, uint32_t field, json_int_t
 
 typedef struct {
     const ht_record *record;
-    const record_ticket *ticket;
+    const record_passthrough *passthrough;
     cursor at;
 } labelled;
 
 static bool find_field(const labelled *source, const json_t *entity, uint32_t *field, failure *error) {
     const char *name = json_string_value(json_object_get(entity, "field"));
-    const size_t count = source->ticket->field_count;
+    const size_t count = source->passthrough->field_count;
     if (count < 2) {
         *field = 0;
         return source->record->part_count > 0 || fail(error, "the record has no text");
     }
     for (*field = 0; name && *field < count; ++*field) {
-        const ht_string known = source->ticket->fields[*field];
+        const ht_string known = source->passthrough->fields[*field];
         if (known.length == strlen(name) && memcmp(known.data, name, known.length) == 0) {
             return true;
         }
@@ -138,7 +138,7 @@ static bool read_entity(gold_record *out, labelled *source, const json_t *entity
     return label_index(scheme, type, &found.type, error) && (ht_array_push(&out->spans, found) || fail_memory(error));
 }
 
-bool gold_read(gold_record *out, ht_string json, const ht_record *record, const record_ticket *ticket,
+bool gold_read(gold_record *out, ht_string json, const ht_record *record, const record_passthrough *passthrough,
                label_scheme *scheme, failure *error) {
     *out = (gold_record){0};
     uint32_t start = 0;
@@ -154,7 +154,7 @@ bool gold_read(gold_record *out, ht_string json, const ht_record *record, const 
     bool ok =
         (root || fail(error, "it is not JSON: %s", cause.text)) &&
         (json_is_array(entities) || fail(error, "it has no list \"entities\"; one with none needs an empty list"));
-    labelled source = {.record = record, .ticket = ticket};
+    labelled source = {.record = record, .passthrough = passthrough};
     for (size_t i = 0; ok && i < json_array_size(entities); i++) {
         ok = read_entity(out, &source, json_array_get(entities, i), scheme, error) ||
              fail_within(error, "entities[%zu]", i);

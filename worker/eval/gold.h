@@ -22,8 +22,8 @@ typedef struct {
     HT_ARRAY(uint32_t) token_starts; /* In the tokens joined by spaces; empty for raw text. */
 } gold_record;
 
-/* `record` and `ticket` are what the same `json` was decoded to. Free `out` even if this fails. */
-bool gold_read(gold_record *out, ht_string json, const ht_record *record, const record_ticket *ticket,
+/* `record` and `passthrough` are what the same `json` was decoded to. Free `out` even if this fails. */
+bool gold_read(gold_record *out, ht_string json, const ht_record *record, const record_passthrough *passthrough,
                label_scheme *scheme, failure *error);
 void gold_free(gold_record *gold);
 

@@ -25,7 +25,7 @@ static int widest_name(const scoreboard *board) {
     for (int kind = 0; kind < TABLE_COUNT; kind++) {
         for (size_t i = 0; i < board->tables[kind].count; i++) {
             const char *name = board->tables[kind].items[i].name;
-            const int width = display_width(name, strlen(name));
+            const int width = sanitized_width(name, strlen(name));
             widest = width > widest ? width : widest;
         }
     }
@@ -34,18 +34,18 @@ static int widest_name(const scoreboard *board) {
 
 static void text_row(buffer *out, const char *indent, const char *name, int width, tally counts) {
     buffer_print(out, indent);
-    display_append(out, name, strlen(name));
+    sanitized_append(out, name, strlen(name));
     buffer_printf(out, "%*s %9.2f %7.2f %7.2f %8s %10s\n",
-                  width - (int)strlen(indent) - display_width(name, strlen(name)), "", tally_precision(counts),
+                  width - (int)strlen(indent) - sanitized_width(name, strlen(name)), "", tally_precision(counts),
                   tally_recall(counts), tally_f1(counts), prose_number((double)counts.gold).text,
                   prose_number((double)counts.predicted).text);
 }
 
 void report_text(buffer *out, const scoreboard *board, report_subject subject) {
     const int width = widest_name(board);
-    display_append(out, subject.model, strlen(subject.model));
+    sanitized_append(out, subject.model, strlen(subject.model));
     buffer_printf(out, " (%s, %s) on ", subject.decoder, subject.arithmetic);
-    display_append(out, subject.gold, strlen(subject.gold));
+    sanitized_append(out, subject.gold, strlen(subject.gold));
     buffer_printf(out, ", %s record%s\n\n%*s %9s %7s %7s %8s %10s\n", prose_number((double)board->records).text,
                   prose_plural((double)board->records), width, "", "precision", "recall", "F1", "gold", "predicted");
     text_row(out, "", board->outermost ? "Outermost entities" : "All entities", width, board->total);

@@ -27,7 +27,7 @@ typedef struct {
     message_reader *reader;
     ht_string bytes;
     input_format format;
-    document *record;
+    value_tree *record;
     rejection *why;
     bool waiting;
 } reading;
@@ -76,7 +76,7 @@ static bool read_json(const reading *in, size_t start) {
 }
 
 static bool read_avro(const reading *in, const avro_tree *schema, size_t start) {
-    return avro_read_document(in->record, schema, in->bytes, start, in->reader->limits, in->why);
+    return avro_read_tree(in->record, schema, in->bytes, start, in->reader->limits, in->why);
 }
 
 static bool starts_json(ht_string bytes, size_t start, const char *openings) {
@@ -96,7 +96,7 @@ static schema_key confluent_id(ht_string frame) {
 static bool read_by_registry(reading *in, const schema_key *id, size_t start) {
     const schema_source *schemas = in->reader->schemas;
     const avro_tree *schema = NULL;
-    document_clear(in->record);
+    value_tree_clear(in->record);
     in->reader->used_registry = true;
     switch (schemas->find(schemas->context, id, &schema, in->why)) {
     case LOOKUP_AVRO:
@@ -218,40 +218,41 @@ static bool read_any(reading *in, ht_string header) {
                       in->reader->limits.max_bytes);
     }
     if (in->format == INPUT_TEXT) {
-        return document_add(in->record, (ht_string){0},
-                            (datum){.kind = VALUE_BYTES, .data = in->bytes.data, .length = (uint32_t)in->bytes.length});
+        return value_tree_add(
+            in->record, (ht_string){0},
+            (value_node){.kind = VALUE_BYTES, .data = in->bytes.data, .length = (uint32_t)in->bytes.length});
     }
     const bool read = in->format == INPUT_JSON
                           ? read_json(in, has_confluent_frame(in->bytes) ? CONFLUENT_FRAME_BYTES : 0)
                           : read_detected(in, header);
     if (!read && !in->reader->used_registry && reject_foreign(in->bytes, in->why)) {
-        document_clear(in->record);
+        value_tree_clear(in->record);
     }
     return read;
 }
 
-static decode_status status_of(const reading *in, bool read) {
-    return document_failed(in->record) ? DECODE_NO_MEMORY
-           : read                      ? DECODED
-           : in->waiting               ? DECODE_WAITING
-                                       : DECODE_REJECTED;
+static record_status status_of(const reading *in, bool read) {
+    return value_tree_failed(in->record) ? RECORD_NO_MEMORY
+           : read                        ? RECORD_READY
+           : in->waiting                 ? RECORD_WAITING
+                                         : RECORD_REJECTED;
 }
 
-decode_status message_read(message_reader *reader, const record_message *message, input_format format, document *record,
-                           rejection *why) {
+record_status message_read(message_reader *reader, const record_message *message, input_format format,
+                           value_tree *record, rejection *why) {
     reading in = {.reader = reader,
                   .bytes = message->value.data ? message->value : string_of(""),
                   .format = format,
                   .record = record,
                   .why = why};
-    document_clear(record);
+    value_tree_clear(record);
     reader->used_registry = false;
     return status_of(&in, read_any(&in, message->schema_header));
 }
 
-decode_status message_read_key(message_reader *reader, ht_string key, document *record) {
+record_status message_read_key(message_reader *reader, ht_string key, value_tree *record) {
     if (!reader->used_registry || !has_confluent_frame(key) || key.length > reader->limits.max_bytes) {
-        return DECODE_REJECTED;
+        return RECORD_REJECTED;
     }
     rejection ignored;
     reading in = {.reader = reader, .bytes = key, .record = record, .why = &ignored};

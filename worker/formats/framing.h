@@ -12,10 +12,10 @@ message_reader *message_reader_new(const record_settings *settings, const schema
 void message_reader_free(message_reader *reader);
 
 /* Plain text, and Avro whose schema is just a string, are read as one string. Never skips. */
-decode_status message_read(message_reader *reader, const record_message *message, input_format format, document *record,
-                           rejection *why);
+record_status message_read(message_reader *reader, const record_message *message, input_format format,
+                           value_tree *record, rejection *why);
 
 /* Reads a key that has Confluent's frame, if the last value had a schema from the registry too. Otherwise rejects. */
-decode_status message_read_key(message_reader *reader, ht_string key, document *record);
+record_status message_read_key(message_reader *reader, ht_string key, value_tree *record);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "engine/text/utf8.h"
 
-static bool is_text(const datum *item) {
+static bool is_text(const value_node *item) {
     return item->kind == VALUE_STRING ||
            (item->kind == VALUE_BYTES && ht_utf8_check(value_bytes(item)) == item->length);
 }
@@ -39,7 +39,7 @@ static void render_real(buffer *out, double real, bool single) {
     }
 }
 
-static void render_decimal(buffer *out, const datum *item) {
+static void render_decimal(buffer *out, const value_node *item) {
     const bool negative = item->length && (unsigned char)item->data[0] >= 0x80;
     __uint128_t rest = negative ? ~(__uint128_t)0 : 0;
     for (size_t i = 0; i < item->length; i++) {
@@ -60,7 +60,7 @@ static void render_decimal(buffer *out, const datum *item) {
     buffer_append(out, text + first, sizeof text - first);
 }
 
-static void render_scalar(buffer *out, const datum *item) {
+static void render_scalar(buffer *out, const value_node *item) {
     switch (item->kind) {
     case VALUE_NULL:
         buffer_print(out, "null");
@@ -95,9 +95,9 @@ static bool is_among(ht_string name, const ht_string *names, size_t count) {
     return false;
 }
 
-bool render_members(buffer *out, const datum *object, const ht_string *except, size_t except_count, size_t limit) {
+bool render_members(buffer *out, const value_node *object, const ht_string *except, size_t except_count, size_t limit) {
     const size_t start = out->length;
-    for (const datum *item = object + 1; item < value_after(object); item = value_after(item)) {
+    for (const value_node *item = object + 1; item < value_after(object); item = value_after(item)) {
         if (is_among(value_name(item), except, except_count)) {
             continue;
         }
@@ -115,7 +115,7 @@ bool render_members(buffer *out, const datum *object, const ht_string *except, s
     return true;
 }
 
-bool render_json(buffer *out, const datum *item, size_t limit) {
+bool render_json(buffer *out, const value_node *item, size_t limit) {
     if (item->kind == VALUE_OBJECT || item->kind == VALUE_ARRAY) {
         buffer_put(out, item->kind == VALUE_OBJECT ? '{' : '[');
         if (!render_members(out, item, NULL, 0, limit)) {
@@ -134,7 +134,7 @@ bool render_json(buffer *out, const datum *item, size_t limit) {
     return out->length <= limit;
 }
 
-bool render_text(buffer *out, const datum *item, size_t limit) {
+bool render_text(buffer *out, const value_node *item, size_t limit) {
     if (item->kind == VALUE_OBJECT || item->kind == VALUE_ARRAY) {
         return render_json(out, item, limit);
     }

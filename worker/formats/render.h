@@ -7,13 +7,13 @@
 /* Each appends, and gives up with false once `out` holds more than `limit` bytes: Avro names its fields once, in the
  * schema, so a small record can unfold to a very large text. */
 
-bool render_json(buffer *out, const datum *item, size_t limit);
+bool render_json(buffer *out, const value_node *item, size_t limit);
 
 /* A string as it is, without quotes. Anything else as JSON. */
-bool render_text(buffer *out, const datum *item, size_t limit);
+bool render_text(buffer *out, const value_node *item, size_t limit);
 
 /* An object's members, without the braces, and without those whose names are in `except`. */
-bool render_members(buffer *out, const datum *object, const ht_string *except, size_t except_count, size_t limit);
+bool render_members(buffer *out, const value_node *object, const ht_string *except, size_t except_count, size_t limit);
 
 /* The `limit` for a record that may have `max_bytes`. An escape takes six bytes for one. */
 static inline size_t render_limit(size_t max_bytes) {

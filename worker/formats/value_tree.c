@@ -2,7 +2,7 @@
 
 enum { KEPT_SCRATCH_BYTES = 1 << 20 };
 
-void document_free(document *record) {
+void value_tree_free(value_tree *record) {
     buffer_free(&record->values);
     buffer_free(&record->strings);
 }
@@ -14,14 +14,14 @@ void scratch_clear(buffer *scratch) {
     buffer_clear(scratch);
 }
 
-void document_clear(document *record) {
+void value_tree_clear(value_tree *record) {
     scratch_clear(&record->values);
     scratch_clear(&record->strings);
 }
 
-const datum *value_member(const datum *object, ht_string name) {
-    const datum *found = NULL;
-    for (const datum *item = object + 1; item < value_after(object); item = value_after(item)) {
+const value_node *value_member(const value_node *object, ht_string name) {
+    const value_node *found = NULL;
+    for (const value_node *item = object + 1; item < value_after(object); item = value_after(item)) {
         if (strings_equal(value_name(item), name)) {
             found = item;
         }
@@ -29,7 +29,7 @@ const datum *value_member(const datum *object, ht_string name) {
     return found;
 }
 
-const char *value_kind_name(const datum *item) {
+const char *value_kind_name(const value_node *item) {
     switch (item->kind) {
     case VALUE_NULL:
         return "null";

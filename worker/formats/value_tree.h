@@ -33,36 +33,36 @@ typedef struct {
     uint32_t name_length, length;
     uint32_t span; /* How many entries it takes, with all that it holds. */
     uint8_t kind, scale;
-} datum;
+} value_node;
 
 /* Zero is an empty document. Running out of memory is sticky, as in a buffer. */
 typedef struct {
     buffer values;
     buffer strings; /* The ones that had escapes. */
-} document;
+} value_tree;
 
-void document_free(document *record);
+void value_tree_free(value_tree *record);
 
 /* Empties it. The memory is kept, unless an unusually large record took it. */
-void document_clear(document *record);
+void value_tree_clear(value_tree *record);
 
 /* The same for any scratch buffer. */
 void scratch_clear(buffer *scratch);
 
-static inline bool document_failed(const document *record) {
+static inline bool value_tree_failed(const value_tree *record) {
     return record->values.failed || record->strings.failed;
 }
 
-static inline size_t document_count(const document *record) {
-    return record->values.length / sizeof(datum);
+static inline size_t value_tree_count(const value_tree *record) {
+    return record->values.length / sizeof(value_node);
 }
 
 /* NULL if it is empty. */
-static inline const datum *document_root(const document *record) {
-    return record->values.length ? (const datum *)record->values.data : NULL;
+static inline const value_node *value_tree_root(const value_tree *record) {
+    return record->values.length ? (const value_node *)record->values.data : NULL;
 }
 
-static inline bool document_add(document *record, ht_string name, datum item) {
+static inline bool value_tree_add(value_tree *record, ht_string name, value_node item) {
     item.name = name.data;
     item.name_length = (uint32_t)name.length;
     item.span = 1;
@@ -71,12 +71,13 @@ static inline bool document_add(document *record, ht_string name, datum item) {
 }
 
 /* Ends the container that was added at `index`: it holds all that was added since. */
-static inline void document_close(document *record, size_t index) {
-    ((datum *)record->values.data)[index].span = (uint32_t)(document_count(record) - index);
+static inline void value_tree_close(value_tree *record, size_t index) {
+    ((value_node *)record->values.data)[index].span = (uint32_t)(value_tree_count(record) - index);
 }
 
-/* `for (const datum *item = parent + 1; item < value_after(parent); item = value_after(item))` visits the children. */
-static inline const datum *value_after(const datum *item) {
+/* `for (const value_node *item = parent + 1; item < value_after(parent); item = value_after(item))` visits the
+ * children. */
+static inline const value_node *value_after(const value_node *item) {
     return item + item->span;
 }
 
@@ -88,18 +89,18 @@ static inline ht_string string_of(const char *text) {
     return (ht_string){text, strlen(text)};
 }
 
-static inline ht_string value_name(const datum *item) {
+static inline ht_string value_name(const value_node *item) {
     return (ht_string){item->name, item->name_length};
 }
 
-static inline ht_string value_bytes(const datum *item) {
+static inline ht_string value_bytes(const value_node *item) {
     return (ht_string){item->data, item->length};
 }
 
 /* The last member of that name, as most JSON parsers have it, or NULL. */
-const datum *value_member(const datum *object, ht_string name);
+const value_node *value_member(const value_node *object, ht_string name);
 
 /* "a number", "an array", and so on. */
-const char *value_kind_name(const datum *item);
+const char *value_kind_name(const value_node *item);
 
 #endif

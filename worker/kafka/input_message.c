@@ -39,7 +39,7 @@ void job_free(job *done) {
     if (done->headers) {
         rd_kafka_headers_destroy(done->headers);
     }
-    ticket_free(done->ticket);
+    passthrough_free(done->passthrough);
     free(done->reason);
     free(done->result);
     free(done);
@@ -54,7 +54,7 @@ size_t job_size(const job *record) {
          i++) {
         size += PER_HEADER + strlen(name) + length;
     }
-    return size + (record->ticket ? record->ticket->size : 0);
+    return size + (record->passthrough ? record->passthrough->size : 0);
 }
 
 ht_string job_header(const job *record, const char *name) {

@@ -36,7 +36,7 @@ struct job {
     size_t result_limit; /* Of the output topic. */
     bool sampled;        /* The guard waits to hear how it went. */
 
-    record_ticket *ticket;
+    record_passthrough *passthrough;
     uint64_t schema_generation;
 
     job_outcome outcome;

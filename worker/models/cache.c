@@ -72,7 +72,7 @@ bool repository_open(repository *repo, const char *id, failure *error) {
     *repo = (repository){.id = id, .lock = -1};
     if (!repository_id_is_valid(id)) {
         return fail(error, "\"%s\" is not a hub id, which has the form OWNER/NAME",
-                    display_excerpt(id, strlen(id)).text);
+                    sanitized_excerpt(id, strlen(id)).text);
     }
     const file_path home =
         folder_from("HF_HOME", path_of("%s/huggingface", folder_from("XDG_CACHE_HOME", "~/.cache").text).text);

@@ -44,16 +44,16 @@ string_list catalog_names(void) {
 
 static bool refuse_name(const char *name, failure *error) {
     string_list names = catalog_names();
-    spelling search = {.given = name};
+    suggestion search = {.given = name};
     buffer known = {0};
     for (size_t i = 0; i < names.count; i++) {
-        spelling_consider(&search, names.items[i]);
+        suggestion_consider(&search, names.items[i]);
         buffer_printf(&known, "%s%s", i ? ", " : "", names.items[i]);
     }
     if (!names.count) {
         fail_usage(error, "there is no model %s: the shipped models should be in %s, and none is", name,
                    catalog_folder().text);
-    } else if (spelling_is_close(&search)) {
+    } else if (suggestion_is_close(&search)) {
         fail_usage(error, "there is no model %s; did you mean %s?", name, search.nearest);
     } else {
         fail_usage(error, "there is no model %s; name a shipped one (%s), a folder, or a hub id as OWNER/NAME", name,

@@ -48,7 +48,7 @@ record_condition *condition_new(const char *text, failure *error) {
     const char *const equals = find_unescaped(text, '=');
     if (!*equals || equals == text || strchr("<>~", equals[-1])) {
         fail_usage(error, "\"%s\" is not a condition such as language=en, language=en|de or op!=d",
-                   display_excerpt(text, length).text);
+                   sanitized_excerpt(text, length).text);
         return NULL;
     }
     record_condition *condition = calloc(1, sizeof *condition + length * sizeof(ht_string) + length);
@@ -93,7 +93,7 @@ typedef struct {
     bool any_value;
 } search;
 
-static bool differs(void *context, const datum *item, ht_string concrete) {
+static bool differs(void *context, const value_node *item, ht_string concrete) {
     (void)concrete;
     search *state = context;
     state->any_value = true;
@@ -105,7 +105,7 @@ static bool differs(void *context, const datum *item, ht_string concrete) {
     return !lists(state->condition, (ht_string){state->scratch->data, state->scratch->length});
 }
 
-bool condition_holds(const record_condition *condition, const datum *root, buffer *scratch) {
+bool condition_holds(const record_condition *condition, const value_node *root, buffer *scratch) {
     search state = {.condition = condition, .scratch = scratch};
     path_walk walk = {.visit = differs, .context = &state, .spread = true};
     const bool matched =

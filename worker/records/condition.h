@@ -10,6 +10,6 @@ typedef struct record_condition record_condition;
 record_condition *condition_new(const char *text, failure *error);
 void condition_free(record_condition *condition);
 
-bool condition_holds(const record_condition *condition, const datum *root, buffer *scratch);
+bool condition_holds(const record_condition *condition, const value_node *root, buffer *scratch);
 
 #endif

@@ -13,11 +13,11 @@ enum { MAX_RESULT_BYTES = 1 << 30, RESULT_DEPTH = 3 };
 
 struct record_converter {
     record_settings for_lines, for_messages;
-    record_decoder *lines;
+    record_reader *lines;
     message_reader *messages;
     bool writes_avro;
     uint64_t fingerprint;
-    document record;
+    value_tree record;
     buffer out;
 };
 
@@ -40,7 +40,7 @@ record_converter *converter_new(const record_settings *settings, const schema_so
     converter->for_lines.input_format = format == INPUT_TEXT ? INPUT_TEXT : INPUT_JSON;
     converter->for_messages.max_bytes = MAX_RESULT_BYTES;
     converter->for_messages.max_depth += RESULT_DEPTH;
-    converter->lines = record_decoder_new(&converter->for_lines, NULL, error);
+    converter->lines = record_reader_new(&converter->for_lines, NULL, error);
     converter->messages = converter->lines ? message_reader_new(&converter->for_messages, schemas, error) : NULL;
     avro_tree *schema = converter->messages ? avro_tree_parse(string_of(sentence_schema), error) : NULL;
     if (!schema) {
@@ -54,9 +54,9 @@ record_converter *converter_new(const record_settings *settings, const schema_so
 
 void converter_free(record_converter *converter) {
     if (converter) {
-        record_decoder_free(converter->lines);
+        record_reader_free(converter->lines);
         message_reader_free(converter->messages);
-        document_free(&converter->record);
+        value_tree_free(&converter->record);
         buffer_free(&converter->out);
         free(converter);
     }
@@ -79,23 +79,23 @@ static void put_sentence(buffer *out, ht_string id, const ht_record *record) {
     put_optional_string(out, !record->tokens && record->part_count ? record->parts[0] : (ht_string){0});
 }
 
-static decode_status hand_over(const buffer *written, converted_record *out) {
+static record_status hand_over(const buffer *written, converted_record *out) {
     out->bytes = (ht_string){written->data, written->length};
-    return written->failed ? DECODE_NO_MEMORY : DECODED;
+    return written->failed ? RECORD_NO_MEMORY : RECORD_READY;
 }
 
-decode_status convert_to_input(record_converter *converter, ht_string line, int64_t schema_id, converted_record *out) {
-    decoded_record decoded;
-    const decode_status status = record_decode(converter->lines, &(record_message){.value = line}, &decoded);
-    const bool listed = status == DECODED && decoded.ticket->field_count &&
-                        memchr(decoded.ticket->fields[0].data, '[', decoded.ticket->fields[0].length);
-    ticket_free(decoded.ticket);
+record_status convert_to_input(record_converter *converter, ht_string line, int64_t schema_id, converted_record *out) {
+    input_record decoded;
+    const record_status status = record_read(converter->lines, &(record_message){.value = line}, &decoded);
+    const bool listed = status == RECORD_READY && decoded.passthrough->field_count &&
+                        memchr(decoded.passthrough->fields[0].data, '[', decoded.passthrough->fields[0].length);
+    passthrough_free(decoded.passthrough);
     out->id = decoded.id;
     out->bytes = line;
-    if (status == DECODE_REJECTED) {
+    if (status == RECORD_REJECTED) {
         out->why = decoded.why;
     }
-    if (status != DECODED && status != DECODE_SKIPPED) {
+    if (status != RECORD_READY && status != RECORD_SKIPPED) {
         return status;
     }
     /* The schema's text is one string, so a list of them stays JSON. */
@@ -104,9 +104,9 @@ decode_status convert_to_input(record_converter *converter, ht_string line, int6
             reject(&out->why, REJECT_UNSUPPORTED_FORMAT,
                    "the only Avro that headtail writes has the fields id, tokens and text, and this record needs "
                    "others: set input.format to \"auto\" or \"json\"");
-            return DECODE_REJECTED;
+            return RECORD_REJECTED;
         }
-        return DECODED;
+        return RECORD_READY;
     }
     const avro_frame frame = avro_frame_for(schema_id, converter->fingerprint);
     scratch_clear(&converter->out);
@@ -115,17 +115,17 @@ decode_status convert_to_input(record_converter *converter, ht_string line, int6
     return hand_over(&converter->out, out);
 }
 
-decode_status convert_to_json(record_converter *converter, const record_message *message, converted_record *out) {
+record_status convert_to_json(record_converter *converter, const record_message *message, converted_record *out) {
     out->id = out->bytes = (ht_string){0};
-    const decode_status status = message_read(converter->messages, message, INPUT_AUTO, &converter->record, &out->why);
-    if (status != DECODED) {
+    const record_status status = message_read(converter->messages, message, INPUT_AUTO, &converter->record, &out->why);
+    if (status != RECORD_READY) {
         return status;
     }
     scratch_clear(&converter->out);
     const size_t limit = render_limit(converter->for_lines.max_bytes + message->value.length);
-    if (!render_json(&converter->out, document_root(&converter->record), limit)) {
+    if (!render_json(&converter->out, value_tree_root(&converter->record), limit)) {
         reject(&out->why, REJECT_TOO_LARGE, "as JSON the record is over eight times input.max_bytes");
-        return DECODE_REJECTED;
+        return RECORD_REJECTED;
     }
     return hand_over(&converter->out, out);
 }

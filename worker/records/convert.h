@@ -22,9 +22,9 @@ bool converter_writes_avro(const record_converter *converter);
 
 /* One JSON record (or, for input.format "text", one text) to a message that `run` reads with the same settings.
  * `schema_id` may be NO_SCHEMA_ID. Never skips or waits. */
-decode_status convert_to_input(record_converter *converter, ht_string line, int64_t schema_id, converted_record *out);
+record_status convert_to_input(record_converter *converter, ht_string line, int64_t schema_id, converted_record *out);
 
 /* Avro or JSON to one line of JSON, without its newline. Never skips. */
-decode_status convert_to_json(record_converter *converter, const record_message *message, converted_record *out);
+record_status convert_to_json(record_converter *converter, const record_message *message, converted_record *out);
 
 #endif

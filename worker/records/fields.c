@@ -19,13 +19,13 @@ static bool add_trail(listing *list) {
     return true;
 }
 
-static bool add_members(listing *list, const datum *object, int depth) {
+static bool add_members(listing *list, const value_node *object, int depth) {
     const size_t before = list->trail.length;
-    for (const datum *item = object + 1; item < value_after(object); item = value_after(item)) {
+    for (const value_node *item = object + 1; item < value_after(object); item = value_after(item)) {
         list->trail.length = before;
-        display_append(&list->trail, item->name, item->name_length < LONGEST_NAME ? item->name_length : LONGEST_NAME);
+        sanitized_append(&list->trail, item->name, item->name_length < LONGEST_NAME ? item->name_length : LONGEST_NAME);
         const bool array = item->kind == VALUE_ARRAY && item->span > 1;
-        const datum *inner = array ? item + 1 : item;
+        const value_node *inner = array ? item + 1 : item;
         const bool deeper = depth > 1 && inner->kind == VALUE_OBJECT && inner->span > 1;
         buffer_print(&list->trail, !deeper ? "" : array ? "[]." : ".");
         if (!(deeper ? add_members(list, inner, depth - 1) : add_trail(list))) {
@@ -35,7 +35,7 @@ static bool add_members(listing *list, const datum *object, int depth) {
     return true;
 }
 
-void list_fields(buffer *out, const datum *object, size_t room) {
+void list_fields(buffer *out, const value_node *object, size_t room) {
     listing list = {.out = out, .start = out->length, .end = out->length + room};
     bool complete = false;
     for (int depth = DEEPEST; depth && !complete; depth--) {

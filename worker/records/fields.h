@@ -5,6 +5,6 @@
 #include "worker/formats/value_tree.h"
 
 /* Appends "id, after.title, passages[].text": as deep as fits in about `room` bytes, and safe to show. */
-void list_fields(buffer *out, const datum *object, size_t room);
+void list_fields(buffer *out, const value_node *object, size_t room);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t measure(const record_ticket *draft) {
+static size_t measure(const record_passthrough *draft) {
     size_t size = sizeof *draft + draft->id.length + draft->members.length;
     for (size_t i = 0; i < draft->field_count; i++) {
         size += sizeof *draft->fields + draft->fields[i].length;
@@ -23,21 +23,21 @@ static ht_string keep(char **room, ht_string text) {
     return copy;
 }
 
-record_ticket *ticket_new(const record_ticket *draft) {
+record_passthrough *passthrough_new(const record_passthrough *draft) {
     const size_t size = measure(draft);
-    record_ticket *ticket = malloc(size);
-    if (!ticket) {
+    record_passthrough *passthrough = malloc(size);
+    if (!passthrough) {
         return NULL;
     }
-    ht_string *fields = (ht_string *)(ticket + 1);
+    ht_string *fields = (ht_string *)(passthrough + 1);
     copied_field *copied = (copied_field *)(fields + draft->field_count);
     char *room = (char *)(copied + draft->copied_count);
-    *ticket = *draft;
-    ticket->size = size;
-    ticket->fields = fields;
-    ticket->copied = copied;
-    ticket->id = keep(&room, draft->id);
-    ticket->members = keep(&room, draft->members);
+    *passthrough = *draft;
+    passthrough->size = size;
+    passthrough->fields = fields;
+    passthrough->copied = copied;
+    passthrough->id = keep(&room, draft->id);
+    passthrough->members = keep(&room, draft->members);
     for (size_t i = 0; i < draft->field_count; i++) {
         fields[i] = keep(&room, draft->fields[i]);
     }
@@ -45,9 +45,9 @@ record_ticket *ticket_new(const record_ticket *draft) {
         copied[i].path = keep(&room, draft->copied[i].path);
         copied[i].value = keep(&room, draft->copied[i].value);
     }
-    return ticket;
+    return passthrough;
 }
 
-void ticket_free(record_ticket *ticket) {
-    free(ticket);
+void passthrough_free(record_passthrough *passthrough) {
+    free(passthrough);
 }

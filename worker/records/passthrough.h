@@ -15,11 +15,11 @@ typedef struct {
     const copied_field *copied;
     size_t copied_count;
     ht_string members; /* For output.merge: the record as a JSON object, less the braces. */
-    size_t size;       /* The bytes that the ticket takes. */
-} record_ticket;
+    size_t size;       /* The bytes that the passthrough takes. */
+} record_passthrough;
 
 /* A copy of `draft` and of all that it points to, in one allocation. NULL: out of memory. */
-record_ticket *ticket_new(const record_ticket *draft);
-void ticket_free(record_ticket *ticket);
+record_passthrough *passthrough_new(const record_passthrough *draft);
+void passthrough_free(record_passthrough *passthrough);
 
 #endif

@@ -54,7 +54,7 @@ record_path *path_new(ht_string text, failure *error) {
     }
     if (!at) {
         fail_usage(error, "\"%s\" is not a path such as abstract.text, passages[].text or headlines[0].value",
-                   display_excerpt(text.data, text.length).text);
+                   sanitized_excerpt(text.data, text.length).text);
         free(path);
         return NULL;
     }
@@ -69,9 +69,9 @@ ht_string path_text(const record_path *path) {
     return path->text;
 }
 
-static bool follow(const path_step *step, const datum *item, path_walk *walk, bool spread);
+static bool follow(const path_step *step, const value_node *item, path_walk *walk, bool spread);
 
-static bool follow_item(const path_step *step, const datum *item, size_t index, path_walk *walk, bool spread) {
+static bool follow_item(const path_step *step, const value_node *item, size_t index, path_walk *walk, bool spread) {
     if (!walk->trail) {
         return follow(step, item, walk, spread);
     }
@@ -84,11 +84,11 @@ static bool follow_item(const path_step *step, const datum *item, size_t index, 
     return more;
 }
 
-static bool follow_each(const path_step *step, const datum *array, path_walk *walk, bool spread) {
+static bool follow_each(const path_step *step, const value_node *array, path_walk *walk, bool spread) {
     walk->crossed = true;
     walk->present |= array->span == 1;
     size_t index = 0;
-    for (const datum *item = array + 1; item < value_after(array); item = value_after(item)) {
+    for (const value_node *item = array + 1; item < value_after(array); item = value_after(item)) {
         if (!follow_item(step, item, index++, walk, spread)) {
             return false;
         }
@@ -102,9 +102,9 @@ static bool end_in_null(path_walk *walk) {
     return true;
 }
 
-static bool follow_index(const path_step *step, const datum *array, path_walk *walk, bool spread) {
+static bool follow_index(const path_step *step, const value_node *array, path_walk *walk, bool spread) {
     size_t index = 0;
-    for (const datum *item = array + 1; item < value_after(array); item = value_after(item), index++) {
+    for (const value_node *item = array + 1; item < value_after(array); item = value_after(item), index++) {
         if (index == step->index) {
             return follow_item(step + 1, item, index, walk, spread);
         }
@@ -112,8 +112,8 @@ static bool follow_index(const path_step *step, const datum *array, path_walk *w
     return end_in_null(walk);
 }
 
-static bool follow_name(const path_step *step, const datum *object, path_walk *walk, bool spread) {
-    const datum *member = object->kind == VALUE_OBJECT ? value_member(object, step->name) : NULL;
+static bool follow_name(const path_step *step, const value_node *object, path_walk *walk, bool spread) {
+    const value_node *member = object->kind == VALUE_OBJECT ? value_member(object, step->name) : NULL;
     if (!member) {
         walk->dead_ends++;
         return true;
@@ -129,7 +129,7 @@ static bool follow_name(const path_step *step, const datum *object, path_walk *w
     return more;
 }
 
-static bool follow(const path_step *step, const datum *item, path_walk *walk, bool spread) {
+static bool follow(const path_step *step, const value_node *item, path_walk *walk, bool spread) {
     if (item->kind == VALUE_NULL) {
         return end_in_null(walk);
     }
@@ -155,18 +155,18 @@ static bool follow(const path_step *step, const datum *item, path_walk *walk, bo
     }
 }
 
-bool path_follow(const record_path *path, const datum *root, path_walk *walk) {
+bool path_follow(const record_path *path, const value_node *root, path_walk *walk) {
     return follow(path->steps, root, walk, walk->spread);
 }
 
-static bool keep_first(void *context, const datum *item, ht_string concrete) {
+static bool keep_first(void *context, const value_node *item, ht_string concrete) {
     (void)concrete;
-    *(const datum **)context = item;
+    *(const value_node **)context = item;
     return false;
 }
 
-const datum *path_first(const record_path *path, const datum *root) {
-    const datum *first = NULL;
+const value_node *path_first(const record_path *path, const value_node *root) {
+    const value_node *first = NULL;
     path_follow(path, root, &(path_walk){.visit = keep_first, .context = &first});
     return first;
 }

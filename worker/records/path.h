@@ -15,7 +15,7 @@ ht_string path_text(const record_path *path);
 
 typedef struct {
     /* Called for each value that is not null, with its concrete path. False stops the walk. */
-    bool (*visit)(void *context, const datum *item, ht_string concrete);
+    bool (*visit)(void *context, const value_node *item, ht_string concrete);
     void *context;
     buffer *trail; /* Scratch space for the concrete paths. NULL: they are not needed. */
     bool spread;   /* Where the path ends at an array, visit its items. */
@@ -27,9 +27,9 @@ typedef struct {
 } path_walk;
 
 /* False if `visit` stopped it. */
-bool path_follow(const record_path *path, const datum *root, path_walk *walk);
+bool path_follow(const record_path *path, const value_node *root, path_walk *walk);
 
 /* The first value that is not null, or NULL. */
-const datum *path_first(const record_path *path, const datum *root);
+const value_node *path_first(const record_path *path, const value_node *root);
 
 #endif

@@ -24,11 +24,11 @@ enum {
     SCRATCH_COUNT
 };
 
-struct record_decoder {
+struct record_reader {
     const record_settings *settings;
     record_selection selection;
     message_reader *reader;
-    document record, key;
+    value_tree record, key;
     buffer scratch[SCRATCH_COUNT];
 
     /* Of the record in hand. */
@@ -36,8 +36,8 @@ struct record_decoder {
     rejection *why;
 };
 
-record_decoder *record_decoder_new(const record_settings *settings, const schema_source *schemas, failure *error) {
-    record_decoder *decoder = calloc(1, sizeof *decoder);
+record_reader *record_reader_new(const record_settings *settings, const schema_source *schemas, failure *error) {
+    record_reader *decoder = calloc(1, sizeof *decoder);
     if (!decoder) {
         fail_memory(error);
         return NULL;
@@ -47,42 +47,42 @@ record_decoder *record_decoder_new(const record_settings *settings, const schema
         decoder->reader = message_reader_new(settings, schemas, error);
     }
     if (!decoder->reader) {
-        record_decoder_free(decoder);
+        record_reader_free(decoder);
         return NULL;
     }
     return decoder;
 }
 
-void record_decoder_free(record_decoder *decoder) {
+void record_reader_free(record_reader *decoder) {
     if (!decoder) {
         return;
     }
     selection_free(&decoder->selection);
     message_reader_free(decoder->reader);
-    document_free(&decoder->record);
-    document_free(&decoder->key);
+    value_tree_free(&decoder->record);
+    value_tree_free(&decoder->key);
     for (size_t i = 0; i < SCRATCH_COUNT; i++) {
         buffer_free(&decoder->scratch[i]);
     }
     free(decoder);
 }
 
-static bool is_string(const datum *item) {
+static bool is_string(const value_node *item) {
     return item->kind == VALUE_STRING || item->kind == VALUE_BYTES;
 }
 
-static size_t part_count(const record_decoder *decoder) {
+static size_t part_count(const record_reader *decoder) {
     return decoder->scratch[PARTS].length / sizeof(ht_string);
 }
 
-static bool unfolds_too_far(const record_decoder *decoder, const char *key) {
+static bool unfolds_too_far(const record_reader *decoder, const char *key) {
     return reject(decoder->why, REJECT_TOO_LARGE, "what %s takes from the record is over eight times input.max_bytes",
                   key);
 }
 
 /* ---- The text ---- */
 
-static bool add_part(record_decoder *decoder, const datum *item, ht_string field) {
+static bool add_part(record_reader *decoder, const value_node *item, ht_string field) {
     const ht_string text = value_bytes(item);
     const size_t valid = item->kind == VALUE_BYTES ? ht_utf8_check(text) : text.length;
     if (valid < text.length) {
@@ -93,13 +93,13 @@ static bool add_part(record_decoder *decoder, const datum *item, ht_string field
     return true;
 }
 
-static void add_field(record_decoder *decoder, ht_string path) {
+static void add_field(record_reader *decoder, ht_string path) {
     buffer_append(&decoder->scratch[FIELD_BYTES], path.data, path.length);
     buffer_append(&decoder->scratch[FIELDS], &(ht_string){.length = path.length}, sizeof(ht_string));
 }
 
-static bool visit_text(void *context, const datum *item, ht_string concrete) {
-    record_decoder *decoder = context;
+static bool visit_text(void *context, const value_node *item, ht_string concrete) {
+    record_reader *decoder = context;
     if (!is_string(item)) {
         buffer *inside = &decoder->scratch[SPARE];
         buffer_clear(inside);
@@ -114,19 +114,19 @@ static bool visit_text(void *context, const datum *item, ht_string concrete) {
     return add_part(decoder, item, concrete);
 }
 
-static bool wrong_tokens(const record_decoder *decoder, const char *verb, const char *what) {
+static bool wrong_tokens(const record_reader *decoder, const char *verb, const char *what) {
     return reject(decoder->why, REJECT_WRONG_TYPE, "%s %s %s, and input.tokens needs an array of strings",
                   path_text(decoder->selection.tokens).data, verb, what);
 }
 
-static bool visit_token(void *context, const datum *item, ht_string concrete) {
+static bool visit_token(void *context, const value_node *item, ht_string concrete) {
     (void)concrete;
-    record_decoder *decoder = context;
+    record_reader *decoder = context;
     return is_string(item) ? add_part(decoder, item, path_text(decoder->selection.tokens))
                            : wrong_tokens(decoder, "holds", value_kind_name(item));
 }
 
-static bool pick_tokens(record_decoder *decoder, const datum *root, bool *present, bool *found) {
+static bool pick_tokens(record_reader *decoder, const value_node *root, bool *present, bool *found) {
     path_walk walk = {.visit = visit_token, .context = decoder, .spread = true};
     if (!path_follow(decoder->selection.tokens, root, &walk)) {
         return false;
@@ -146,7 +146,7 @@ static bool pick_tokens(record_decoder *decoder, const datum *root, bool *presen
     return true;
 }
 
-static bool reject_missing(record_decoder *decoder, const datum *root) {
+static bool reject_missing(record_reader *decoder, const value_node *root) {
     const record_selection *selection = &decoder->selection;
     buffer *text = &decoder->scratch[SPARE];
     buffer_clear(text);
@@ -163,7 +163,7 @@ static bool reject_missing(record_decoder *decoder, const datum *root) {
     return reject(decoder->why, REJECT_MISSING_FIELD, "the record has no field %s", buffer_text(text));
 }
 
-static bool pick_parts(record_decoder *decoder, const datum *root, bool *tokens) {
+static bool pick_parts(record_reader *decoder, const value_node *root, bool *tokens) {
     const record_selection *selection = &decoder->selection;
     bool present = false;
     if (selection->tokens && !pick_tokens(decoder, root, &present, tokens)) {
@@ -181,8 +181,8 @@ static bool pick_parts(record_decoder *decoder, const datum *root, bool *tokens)
 
 /* ---- What else the result needs ---- */
 
-static bool visit_copy(void *context, const datum *item, ht_string concrete) {
-    record_decoder *decoder = context;
+static bool visit_copy(void *context, const value_node *item, ht_string concrete) {
+    record_reader *decoder = context;
     buffer *bytes = &decoder->scratch[COPY_BYTES];
     buffer_append(bytes, concrete.data, concrete.length);
     const size_t start = bytes->length;
@@ -194,7 +194,7 @@ static bool visit_copy(void *context, const datum *item, ht_string concrete) {
     return true;
 }
 
-static bool pick_copies(record_decoder *decoder, const datum *root) {
+static bool pick_copies(record_reader *decoder, const value_node *root) {
     const record_settings *settings = decoder->settings;
     for (size_t i = 0; i < decoder->selection.copy.count; i++) {
         path_walk walk = {.visit = visit_copy, .context = decoder, .trail = &decoder->scratch[TRAIL]};
@@ -210,7 +210,7 @@ static bool pick_copies(record_decoder *decoder, const datum *root) {
            unfolds_too_far(decoder, "output.merge");
 }
 
-static ht_string id_from(record_decoder *decoder, const datum *item) {
+static ht_string id_from(record_reader *decoder, const value_node *item) {
     buffer *text = &decoder->scratch[ID];
     if (item->kind == VALUE_NULL || !render_text(text, item, render_limit(decoder->settings->max_bytes))) {
         return (ht_string){0};
@@ -219,15 +219,15 @@ static ht_string id_from(record_decoder *decoder, const datum *item) {
 }
 
 /* A key of one field, such as a table's primary key, stands for that field. A binary key is no id. */
-static decode_status id_from_key(record_decoder *decoder, ht_string key, ht_string *id) {
-    const decode_status status = message_read_key(decoder->reader, key, &decoder->key);
-    if (status == DECODED) {
-        const datum *root = document_root(&decoder->key);
+static record_status id_from_key(record_reader *decoder, ht_string key, ht_string *id) {
+    const record_status status = message_read_key(decoder->reader, key, &decoder->key);
+    if (status == RECORD_READY) {
+        const value_node *root = value_tree_root(&decoder->key);
         *id = id_from(decoder, root->kind == VALUE_OBJECT && root->span == 2 ? root + 1 : root);
     } else if (!memchr(key.data, 0, key.length) && ht_utf8_check(key) == key.length) {
         *id = key;
     }
-    return status == DECODE_REJECTED ? DECODED : status;
+    return status == RECORD_REJECTED ? RECORD_READY : status;
 }
 
 static void place(ht_string *text, const char **next) {
@@ -235,16 +235,16 @@ static void place(ht_string *text, const char **next) {
     *next += text->length;
 }
 
-static record_ticket *issue_ticket(record_decoder *decoder, ht_string id) {
+static record_passthrough *issue_passthrough(record_reader *decoder, ht_string id) {
     buffer *scratch = decoder->scratch;
     ht_string *fields = (ht_string *)scratch[FIELDS].data;
     copied_field *copies = (copied_field *)scratch[COPIES].data;
-    const record_ticket draft = {.id = id,
-                                 .fields = fields,
-                                 .field_count = scratch[FIELDS].length / sizeof *fields,
-                                 .copied = copies,
-                                 .copied_count = scratch[COPIES].length / sizeof *copies,
-                                 .members = {scratch[MEMBERS].data, scratch[MEMBERS].length}};
+    const record_passthrough draft = {.id = id,
+                                      .fields = fields,
+                                      .field_count = scratch[FIELDS].length / sizeof *fields,
+                                      .copied = copies,
+                                      .copied_count = scratch[COPIES].length / sizeof *copies,
+                                      .members = {scratch[MEMBERS].data, scratch[MEMBERS].length}};
     const char *next = scratch[FIELD_BYTES].data;
     for (size_t i = 0; i < draft.field_count; i++) {
         place(&fields[i], &next);
@@ -254,14 +254,14 @@ static record_ticket *issue_ticket(record_decoder *decoder, ht_string id) {
         place(&copies[i].path, &next);
         place(&copies[i].value, &next);
     }
-    return ticket_new(&draft);
+    return passthrough_new(&draft);
 }
 
 /* ---- The whole record ---- */
 
-static decode_status pick(record_decoder *decoder, const datum *root, bool *tokens) {
+static record_status pick(record_reader *decoder, const value_node *root, bool *tokens) {
     /* A record that is only a string is taken for {"text": ...}, whatever the paths are. */
-    datum plain[] = {{.kind = VALUE_OBJECT, .span = 2}, *root};
+    value_node plain[] = {{.kind = VALUE_OBJECT, .span = 2}, *root};
     if (root->kind == VALUE_BYTES) {
         plain[1].name = "text";
         plain[1].name_length = sizeof "text" - 1;
@@ -269,37 +269,38 @@ static decode_status pick(record_decoder *decoder, const datum *root, bool *toke
     }
     if (root->kind != VALUE_OBJECT) {
         reject(decoder->why, REJECT_WRONG_TYPE, "the record is %s, not an object with fields", value_kind_name(root));
-        return DECODE_REJECTED;
+        return RECORD_REJECTED;
     }
     for (size_t i = 0; i < decoder->selection.where_count; i++) {
         if (!condition_holds(decoder->selection.where[i], root, &decoder->scratch[SPARE])) {
-            return DECODE_SKIPPED;
+            return RECORD_SKIPPED;
         }
     }
     const bool picked =
         root == plain ? visit_text(decoder, &plain[1], value_name(&plain[1])) : pick_parts(decoder, root, tokens);
-    return picked && pick_copies(decoder, root) ? DECODED : DECODE_REJECTED;
+    return picked && pick_copies(decoder, root) ? RECORD_READY : RECORD_REJECTED;
 }
 
-static decode_status decode(record_decoder *decoder, const record_message *message, decoded_record *out) {
-    const decode_status read =
+static record_status decode(record_reader *decoder, const record_message *message, input_record *out) {
+    const record_status read =
         message_read(decoder->reader, message, decoder->settings->input_format, &decoder->record, &out->why);
-    if (read != DECODED && read != DECODE_REJECTED) {
+    if (read != RECORD_READY && read != RECORD_REJECTED) {
         return read;
     }
-    const datum *root = document_root(&decoder->record);
+    const value_node *root = value_tree_root(&decoder->record);
     const bool named = root && root->kind == VALUE_OBJECT && decoder->selection.id;
-    const datum *id = named ? path_first(decoder->selection.id, root) : NULL;
+    const value_node *id = named ? path_first(decoder->selection.id, root) : NULL;
     out->id = id ? id_from(decoder, id) : (ht_string){0};
-    const decode_status status = read == DECODED && root ? pick(decoder, root, &out->record.tokens) : DECODE_REJECTED;
-    if (status == DECODE_SKIPPED || out->id.data || !message->key.data) {
+    const record_status status =
+        read == RECORD_READY && root ? pick(decoder, root, &out->record.tokens) : RECORD_REJECTED;
+    if (status == RECORD_SKIPPED || out->id.data || !message->key.data) {
         return status;
     }
-    const decode_status keyed = id_from_key(decoder, message->key, &out->id);
-    return keyed == DECODED || status == DECODE_REJECTED ? status : keyed;
+    const record_status keyed = id_from_key(decoder, message->key, &out->id);
+    return keyed == RECORD_READY || status == RECORD_REJECTED ? status : keyed;
 }
 
-decode_status record_decode(record_decoder *decoder, const record_message *message, decoded_record *out) {
+record_status record_read(record_reader *decoder, const record_message *message, input_record *out) {
     const record_settings *settings = decoder->settings;
     for (size_t i = 0; i < SCRATCH_COUNT; i++) {
         scratch_clear(&decoder->scratch[i]);
@@ -307,19 +308,19 @@ decode_status record_decode(record_decoder *decoder, const record_message *messa
     decoder->bytes = message->value.data;
     decoder->why = &out->why;
     out->record = (ht_record){.offsets = settings->offsets, .markup = settings->markup, .newlines = settings->newlines};
-    out->ticket = NULL;
+    out->passthrough = NULL;
     out->id = (ht_string){0};
-    const decode_status status = decode(decoder, message, out);
+    const record_status status = decode(decoder, message, out);
     for (size_t i = 0; i < SCRATCH_COUNT; i++) {
         if (decoder->scratch[i].failed) {
-            return DECODE_NO_MEMORY;
+            return RECORD_NO_MEMORY;
         }
     }
-    if (status != DECODED) {
+    if (status != RECORD_READY) {
         return status;
     }
     out->record.parts = (const ht_string *)decoder->scratch[PARTS].data;
     out->record.part_count = part_count(decoder);
-    out->ticket = issue_ticket(decoder, out->id);
-    return out->ticket ? DECODED : DECODE_NO_MEMORY;
+    out->passthrough = issue_passthrough(decoder, out->id);
+    return out->passthrough ? RECORD_READY : RECORD_NO_MEMORY;
 }

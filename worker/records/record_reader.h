@@ -2,7 +2,7 @@
  * A message's bytes in, a record for the engine out.
  *
  * A decoder keeps its scratch space between calls, so each thread makes its own. What has to outlive the call, until
- * the result is encoded on whichever thread, is the ticket.
+ * the result is encoded on whichever thread, is the passthrough.
  */
 #ifndef WORKER_RECORDS_RECORD_READER_H
 #define WORKER_RECORDS_RECORD_READER_H
@@ -11,7 +11,7 @@
 #include "worker/records/passthrough.h"
 #include "worker/records/settings.h"
 
-typedef struct record_decoder record_decoder;
+typedef struct record_reader record_reader;
 
 /* A part that is absent has NULL data. Tombstones are not decoded. */
 typedef struct {
@@ -20,26 +20,26 @@ typedef struct {
 } record_message;
 
 typedef enum {
-    DECODED,        /* Submit the record. */
-    DECODE_SKIPPED, /* input.where leaves it out: count it. */
-    DECODE_REJECTED,
-    DECODE_WAITING, /* Its schema is being fetched: decode it again once the source has news. */
-    DECODE_NO_MEMORY,
-} decode_status;
+    RECORD_READY,   /* Submit the record. */
+    RECORD_SKIPPED, /* input.where leaves it out: count it. */
+    RECORD_REJECTED,
+    RECORD_WAITING, /* Its schema is being fetched: decode it again once the source has news. */
+    RECORD_NO_MEMORY,
+} record_status;
 
 typedef struct {
     /* With offsets, markup and newlines set. Its parts last until the decoder's next call, and no longer than the
      * message. It may have none, as for a null text. */
     ht_record record;
-    record_ticket *ticket; /* The caller's to free. NULL unless DECODED. */
-    ht_string id;          /* Also of a rejected record, if it could be read. Lasts as the parts do. */
+    record_passthrough *passthrough; /* The caller's to free. NULL unless RECORD_READY. */
+    ht_string id;                    /* Also of a rejected record, if it could be read. Lasts as the parts do. */
     rejection why;
-} decoded_record;
+} input_record;
 
 /* Checks the settings and reads input.schema. `schemas` is NULL without a registry. Both must outlive the decoder. */
-record_decoder *record_decoder_new(const record_settings *settings, const schema_source *schemas, failure *error);
-void record_decoder_free(record_decoder *decoder);
+record_reader *record_reader_new(const record_settings *settings, const schema_source *schemas, failure *error);
+void record_reader_free(record_reader *decoder);
 
-decode_status record_decode(record_decoder *decoder, const record_message *message, decoded_record *out);
+record_status record_read(record_reader *decoder, const record_message *message, input_record *out);
 
 #endif

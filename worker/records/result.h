@@ -8,7 +8,7 @@
 #include "worker/records/result_writer.h"
 
 typedef struct {
-    const record_ticket *ticket;
+    const record_passthrough *passthrough;
     const ht_result *found;
     size_t sentence_count; /* 0 without output.sentences. */
     ht_string model, offset_unit;

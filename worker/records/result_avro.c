@@ -26,8 +26,8 @@ static void put_entity(buffer *out, const ht_entity *entity, ht_string field) {
 }
 
 void result_write_avro(buffer *out, const output_record *record) {
-    const record_ticket *ticket = record->ticket;
-    put_optional_string(out, ticket->id);
+    const record_passthrough *passthrough = record->passthrough;
+    put_optional_string(out, passthrough->id);
     put_string(out, record->model);
     put_string(out, record->offset_unit);
     put_long(out, record->source != NULL);
@@ -40,7 +40,7 @@ void result_write_avro(buffer *out, const output_record *record) {
     put_count(out, record->sentence_count);
     for (size_t i = 0; i < record->sentence_count; i++) {
         const ht_sentence *sentence = &record->found->sentences[i];
-        put_string(out, ticket->fields[sentence->field]);
+        put_string(out, passthrough->fields[sentence->field]);
         put_long(out, sentence->start);
         put_long(out, sentence->end);
     }
@@ -49,14 +49,14 @@ void result_write_avro(buffer *out, const output_record *record) {
     put_count(out, record->found->entity_count);
     for (size_t i = 0; i < record->found->entity_count; i++) {
         const ht_entity *entity = &record->found->entities[i];
-        put_entity(out, entity, ticket->fields[entity->field]);
+        put_entity(out, entity, passthrough->fields[entity->field]);
     }
     put_end(out);
 
-    put_count(out, ticket->copied_count);
-    for (size_t i = 0; i < ticket->copied_count; i++) {
-        put_string(out, ticket->copied[i].path);
-        put_string(out, ticket->copied[i].value);
+    put_count(out, passthrough->copied_count);
+    for (size_t i = 0; i < passthrough->copied_count; i++) {
+        put_string(out, passthrough->copied[i].path);
+        put_string(out, passthrough->copied[i].value);
     }
     put_end(out);
 }

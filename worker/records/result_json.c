@@ -45,7 +45,7 @@ static void write_entities(buffer *out, const output_record *record) {
         write_string(out, "{\"type\":", string_of(entity->type));
         write_string(out, ",\"text\":", entity->text);
         write_string(out, ",\"name\":", entity->name);
-        write_string(out, ",\"field\":", record->ticket->fields[entity->field]);
+        write_string(out, ",\"field\":", record->passthrough->fields[entity->field]);
         write_number(out, ",\"start\":", entity->start);
         write_number(out, ",\"end\":", entity->end);
         write_number(out, ",\"token_start\":", entity->token_start);
@@ -61,7 +61,7 @@ static void write_entities(buffer *out, const output_record *record) {
 
 /* From the opening brace up to the entities. */
 static void write_head(buffer *out, const output_record *record) {
-    write_string(out, "{\"id\":", record->ticket->id);
+    write_string(out, "{\"id\":", record->passthrough->id);
     write_string(out, ",\"model\":", record->model);
     write_string(out, ",\"offset_unit\":", record->offset_unit);
     if (record->source) {
@@ -76,7 +76,7 @@ static void write_head(buffer *out, const output_record *record) {
     for (size_t i = 0; i < record->sentence_count; i++) {
         const ht_sentence *sentence = &record->found->sentences[i];
         buffer_append(out, ",", i > 0);
-        write_string(out, "{\"field\":", record->ticket->fields[sentence->field]);
+        write_string(out, "{\"field\":", record->passthrough->fields[sentence->field]);
         write_number(out, ",\"start\":", sentence->start);
         write_number(out, ",\"end\":", sentence->end);
         buffer_put(out, '}');
@@ -85,11 +85,11 @@ static void write_head(buffer *out, const output_record *record) {
 }
 
 /* From after the entities to the closing brace. */
-static void write_tail(buffer *out, const record_ticket *ticket) {
+static void write_tail(buffer *out, const record_passthrough *passthrough) {
     buffer_print(out, ",\"copied\":{");
-    for (size_t i = 0; i < ticket->copied_count; i++) {
-        write_string(out, i ? "," : "", ticket->copied[i].path);
-        write_string(out, ":", ticket->copied[i].value);
+    for (size_t i = 0; i < passthrough->copied_count; i++) {
+        write_string(out, i ? "," : "", passthrough->copied[i].path);
+        write_string(out, ":", passthrough->copied[i].value);
     }
     buffer_print(out, "}}");
 }
@@ -98,11 +98,11 @@ void result_write_json(buffer *out, const output_record *record) {
     write_head(out, record);
     buffer_print(out, ",\"entities\":");
     write_entities(out, record);
-    write_tail(out, record->ticket);
+    write_tail(out, record->passthrough);
 }
 
 void result_write_merged(buffer *out, const output_record *record, const char *field) {
-    const ht_string members = record->ticket->members;
+    const ht_string members = record->passthrough->members;
     buffer_put(out, '{');
     buffer_append(out, members.data, members.length);
     write_string(out, members.length ? "," : "", string_of(field));
@@ -110,7 +110,7 @@ void result_write_merged(buffer *out, const output_record *record, const char *f
     write_entities(out, record);
     buffer_print(out, ",\"" MERGE_DETAILS_FIELD "\":");
     write_head(out, record);
-    write_tail(out, record->ticket);
+    write_tail(out, record->passthrough);
     buffer_put(out, '}');
 }
 

@@ -8,7 +8,7 @@
 #include "worker/formats/value_tree.h"
 #include "worker/records/result.h"
 
-struct result_encoder {
+struct result_writer {
     const record_settings *settings;
     output_format format;
     ht_string model;
@@ -16,19 +16,19 @@ struct result_encoder {
     buffer out;
 };
 
-result_encoder *result_encoder_new(const record_settings *settings, output_format format, const char *model,
-                                   int64_t schema_id, failure *error) {
+result_writer *result_writer_new(const record_settings *settings, output_format format, const char *model,
+                                 int64_t schema_id, failure *error) {
     if (settings->merge && format != OUTPUT_JSON) {
         fail_usage(error, "output.merge needs output.format = \"json\"; with Avro, list the fields in output.copy");
         return NULL;
     }
     avro_tree *schema = avro_tree_parse(string_of(entities_schema), error);
-    result_encoder *encoder = schema ? malloc(sizeof *encoder) : NULL;
+    result_writer *encoder = schema ? malloc(sizeof *encoder) : NULL;
     if (encoder) {
-        *encoder = (result_encoder){.settings = settings,
-                                    .format = format,
-                                    .model = string_of(model),
-                                    .frame = avro_frame_for(schema_id, avro_tree_fingerprint(schema))};
+        *encoder = (result_writer){.settings = settings,
+                                   .format = format,
+                                   .model = string_of(model),
+                                   .frame = avro_frame_for(schema_id, avro_tree_fingerprint(schema))};
     } else if (schema) {
         fail_memory(error);
     }
@@ -36,7 +36,7 @@ result_encoder *result_encoder_new(const record_settings *settings, output_forma
     return encoder;
 }
 
-void result_encoder_free(result_encoder *encoder) {
+void result_writer_free(result_writer *encoder) {
     if (encoder) {
         buffer_free(&encoder->out);
         free(encoder);
@@ -48,10 +48,10 @@ static bool hand_over(const buffer *out, ht_string *bytes) {
     return !out->failed;
 }
 
-bool result_encode(result_encoder *encoder, const record_ticket *ticket, const ht_result *result,
-                   const record_source *source, ht_string *bytes) {
+bool result_write(result_writer *encoder, const record_passthrough *passthrough, const ht_result *result,
+                  const record_source *source, ht_string *bytes) {
     const record_settings *settings = encoder->settings;
-    const output_record record = {.ticket = ticket,
+    const output_record record = {.passthrough = passthrough,
                                   .found = result,
                                   .sentence_count = settings->sentences ? result->sentence_count : 0,
                                   .model = encoder->model,
@@ -69,7 +69,7 @@ bool result_encode(result_encoder *encoder, const record_ticket *ticket, const h
     return hand_over(&encoder->out, bytes);
 }
 
-bool rejection_encode(result_encoder *encoder, ht_string id, const rejection *why, ht_string *bytes) {
+bool rejection_write(result_writer *encoder, ht_string id, const rejection *why, ht_string *bytes) {
     scratch_clear(&encoder->out);
     rejection_write_json(&encoder->out, id, why);
     return hand_over(&encoder->out, bytes);

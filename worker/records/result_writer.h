@@ -13,7 +13,7 @@
 #define ENTITY_BYTES 18
 #define JSON_ENTITY_BYTES 130
 
-typedef struct result_encoder result_encoder;
+typedef struct result_writer result_writer;
 
 typedef struct {
     const char *topic;
@@ -22,16 +22,16 @@ typedef struct {
 } record_source;
 
 /* `model` is "NAME@HASH". It and the settings must outlive the encoder. `format` is usually settings->output_format. */
-result_encoder *result_encoder_new(const record_settings *settings, output_format format, const char *model,
-                                   int64_t schema_id, failure *error);
-void result_encoder_free(result_encoder *encoder);
+result_writer *result_writer_new(const record_settings *settings, output_format format, const char *model,
+                                 int64_t schema_id, failure *error);
+void result_writer_free(result_writer *encoder);
 
 /* `source` is NULL outside Kafka. The bytes last until the encoder's next call; JSON is one line, without its newline.
  * False: out of memory. */
-bool result_encode(result_encoder *encoder, const record_ticket *ticket, const ht_result *result,
-                   const record_source *source, ht_string *bytes);
+bool result_write(result_writer *encoder, const record_passthrough *passthrough, const ht_result *result,
+                  const record_source *source, ht_string *bytes);
 
 /* {"id": ..., "error": {"code": ..., "message": ...}}, whatever the encoder's format. Otherwise as above. */
-bool rejection_encode(result_encoder *encoder, ht_string id, const rejection *why, ht_string *bytes);
+bool rejection_write(result_writer *encoder, ht_string id, const rejection *why, ht_string *bytes);
 
 #endif

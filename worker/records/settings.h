@@ -36,7 +36,7 @@ typedef struct {
     string_list types;
     double min_score;
 
-    /* These two are for the producer. With OUTPUT_KEY_ID the key is the ticket's id, where it has one. */
+    /* These two are for the producer. With OUTPUT_KEY_ID the key is the passthrough's id, where it has one. */
     output_key key;
     output_timestamp timestamp;
 } record_settings;

@@ -21,8 +21,8 @@ typedef struct {
     crew *team;
     pthread_t thread;
     bool started;
-    record_decoder *decoder;
-    result_encoder *encoder;
+    record_reader *decoder;
+    result_writer *encoder;
 } hand;
 
 struct crew {
@@ -77,7 +77,7 @@ static bool submit(hand *self, job *record, ht_record *input) {
     crew *team = self->team;
     input->context = record;
     input->entity_bytes = team->options.settings->output_format == OUTPUT_JSON ? JSON_ENTITY_BYTES : ENTITY_BYTES;
-    const size_t room = room_of(team, record), merged = record->ticket->members.length;
+    const size_t room = room_of(team, record), merged = record->passthrough->members.length;
     input->max_result_bytes = room > merged ? room - merged : 0;
     if (!input->max_result_bytes) {
         set_too_large(record);
@@ -99,7 +99,7 @@ static bool submit(hand *self, job *record, ht_record *input) {
 
 /* Returns what `submit` does. */
 static bool start_job(hand *self, job *record) {
-    decoded_record decoded;
+    input_record decoded;
     if (job_header(record, TRUNCATED_HEADER).data) {
         reject(&decoded.why, REJECT_CUT_SHORT, "it is a dead letter that had to be shortened: send the original again");
         set_rejected(record, &decoded.why);
@@ -115,20 +115,20 @@ static bool start_job(hand *self, job *record) {
     schema_registry *registry = self->team->options.registry;
     record->schema_generation = registry ? registry_generation(registry) : 0;
     const record_message message = job_message(record);
-    switch (record_decode(self->decoder, &message, &decoded)) {
-    case DECODED:
-        record->ticket = decoded.ticket;
+    switch (record_read(self->decoder, &message, &decoded)) {
+    case RECORD_READY:
+        record->passthrough = decoded.passthrough;
         return submit(self, record, &decoded.record);
-    case DECODE_SKIPPED:
+    case RECORD_SKIPPED:
         record->outcome = JOB_SKIPPED;
         break;
-    case DECODE_REJECTED:
+    case RECORD_REJECTED:
         set_rejected(record, &decoded.why);
         break;
-    case DECODE_WAITING:
+    case RECORD_WAITING:
         record->outcome = JOB_PARKED;
         break;
-    case DECODE_NO_MEMORY:
+    case RECORD_NO_MEMORY:
         set_fault(record, NULL);
     }
     return false;
@@ -138,7 +138,7 @@ static void finish_job(hand *self, job *record, const ht_result *result) {
     ht_string bytes;
     if (result->error.status != HT_OK) {
         set_engine_error(record, &result->error);
-    } else if (!result_encode(self->encoder, record->ticket, result, &record->source, &bytes)) {
+    } else if (!result_write(self->encoder, record->passthrough, result, &record->source, &bytes)) {
         set_fault(record, NULL);
     } else if (bytes.length > room_of(self->team, record)) {
         set_too_large(record);
@@ -232,10 +232,10 @@ static int hands_for(const ht_engine_info *engine) {
 static bool start_hand(crew *team, hand *self, failure *error) {
     const crew_options *options = &team->options;
     self->team = team;
-    self->decoder = record_decoder_new(options->settings, registry_source(options->registry), error);
+    self->decoder = record_reader_new(options->settings, registry_source(options->registry), error);
     self->encoder = self->decoder
-                        ? result_encoder_new(options->settings, options->settings->output_format,
-                                             ht_engine_describe(options->engine)->model, options->schema_id, error)
+                        ? result_writer_new(options->settings, options->settings->output_format,
+                                            ht_engine_describe(options->engine)->model, options->schema_id, error)
                         : NULL;
     self->started =
         self->encoder && (!pthread_create(&self->thread, NULL, work, self) || fail(error, "cannot start a thread"));
@@ -291,8 +291,8 @@ void crew_free(crew *team) {
         if (self->started) {
             pthread_join(self->thread, NULL);
         }
-        record_decoder_free(self->decoder);
-        result_encoder_free(self->encoder);
+        record_reader_free(self->decoder);
+        result_writer_free(self->encoder);
     }
     reclaim_from_engine(team);
     jobs_free(&team->done);

@@ -44,7 +44,7 @@ static bool check_device(void *settings, const configuration *config, failure *e
     const char *number = strncmp(device, "cuda:", strlen("cuda:")) == 0 ? device + strlen("cuda:") : "";
     return (*number && !number[strspn(number, "0123456789")]) ||
            fail_usage(error, "model.device: it takes auto, cpu, cuda or cuda:N; not \"%s\"",
-                      display_excerpt(device, strlen(device)).text);
+                      sanitized_excerpt(device, strlen(device)).text);
 }
 
 const option_table model_options = {.options = OPTIONS, .size = sizeof(model_settings), .finish = check_device};

@@ -81,7 +81,7 @@ static void every_entity_opens_and_closes_within_the_width(void **state) {
         assert_int_equal(occurrences(buffer_text(&drawn), "└"), count);
         assert_int_equal(occurrences(buffer_text(&drawn), "┘"), count);
         for (const char *line = buffer_text(&drawn); *line; line += strcspn(line, "\n") + 1) {
-            assert_in_range(display_width(line, strcspn(line, "\n")), 0, columns);
+            assert_in_range(sanitized_width(line, strcspn(line, "\n")), 0, columns);
         }
         buffer_free(&drawn);
         buffer_free(&text);

@@ -94,11 +94,11 @@ static void read_with_damaged_schema(ht_string message, uint64_t *seed) {
     avro_tree *tree = avro_tree_parse((ht_string){buffer_text(&text), text.length}, &error);
     assert_true(tree || error.status == STATUS_USAGE);
     if (tree) {
-        document record = {0};
+        value_tree record = {0};
         rejection why;
-        avro_read_document(&record, tree, message, CONFLUENT_FRAME_BYTES, (record_limits){4096, 64}, &why);
-        assert_true(document_count(&record) <= 65536 + 4096);
-        document_free(&record);
+        avro_read_tree(&record, tree, message, CONFLUENT_FRAME_BYTES, (record_limits){4096, 64}, &why);
+        assert_true(value_tree_count(&record) <= 65536 + 4096);
+        value_tree_free(&record);
     }
     avro_tree_free(tree);
     buffer_free(&text);
@@ -110,8 +110,8 @@ static void one_round(uint64_t *seed) {
     buffer bytes = {0};
     buffer_append(&bytes, FRAME, CONFLUENT_FRAME_BYTES);
     add_value(&bytes, avro_tree_root(test->schema), seed, 0);
-    const decode_status whole = assert_sound_outcome(test, (ht_string){bytes.data, bytes.length});
-    assert_true(whole != DECODE_REJECTED || test->decoded.why.code == REJECT_INVALID_UTF8);
+    const record_status whole = assert_sound_outcome(test, (ht_string){bytes.data, bytes.length});
+    assert_true(whole != RECORD_REJECTED || test->decoded.why.code == REJECT_INVALID_UTF8);
     if (random_between(seed, 0, 3) == 0) {
         read_with_damaged_schema((ht_string){bytes.data, bytes.length}, seed);
     }

@@ -48,7 +48,7 @@ static void assert_read_as_jansson_does(ht_string text) {
     const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
     json_error_t fault;
     json_t *theirs = json_loadb(text.data, text.length, flags, &fault);
-    document record = {0};
+    value_tree record = {0};
     rejection why;
     const bool read = json_read(&record, text, 0, 64, &why);
     /* jansson drops a NUL byte that follows a number or a word. */
@@ -57,14 +57,14 @@ static void assert_read_as_jansson_does(ht_string text) {
     }
     if (read && theirs) {
         buffer again = {0};
-        assert_true(render_json(&again, document_root(&record), SIZE_MAX));
+        assert_true(render_json(&again, value_tree_root(&record), SIZE_MAX));
         json_t *ours = json_loadb(again.data, again.length, flags, NULL);
         assert_true(json_equal(ours, theirs));
         json_decref(ours);
         buffer_free(&again);
     }
     json_decref(theirs);
-    document_free(&record);
+    value_tree_free(&record);
 }
 
 static harness *test;

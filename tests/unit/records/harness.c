@@ -52,8 +52,8 @@ static bool set_up(harness *test, const char *schema, const char *const *setting
     }
     test->settings = config_settings(test->config, &record_options);
     test->source = (schema_source){find, test->schema};
-    test->decoder = record_decoder_new(test->settings, schema ? &test->source : NULL, error);
-    test->encoder = result_encoder_new(test->settings, OUTPUT_JSON, "m@0", NO_SCHEMA_ID, error);
+    test->decoder = record_reader_new(test->settings, schema ? &test->source : NULL, error);
+    test->encoder = result_writer_new(test->settings, OUTPUT_JSON, "m@0", NO_SCHEMA_ID, error);
     return test->decoder && test->encoder;
 }
 
@@ -67,9 +67,9 @@ harness *harness_new(const char *schema, const char *const *settings) {
 }
 
 void harness_free(harness *test) {
-    ticket_free(test->decoded.ticket);
-    record_decoder_free(test->decoder);
-    result_encoder_free(test->encoder);
+    passthrough_free(test->decoded.passthrough);
+    record_reader_free(test->decoder);
+    result_writer_free(test->encoder);
     avro_tree_free(test->schema);
     config_free(test->config);
     buffer_free(&test->message);
@@ -86,15 +86,15 @@ failure refusal_of(const char *const *settings) {
     return error;
 }
 
-decode_status harness_decode(harness *test, record_message message) {
-    ticket_free(test->decoded.ticket);
+record_status harness_decode(harness *test, record_message message) {
+    passthrough_free(test->decoded.passthrough);
     buffer_free(&test->message);
     test->message.data = malloc(message.value.length ? message.value.length : 1);
     if (message.value.length) {
         memcpy(test->message.data, message.value.data, message.value.length);
     }
     message.value.data = test->message.data;
-    return record_decode(test->decoder, &message, &test->decoded);
+    return record_read(test->decoder, &message, &test->decoded);
 }
 
 static void show(buffer *line, const char *before, ht_string text) {
@@ -105,28 +105,28 @@ static void show(buffer *line, const char *before, ht_string text) {
 }
 
 const char *outcome(harness *test, record_message message) {
-    const decode_status status = harness_decode(test, message);
-    const decoded_record *out = &test->decoded;
-    if (status != DECODED && status != DECODE_REJECTED) {
-        return status == DECODE_SKIPPED ? "skipped" : status == DECODE_WAITING ? "waiting" : "no memory";
+    const record_status status = harness_decode(test, message);
+    const input_record *out = &test->decoded;
+    if (status != RECORD_READY && status != RECORD_REJECTED) {
+        return status == RECORD_SKIPPED ? "skipped" : status == RECORD_WAITING ? "waiting" : "no memory";
     }
     buffer *line = &test->line;
     buffer_clear(line);
     show(line, out->id.data ? "#" : "-", out->id);
-    if (status == DECODE_REJECTED) {
+    if (status == RECORD_REJECTED) {
         buffer_printf(line, " %s: %s", reject_name(out->why.code), out->why.message);
         return buffer_text(line);
     }
-    for (size_t field = 0; field < out->ticket->field_count; field++) {
-        show(line, " ", out->ticket->fields[field]);
+    for (size_t field = 0; field < out->passthrough->field_count; field++) {
+        show(line, " ", out->passthrough->fields[field]);
         buffer_put(line, '=');
         for (size_t i = field; i < (out->record.tokens ? out->record.part_count : field + 1); i++) {
             show(line, i > field ? "|" : "", out->record.parts[i]);
         }
     }
-    for (size_t i = 0; i < out->ticket->copied_count; i++) {
-        show(line, " +", out->ticket->copied[i].path);
-        show(line, "=", out->ticket->copied[i].value);
+    for (size_t i = 0; i < out->passthrough->copied_count; i++) {
+        show(line, " +", out->passthrough->copied[i].path);
+        show(line, "=", out->passthrough->copied[i].value);
     }
     return buffer_text(line);
 }

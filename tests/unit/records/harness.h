@@ -26,9 +26,9 @@ typedef struct {
     const record_settings *settings;
     avro_tree *schema;
     schema_source source;
-    record_decoder *decoder;
-    result_encoder *encoder; /* Of JSON. */
-    decoded_record decoded;
+    record_reader *decoder;
+    result_writer *encoder; /* Of JSON. */
+    input_record decoded;
     buffer message, line;
 } harness;
 
@@ -46,7 +46,7 @@ void harness_free(harness *test);
 failure refusal_of(const char *const *settings);
 
 /* Decodes a copy that has not a byte to spare, so that a sanitizer sees any read past its end. */
-decode_status harness_decode(harness *test, record_message message);
+record_status harness_decode(harness *test, record_message message);
 
 /* `#ID field=text field=text +copied=value`, `#ID tokens=a|b`, `#ID CODE: MESSAGE`, `skipped` or `waiting`. */
 const char *outcome(harness *test, record_message message);

@@ -43,37 +43,37 @@ static void assert_utf8(ht_string text) {
     assert_int_equal(ht_utf8_check(text), text.length);
 }
 
-static void assert_ticket_is_text(const record_ticket *ticket) {
-    assert_utf8(ticket->id);
-    assert_utf8(ticket->members);
-    for (size_t i = 0; i < ticket->copied_count; i++) {
-        assert_utf8(ticket->copied[i].path);
-        assert_utf8(ticket->copied[i].value);
+static void assert_passthrough_is_text(const record_passthrough *passthrough) {
+    assert_utf8(passthrough->id);
+    assert_utf8(passthrough->members);
+    for (size_t i = 0; i < passthrough->copied_count; i++) {
+        assert_utf8(passthrough->copied[i].path);
+        assert_utf8(passthrough->copied[i].value);
     }
 }
 
-decode_status assert_sound_outcome(harness *test, ht_string message) {
-    const decode_status status = harness_decode(test, (record_message){.value = message});
-    const decoded_record *out = &test->decoded;
-    assert_int_not_equal(status, DECODE_NO_MEMORY);
+record_status assert_sound_outcome(harness *test, ht_string message) {
+    const record_status status = harness_decode(test, (record_message){.value = message});
+    const input_record *out = &test->decoded;
+    assert_int_not_equal(status, RECORD_NO_MEMORY);
     assert_utf8(out->id);
-    if (status == DECODE_REJECTED) {
+    if (status == RECORD_REJECTED) {
         assert_utf8((ht_string){out->why.message, strlen(out->why.message)});
         assert_true(out->why.code < REJECT_COUNT && *out->why.message && !strpbrk(out->why.message, "\n\r\x1b"));
     }
-    if (status != DECODED) {
-        assert_null(out->ticket);
+    if (status != RECORD_READY) {
+        assert_null(out->passthrough);
         return status;
     }
     for (size_t i = 0; i < out->record.part_count; i++) {
         assert_utf8(out->record.parts[i]);
     }
-    assert_int_equal(out->ticket->field_count, out->record.tokens ? 1 : out->record.part_count);
-    assert_ticket_is_text(out->ticket);
+    assert_int_equal(out->passthrough->field_count, out->record.tokens ? 1 : out->record.part_count);
+    assert_passthrough_is_text(out->passthrough);
 
     ht_string bytes;
     json_error_t fault;
-    assert_true(result_encode(test->encoder, out->ticket, &(ht_result){0}, NULL, &bytes));
+    assert_true(result_write(test->encoder, out->passthrough, &(ht_result){0}, NULL, &bytes));
     json_t *result = json_loadb(bytes.data, bytes.length, JSON_ALLOW_NUL, &fault);
     assert_true(result || beyond_jansson(&fault));
     json_decref(result);

@@ -8,6 +8,6 @@
 void mutate(buffer *bytes, uint64_t *seed);
 
 /* Decodes the message. Its outcome has to be a rejection of one line, or UTF-8 text and a result that is JSON. */
-decode_status assert_sound_outcome(harness *test, ht_string message);
+record_status assert_sound_outcome(harness *test, ht_string message);
 
 #endif

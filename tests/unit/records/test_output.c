@@ -111,9 +111,9 @@ static void both_encodings_hold_the_same_record(void **state) {
     (void)state;
     harness *test = harness_new(NULL, SETTINGS("output.sentences=true", "output.offsets=utf16"));
     failure error;
-    result_encoder *avro = result_encoder_new(test->settings, OUTPUT_AVRO, "m@0", 0x01020304, &error);
+    result_writer *avro = result_writer_new(test->settings, OUTPUT_AVRO, "m@0", 0x01020304, &error);
     record_converter *converter = converter_new(test->settings, NULL, &error);
-    result_encoder *single = result_encoder_new(test->settings, OUTPUT_AVRO, "m@0", NO_SCHEMA_ID, &error);
+    result_writer *single = result_writer_new(test->settings, OUTPUT_AVRO, "m@0", NO_SCHEMA_ID, &error);
     const ht_string fields[] = {BYTES("title"), BYTES("p[2].text")};
     const copied_field copied[] = {{BYTES("url"), BYTES("é")}, {BYTES("a\\.b"), BYTES("")}};
     const ht_sentence sentences[] = {{0, 0, 9}, {1, 70, 20000}};
@@ -127,16 +127,16 @@ static void both_encodings_hold_the_same_record(void **state) {
         for (size_t i = 0; i < result.entity_count; i++) {
             entities[i] = random_entity(&seed);
         }
-        const record_ticket ticket = {
+        const record_passthrough passthrough = {
             round % 5 ? BYTES("s1") : (ht_string){0}, fields, 2, copied, round / 3 % 3, {0}, 0};
         const record_source *source = round % 7 ? &(record_source){"in", round, (int64_t)round << 40U} : NULL;
         ht_string binary, text, object;
-        assert_true(result_encode(avro, &ticket, &result, source, &binary));
-        assert_true(result_encode(test->encoder, &ticket, &result, source, &text));
-        assert_true(result_encode(single, &ticket, &result, source, &object));
+        assert_true(result_write(avro, &passthrough, &result, source, &binary));
+        assert_true(result_write(test->encoder, &passthrough, &result, source, &text));
+        assert_true(result_write(single, &passthrough, &result, source, &object));
         assert_true(binary.length >= ENTITY_BYTES * result.entity_count);
         converted_record line;
-        assert_int_equal(convert_to_json(converter, &(record_message){.value = object}, &line), DECODED);
+        assert_int_equal(convert_to_json(converter, &(record_message){.value = object}, &line), RECORD_READY);
         json_t *views[] = {read_by_library(entities_schema, binary),
                            json_loadb(text.data, text.length, JSON_ALLOW_NUL, NULL),
                            json_loadb(line.bytes.data, line.bytes.length, JSON_ALLOW_NUL, NULL)};
@@ -145,8 +145,8 @@ static void both_encodings_hold_the_same_record(void **state) {
             json_decref(views[i]);
         }
     }
-    result_encoder_free(avro);
-    result_encoder_free(single);
+    result_writer_free(avro);
+    result_writer_free(single);
     converter_free(converter);
     harness_free(test);
 }
@@ -164,7 +164,7 @@ static void assert_result(const char *const *settings, const char *wanted) {
     assert_outcome(test, "{\"entities\": 0, \"id\": 7,\n \"text\": \"\\u00e9\", \"n\": [1.50], \"headtail\": 0}",
                    "#7 *");
     ht_string bytes;
-    assert_true(result_encode(test->encoder, test->decoded.ticket, &result, NULL, &bytes));
+    assert_true(result_write(test->encoder, test->decoded.passthrough, &result, NULL, &bytes));
     assert_json_text(bytes, wanted);
     harness_free(test);
 }
@@ -179,10 +179,10 @@ static void json_has_the_documented_shapes(void **state) {
 
     harness *test = harness_new(NULL, SETTINGS("output.merge=true"));
     ht_string bytes;
-    assert_true(rejection_encode(test->encoder, (ht_string){0}, &(rejection){REJECT_CUT_SHORT, "why"}, &bytes));
+    assert_true(rejection_write(test->encoder, (ht_string){0}, &(rejection){REJECT_CUT_SHORT, "why"}, &bytes));
     assert_json_text(bytes, "{'id':null,'error':{'code':'cut_short','message':'why'}}");
     failure error;
-    assert_null(result_encoder_new(test->settings, OUTPUT_AVRO, "m@0", NO_SCHEMA_ID, &error));
+    assert_null(result_writer_new(test->settings, OUTPUT_AVRO, "m@0", NO_SCHEMA_ID, &error));
     assert_non_null(strstr(error.message, "output.format"));
     harness_free(test);
 }
@@ -195,7 +195,7 @@ static void assert_input(const char *const *settings, const char *json, const ch
     append_json(&test->line, json);
     converted_record out;
     assert_int_equal(convert_to_input(converter, (ht_string){test->line.data, test->line.length}, 0x01020304, &out),
-                     DECODED);
+                     RECORD_READY);
     json_t *record = wanted ? read_by_library(sentence_schema, out.bytes) : NULL;
     char *text = json_dumps(record, JSON_COMPACT);
     assert_json_text(text ? (ht_string){text, strlen(text)} : out.bytes, wanted ? wanted : json);

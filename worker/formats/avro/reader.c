@@ -7,7 +7,7 @@ enum { MAX_DECIMAL_BYTES = 16 };
 
 typedef struct {
     const char *start, *at, *end;
-    document *record;
+    value_tree *record;
     size_t max_values;
     size_t symbol_room; /* A symbol takes a byte or two, however long its name is. */
     int depth, max_depth;
@@ -65,7 +65,7 @@ static bool read_bytes(avro_reader *in, ht_string *bytes) {
     return read_between(in, 0, INT64_MAX, "a negative length", &length) && read_fixed(in, (size_t)length, bytes);
 }
 
-static bool read_real(avro_reader *in, bool single, datum *item) {
+static bool read_real(avro_reader *in, bool single, value_node *item) {
     ht_string bytes = {0};
     if (!read_fixed(in, single ? sizeof(float) : sizeof(double), &bytes)) {
         return false;
@@ -84,20 +84,20 @@ static bool read_real(avro_reader *in, bool single, datum *item) {
 }
 
 /* A string is checked for UTF-8 only where it is used. */
-static bool read_string(avro_reader *in, const schema_type *type, datum *item) {
+static bool read_string(avro_reader *in, const schema_type *type, value_node *item) {
     ht_string bytes = {0};
     if (!(type->kind == TYPE_FIXED ? read_fixed(in, type->size, &bytes) : read_bytes(in, &bytes))) {
         return false;
     }
     const bool decimal = type->scale >= 0 && bytes.length <= MAX_DECIMAL_BYTES;
-    *item = (datum){.kind = decimal ? VALUE_DECIMAL : VALUE_BYTES,
-                    .data = bytes.data,
-                    .length = (uint32_t)bytes.length,
-                    .scale = (uint8_t)type->scale};
+    *item = (value_node){.kind = decimal ? VALUE_DECIMAL : VALUE_BYTES,
+                         .data = bytes.data,
+                         .length = (uint32_t)bytes.length,
+                         .scale = (uint8_t)type->scale};
     return true;
 }
 
-static bool read_symbol(avro_reader *in, const schema_type *type, datum *item) {
+static bool read_symbol(avro_reader *in, const schema_type *type, value_node *item) {
     int64_t index = 0;
     if (!read_between(in, 0, (int64_t)type->part_count - 1, "a symbol that its enum lacks", &index)) {
         return false;
@@ -107,11 +107,11 @@ static bool read_symbol(avro_reader *in, const schema_type *type, datum *item) {
         return reject(in->why, REJECT_TOO_LARGE, "the record's enum symbols, spelt out, pass input.max_bytes");
     }
     in->symbol_room -= symbol.length;
-    *item = (datum){.kind = VALUE_STRING, .data = symbol.data, .length = (uint32_t)symbol.length};
+    *item = (value_node){.kind = VALUE_STRING, .data = symbol.data, .length = (uint32_t)symbol.length};
     return true;
 }
 
-static bool read_scalar(avro_reader *in, const schema_type *type, datum *item) {
+static bool read_scalar(avro_reader *in, const schema_type *type, value_node *item) {
     switch (type->kind) {
     case TYPE_NULL:
         return true;
@@ -119,7 +119,7 @@ static bool read_scalar(avro_reader *in, const schema_type *type, datum *item) {
         if (in->at == in->end) {
             return cut_short(in);
         }
-        *item = (datum){.kind = VALUE_BOOLEAN, .integer = (unsigned char)*in->at++};
+        *item = (value_node){.kind = VALUE_BOOLEAN, .integer = (unsigned char)*in->at++};
         return item->integer <= 1 || invalid(in, in->at - 1, "a boolean that is neither 0 nor 1");
     case TYPE_INT:
         item->kind = VALUE_INTEGER;
@@ -172,19 +172,20 @@ static bool read_container(avro_reader *in, const schema_type *type, ht_string n
         return reject(in->why, REJECT_TOO_DEEP, "the Avro is nested more than %d deep (input.max_depth) at byte %zu",
                       in->max_depth, offset_of(in, in->at));
     }
-    const size_t index = document_count(in->record);
-    if (!document_add(in->record, name, (datum){.kind = type->kind == TYPE_ARRAY ? VALUE_ARRAY : VALUE_OBJECT})) {
+    const size_t index = value_tree_count(in->record);
+    if (!value_tree_add(in->record, name,
+                        (value_node){.kind = type->kind == TYPE_ARRAY ? VALUE_ARRAY : VALUE_OBJECT})) {
         return false;
     }
     in->depth++;
     const bool read = type->kind == TYPE_RECORD ? read_fields(in, type) : read_blocks(in, type);
     in->depth--;
-    document_close(in->record, index);
+    value_tree_close(in->record, index);
     return read;
 }
 
 static bool read_value(avro_reader *in, const schema_type *type, ht_string name) {
-    if (document_count(in->record) == in->max_values) {
+    if (value_tree_count(in->record) == in->max_values) {
         return reject(in->why, REJECT_TOO_LARGE,
                       "%zu bytes of Avro unfold to more than %zu values: a record may hold %d for each of its bytes, "
                       "and about as many in all as input.max_bytes",
@@ -200,12 +201,12 @@ static bool read_value(avro_reader *in, const schema_type *type, ht_string name)
     if (type->kind == TYPE_RECORD || type->kind == TYPE_ARRAY || type->kind == TYPE_MAP) {
         return read_container(in, type, name);
     }
-    datum item = {.kind = VALUE_NULL};
-    return read_scalar(in, type, &item) && document_add(in->record, name, item);
+    value_node item = {.kind = VALUE_NULL};
+    return read_scalar(in, type, &item) && value_tree_add(in->record, name, item);
 }
 
-bool avro_read_document(document *record, const avro_tree *schema, ht_string message, size_t start,
-                        record_limits limits, rejection *why) {
+bool avro_read_tree(value_tree *record, const avro_tree *schema, ht_string message, size_t start, record_limits limits,
+                    rejection *why) {
     const size_t earned = VALUES_PER_BYTE * message.length;
     avro_reader in = {.start = message.data,
                       .at = message.data + start,
@@ -215,7 +216,7 @@ bool avro_read_document(document *record, const avro_tree *schema, ht_string mes
                       .symbol_room = limits.max_bytes,
                       .max_depth = limits.max_depth,
                       .why = why};
-    document_clear(record);
+    value_tree_clear(record);
     return read_value(&in, avro_tree_root(schema), (ht_string){0}) &&
            (in.at == in.end || invalid(&in, in.at, "bytes are left over"));
 }

@@ -12,7 +12,7 @@ typedef struct {
 } record_limits;
 
 /* Reads the one value that fills the message from `start` on. After a fault the document holds what came before it. */
-bool avro_read_document(document *record, const avro_tree *schema, ht_string message, size_t start,
-                        record_limits limits, rejection *why);
+bool avro_read_tree(value_tree *record, const avro_tree *schema, ht_string message, size_t start, record_limits limits,
+                    rejection *why);
 
 #endif

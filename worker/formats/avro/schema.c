@@ -41,7 +41,7 @@ static const char *string_member(const json_t *object, const char *name) {
 }
 
 static schema_type *wrong(failure *error, const char *fault, const char *name) {
-    fail_usage(error, "%s \"%s\"", fault, display_excerpt(name, strlen(name)).text);
+    fail_usage(error, "%s \"%s\"", fault, sanitized_excerpt(name, strlen(name)).text);
     return NULL;
 }
 
@@ -285,7 +285,7 @@ bool avro_tree_add(avro_tree *tree, ht_string text, failure *error) {
     free(plain);
     if (!schema && json_error_code(&fault) != json_error_out_of_memory) {
         return fail_usage(error, "line %d is not JSON: %s", fault.line,
-                          display_excerpt(fault.text, strlen(fault.text)).text);
+                          sanitized_excerpt(fault.text, strlen(fault.text)).text);
     }
     if (json_array_append_new(tree->kept, schema)) {
         return fail_memory(error);

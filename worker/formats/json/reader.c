@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *start, *at, *end;
-    document *record;
+    value_tree *record;
     int depth, max_depth;
     bool bad_text; /* `why` holds the first string that is not Unicode. Reading goes on, for the record's id. */
     rejection *why;
@@ -176,7 +176,7 @@ static bool read_digits(json_reader *in) {
     return in->at > first || expected(in, "a digit");
 }
 
-static bool read_word(json_reader *in, ht_string name, const char *word, datum meaning) {
+static bool read_word(json_reader *in, ht_string name, const char *word, value_node meaning) {
     const char *const first = in->at;
     for (; *word; word++) {
         if (!take(in, *word)) {
@@ -184,14 +184,15 @@ static bool read_word(json_reader *in, ht_string name, const char *word, datum m
             return expected(in, "a value");
         }
     }
-    return document_add(in->record, name, meaning);
+    return value_tree_add(in->record, name, meaning);
 }
 
 static bool read_number(json_reader *in, ht_string name) {
     const char *const first = in->at;
     const bool negative = take(in, '-');
     if (peek(in) == 'I') {
-        return read_word(in, name, "Infinity", (datum){.kind = VALUE_DOUBLE, .real = negative ? -INFINITY : INFINITY});
+        return read_word(in, name, "Infinity",
+                         (value_node){.kind = VALUE_DOUBLE, .real = negative ? -INFINITY : INFINITY});
     }
     if ((!take(in, '0') && !read_digits(in)) || (take(in, '.') && !read_digits(in))) {
         return false;
@@ -202,7 +203,8 @@ static bool read_number(json_reader *in, ht_string name) {
             return false;
         }
     }
-    return document_add(in->record, name, (datum){.kind = VALUE_NUMBER, .data = first, .length = in->at - first});
+    return value_tree_add(in->record, name,
+                          (value_node){.kind = VALUE_NUMBER, .data = first, .length = in->at - first});
 }
 
 static bool read_value(json_reader *in, ht_string name);
@@ -240,15 +242,15 @@ static bool read_container(json_reader *in, ht_string name, value_kind kind) {
         return reject(in->why, REJECT_TOO_DEEP, "the JSON is nested more than %d deep (input.max_depth) at byte %zu",
                       in->max_depth, (size_t)(in->at - in->start));
     }
-    const size_t index = document_count(in->record);
-    if (!document_add(in->record, name, (datum){.kind = kind})) {
+    const size_t index = value_tree_count(in->record);
+    if (!value_tree_add(in->record, name, (value_node){.kind = kind})) {
         return false;
     }
     in->at++;
     in->depth++;
     const bool read = read_items(in, kind == VALUE_OBJECT);
     in->depth--;
-    document_close(in->record, index);
+    value_tree_close(in->record, index);
     return read;
 }
 
@@ -256,10 +258,10 @@ static bool read_value(json_reader *in, ht_string name) {
     skip_space(in);
     if (take(in, '"')) {
         ht_string text;
-        return read_string(in, &text) && document_add(in->record, name,
-                                                      (datum){.kind = text.data ? VALUE_STRING : VALUE_NULL,
-                                                              .data = text.data,
-                                                              .length = (uint32_t)text.length});
+        return read_string(in, &text) && value_tree_add(in->record, name,
+                                                        (value_node){.kind = text.data ? VALUE_STRING : VALUE_NULL,
+                                                                     .data = text.data,
+                                                                     .length = (uint32_t)text.length});
     }
     const int next = peek(in);
     switch (next) {
@@ -268,13 +270,13 @@ static bool read_value(json_reader *in, ht_string name) {
     case '[':
         return read_container(in, name, VALUE_ARRAY);
     case 'n':
-        return read_word(in, name, "null", (datum){.kind = VALUE_NULL});
+        return read_word(in, name, "null", (value_node){.kind = VALUE_NULL});
     case 't':
-        return read_word(in, name, "true", (datum){.kind = VALUE_BOOLEAN, .integer = 1});
+        return read_word(in, name, "true", (value_node){.kind = VALUE_BOOLEAN, .integer = 1});
     case 'f':
-        return read_word(in, name, "false", (datum){.kind = VALUE_BOOLEAN});
+        return read_word(in, name, "false", (value_node){.kind = VALUE_BOOLEAN});
     case 'N':
-        return read_word(in, name, "NaN", (datum){.kind = VALUE_DOUBLE, .real = NAN});
+        return read_word(in, name, "NaN", (value_node){.kind = VALUE_DOUBLE, .real = NAN});
     default:
         return next == '-' || next == 'I' || (next >= '0' && next <= '9') ? read_number(in, name)
                                                                           : expected(in, "a value");
@@ -290,14 +292,14 @@ size_t json_start(ht_string message, size_t start) {
     return (size_t)(in.at - message.data);
 }
 
-bool json_read(document *record, ht_string message, size_t start, int max_depth, rejection *why) {
+bool json_read(value_tree *record, ht_string message, size_t start, int max_depth, rejection *why) {
     json_reader in = {.start = message.data,
                       .at = message.data + json_start(message, start),
                       .end = message.data + message.length,
                       .record = record,
                       .max_depth = max_depth,
                       .why = why};
-    document_clear(record);
+    value_tree_clear(record);
     if (!read_value(&in, (ht_string){0})) {
         return false;
     }

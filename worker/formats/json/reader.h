@@ -10,6 +10,6 @@ size_t json_start(ht_string message, size_t start);
 
 /* Reads the one value that fills the message from `start` on. Beyond RFC 8259 it takes a BOM, and the NaN and Infinity
  * that Python writes. After a fault the document holds what could be read, so that the record can still be named. */
-bool json_read(document *record, ht_string message, size_t start, int max_depth, rejection *why);
+bool json_read(value_tree *record, ht_string message, size_t start, int max_depth, rejection *why);
 
 #endif

@@ -39,12 +39,12 @@ bool schemas_await(schema_registry *registry, failure *error) {
 
 bool schemas_convert(schema_registry *registry, record_converter *converter, const record_message *message,
                      converted_record *out, failure *error) {
-    decode_status status;
-    while ((status = convert_to_json(converter, message, out)) == DECODE_WAITING) {
+    record_status status;
+    while ((status = convert_to_json(converter, message, out)) == RECORD_WAITING) {
         if (!schemas_await(registry, error)) {
             return false;
         }
     }
-    out->bytes = status == DECODED ? out->bytes : (ht_string){0};
-    return status != DECODE_NO_MEMORY || fail_memory(error);
+    out->bytes = status == RECORD_READY ? out->bytes : (ht_string){0};
+    return status != RECORD_NO_MEMORY || fail_memory(error);
 }

@@ -90,7 +90,7 @@ static bool check_topic_name(const char *key, const char *topic, failure *error)
     const size_t legal = strspn(topic, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
     return (length && legal == length && length <= MAX_TOPIC_NAME) ||
            fail_usage(error, "%s: \"%s\" is not a topic's name, which has 1 to %d letters, digits, '.', '_' and '-'",
-                      key, display_excerpt(topic, length).text, MAX_TOPIC_NAME);
+                      key, sanitized_excerpt(topic, length).text, MAX_TOPIC_NAME);
 }
 
 static bool check_input(const char *topic, failure *error) {
@@ -100,7 +100,7 @@ static bool check_input(const char *topic, failure *error) {
     regex_t compiled;
     if (regcomp(&compiled, topic, REG_EXTENDED | REG_NOSUB)) {
         return fail_usage(error, "input.topics: %s is not a regular expression",
-                          display_excerpt(topic, strlen(topic)).text);
+                          sanitized_excerpt(topic, strlen(topic)).text);
     }
     regfree(&compiled);
     return true;

@@ -35,11 +35,11 @@ static size_t carry_headers(const job *record, unsigned drops, rd_kafka_headers_
 }
 
 static bool is_keyed_by_id(const job *record, const record_settings *settings) {
-    return settings->key == OUTPUT_KEY_ID && record->ticket && record->ticket->id.data;
+    return settings->key == OUTPUT_KEY_ID && record->passthrough && record->passthrough->id.data;
 }
 
 static ht_string result_key(const job *record, const record_settings *settings) {
-    return is_keyed_by_id(record, settings) ? record->ticket->id : record->key;
+    return is_keyed_by_id(record, settings) ? record->passthrough->id : record->key;
 }
 
 static unsigned result_drops(const job *record, const record_settings *settings) {

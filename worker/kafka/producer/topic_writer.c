@@ -156,13 +156,13 @@ static bool produce(feeder *in, ht_string key, ht_string value, failure *error) 
 feed_outcome feeder_send(feeder *in, ht_string line, bool json, rejection *why, failure *error) {
     line = json || in->records->input_format == INPUT_TEXT ? line : wrap_text(in, line);
     converted_record message;
-    const decode_status status =
-        in->wrapped.failed ? DECODE_NO_MEMORY : convert_to_input(in->converter, line, in->schema_id, &message);
-    if (status == DECODE_REJECTED) {
+    const record_status status =
+        in->wrapped.failed ? RECORD_NO_MEMORY : convert_to_input(in->converter, line, in->schema_id, &message);
+    if (status == RECORD_REJECTED) {
         *why = message.why;
         return FEED_REJECTED;
     }
-    if (status != DECODED) {
+    if (status != RECORD_READY) {
         fail_memory(error);
         return FEED_FAILED;
     }

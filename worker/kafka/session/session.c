@@ -300,12 +300,12 @@ static void size_budgets(stream *self) {
 
 bool stream_check_settings(const stream_settings *settings, const record_settings *records, schema_registry *registry,
                            failure *error) {
-    record_decoder *decoder = record_decoder_new(records, registry_source(registry), error);
-    result_encoder *encoder =
-        decoder ? result_encoder_new(records, records->output_format, "", NO_SCHEMA_ID, error) : NULL;
+    record_reader *decoder = record_reader_new(records, registry_source(registry), error);
+    result_writer *encoder =
+        decoder ? result_writer_new(records, records->output_format, "", NO_SCHEMA_ID, error) : NULL;
     const bool ok = encoder != NULL;
-    record_decoder_free(decoder);
-    result_encoder_free(encoder);
+    record_reader_free(decoder);
+    result_writer_free(encoder);
     return ok && stream_refuse_loops(settings, error);
 }
 
