@@ -63,14 +63,19 @@ class Targets:
     tail: Tensor
     type: Tensor
     score: Tensor
+    marked: Tensor  # (types), false for a type on which the batch's corpus is silent
 
     @staticmethod
-    def of(sentences: Sequence[Sentence], types: Sequence[str], device: torch.device) -> "Targets":
+    def of(
+        sentences: Sequence[Sentence], types: Sequence[str], device: torch.device, marked: Sequence[str] = ()
+    ) -> "Targets":
+        """With no `marked` types, the sentences mark all of `types`."""
         entities = [(index, span) for index, sentence in enumerate(sentences) for span in sentence.entities]
         rows = [(index, span.start, span.end - 1, types.index(span.type)) for index, span in entities]
         columns = torch.tensor(rows, dtype=torch.long, device=device).reshape(-1, 4).unbind(1)
         scores = torch.tensor([span.score for _, span in entities], dtype=torch.float, device=device)
-        return Targets(columns[0], columns[1], columns[2], columns[3], scores)
+        is_marked = torch.tensor([not marked or name in marked for name in types], device=device)
+        return Targets(columns[0], columns[1], columns[2], columns[3], scores, is_marked)
 
 
 def like_lengths(sentences: Sequence[Sentence], pieces: int, chance: random.Random | None = None) -> list[list[int]]:

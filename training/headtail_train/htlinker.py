@@ -72,8 +72,12 @@ class HTLinker(Decoder):
         is_tail[(chosen.flatten().cumsum(0) - 1)[place], targets.tail, targets.type] = targets.score
         allowed = _from_head_on(mask, sentence, head)[..., None]
         entropy = functional.binary_cross_entropy_with_logits
+        if not targets.marked.all():
+            # A word may start an entity that the corpus does not mark. There the tails' own belief is the target.
+            belief = (logits.detach().sigmoid() * allowed * ~targets.marked).amax((1, 2))
+            is_head = is_head.index_put((sentence, head), torch.maximum(is_head[sentence, head], belief))
         head_loss = (entropy(head_logits, is_head, reduction="none") * mask).sum()
-        return head_loss + (entropy(logits, is_tail, reduction="none") * allowed).sum()
+        return head_loss + (entropy(logits, is_tail, reduction="none") * allowed * targets.marked).sum()
 
     def spans(self, states: Tensor, mask: Tensor, least_gate_logit: float) -> Spans:
         head_logits = self.head(states)[..., 0]

@@ -126,8 +126,8 @@ def lessons_of(model: Model, sources: Sequence[Source]) -> tuple[list[Lesson], d
     return lessons, dev
 
 
-def epoch_batches(lessons: Sequence[Lesson], recipe: Recipe, epoch: int) -> list[tuple[str, list[Sentence]]]:
-    """Each batch and the group that it teaches. The same arguments give the same batches, so a run can resume."""
+def epoch_batches(lessons: Sequence[Lesson], recipe: Recipe, epoch: int) -> list[tuple[Corpus, list[Sentence]]]:
+    """Each batch and the corpus that it is from. The same arguments give the same batches, so a run can resume."""
     chance = random.Random(f"{recipe.seed} {epoch}")
     batches = []
     for lesson in lessons:
@@ -136,6 +136,6 @@ def epoch_batches(lessons: Sequence[Lesson], recipe: Recipe, epoch: int) -> list
         order = list(range(total)) if count == total else random.Random(recipe.seed).sample(range(total), total)
         sentences = [lesson.sentences[order[(epoch * count + index) % total]] for index in range(count)]
         for indices in like_lengths(sentences, recipe.batch_pieces, chance):
-            batches.append((lesson.corpus.group, [sentences[index] for index in indices]))
+            batches.append((lesson.corpus, [sentences[index] for index in indices]))
     chance.shuffle(batches)
     return batches

@@ -25,6 +25,7 @@ class Corpus:
     dev: list[str] = field(default_factory=list)
     group: str = ""
     decoders: list[str] = field(default_factory=lambda: ["htlinker", "hit"])
+    types: list[str] = field(default_factory=list)  # the types that the corpus marks; by default all of its group's
     share: float = 1.0
     teacher: list[str] = field(default_factory=list)
     teacher_weight: float = 1.0

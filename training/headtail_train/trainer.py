@@ -22,7 +22,7 @@ from .htlinker import HTLinker
 from .lessons import epoch_batches, lessons_of, read_sources, texts_of, types_of
 from .optimiser import Optimiser
 from .progress import Progress, say
-from .recipe import Recipe, check, located, summary
+from .recipe import Corpus, Recipe, check, located, summary
 from .text import Sentence
 from .tuning import default_f1, tune
 
@@ -117,11 +117,11 @@ class Run:
                 self._save()
         return True
 
-    def _step(self, group: str, sentences: list[Sentence], done: float) -> float:
-        decoders, batch = self.model.decoders_of(group), Batch.of(sentences, self.model.device)
+    def _step(self, corpus: Corpus, sentences: list[Sentence], done: float) -> float:
+        decoders, batch = self.model.decoders_of(corpus.group), Batch.of(sentences, self.model.device)
         if self.recipe.masking:
             batch.mask(self.recipe.masking, self.model.tokenizer.mask_piece)
-        states, targets = self.model(batch), Targets.of(sentences, decoders[0].types, self.model.device)
+        states, targets = self.model(batch), Targets.of(sentences, decoders[0].types, self.model.device, corpus.types)
         loss = torch.stack([decoder.loss(states, batch.word_mask, targets) for decoder in decoders]).sum()
         loss = loss * _PIECES_IN_A_SENTENCE / self.recipe.batch_pieces
         torch.autograd.backward(loss)
