@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from headtail_train.encoder import Encoder
-from headtail_train.folder import load_model
-from headtail_train.tensors import stored_names
+from headtail_train.export.reader import load_model
+from headtail_train.export.tensors import stored_names
+from headtail_train.model.encoder import Encoder
 
 from .peers import VARIANTS, padded, start
 

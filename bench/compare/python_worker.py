@@ -10,12 +10,12 @@ from typing import Any
 
 import torch
 from confluent_kafka import Consumer, Producer
-from headtail_train.batches import Batch
-from headtail_train.folder import load_model
-from headtail_train.layers import Arithmetic
-from headtail_train.model import Model
-from headtail_train.scoring import candidates, group_scores, without_crossings
-from headtail_train.text import Sentence
+from headtail_train.data.batches import Batch
+from headtail_train.data.text import Sentence
+from headtail_train.export.reader import load_model
+from headtail_train.model.layers import Arithmetic
+from headtail_train.model.model import Model
+from headtail_train.model.scoring import candidates, group_scores, without_crossings
 from torch.nn.utils.rnn import pad_sequence
 
 from .avro import Codec

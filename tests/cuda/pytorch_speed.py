@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
-from headtail_train.encoder import Encoder
-from headtail_train.folder import load_model
+from headtail_train.export.reader import load_model
+from headtail_train.model.encoder import Encoder
 from torch import Tensor, nn
 from torch.nn import functional
 

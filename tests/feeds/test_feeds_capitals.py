@@ -4,8 +4,8 @@ import random
 import string
 
 import pytest
-from headtail_train.corpus import Example
-from headtail_train.text import Tokenizer
+from headtail_train.data.corpus import Example
+from headtail_train.data.text import Tokenizer
 from support import text_probe
 
 WORDS = ["US", "NATO", "Us", "Who", "WHO", "Japan", "Back", "Müller"]

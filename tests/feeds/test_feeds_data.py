@@ -7,15 +7,18 @@ from itertools import combinations
 import pytest
 import torch
 from headtail_train import oracle
-from headtail_train.batches import Batch
-from headtail_train.corpus import Example
+from headtail_train.data.batches import Batch
+from headtail_train.data.corpus import Example
 from headtail_train.errors import InputError
-from headtail_train.export import export
-from headtail_train.feeds import abstracts, finish, measure_news, news, restyle, scoring, teacher
-from headtail_train.feeds.labelled import Span, parse, read_rows, write_rows
-from headtail_train.feeds.names import Rules
-from headtail_train.feeds.patterns import Patterns
-from headtail_train.folder import load_encoder
+from headtail_train.export.reader import load_encoder
+from headtail_train.export.writer import export
+from recipes.common import abstracts, finish, restyle, scoring
+from recipes.common.labelled import Span, parse, read_rows, write_rows
+from recipes.news import measure as measure_news
+from recipes.news import prepare as news
+from recipes.news import teacher
+from recipes.news.names import Rules
+from recipes.news.patterns import Patterns
 from safetensors.torch import load_file, save_file
 
 TYPES = {"PER", "ORG", "LOC", "EVENT", "MISC"}

@@ -1,9 +1,9 @@
 """From the corpora's phrases to names."""
 
 import pytest
-from headtail_train.feeds.labelled import parse, spans_of_tags
-from headtail_train.feeds.names import Rules, mentions_of
-from headtail_train.feeds.review import gazetteer, is_fully_named, reviewed, with_known_inner_names
+from recipes.common.labelled import parse, spans_of_tags
+from recipes.news.names import Rules, mentions_of
+from recipes.news.review import gazetteer, is_fully_named, reviewed, with_known_inner_names
 
 RULES = Rules(["education", "magician", "settler", "continuity", "bill", "green"])
 

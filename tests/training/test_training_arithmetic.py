@@ -6,17 +6,18 @@ from pathlib import Path
 
 import pytest
 import torch
-from headtail_train import crf, oracle
-from headtail_train.batches import Batch, Targets
-from headtail_train.corpus import Example, Span
-from headtail_train.devices import place
-from headtail_train.folder import load_model
-from headtail_train.htlinker import HTLinker
-from headtail_train.layers import Arithmetic
-from headtail_train.native import library
-from headtail_train.teaching import load_teacher
-from headtail_train.text import Tokenizer
-from headtail_train.vocabulary import specialise
+from headtail_train import oracle
+from headtail_train.data.batches import Batch, Targets
+from headtail_train.data.corpus import Example, Span
+from headtail_train.data.text import Tokenizer
+from headtail_train.export.reader import load_model
+from headtail_train.model import crf
+from headtail_train.model.devices import place
+from headtail_train.model.htlinker import HTLinker
+from headtail_train.model.layers import Arithmetic
+from headtail_train.model.native import library
+from headtail_train.train.distill import load_teacher
+from headtail_train.train.vocabulary import specialise
 from torch.nn import functional
 
 TEXTS = [oracle.SAMPLE, "cells", "The human IL-2 promoter"]
@@ -148,6 +149,20 @@ def test_a_teacher_without_the_trainers_kernels_stays_close(tiny, monkeypatch):
     assert teacher.arithmetic is expected_arithmetic(own_kernels=False, frozen=True)
     batch = batch_of(exact, TEXTS)[1]
     assert (teacher(batch) - exact(batch)).norm() / exact(batch).norm() < 0.05
+
+
+@pytest.mark.parametrize(("has_gcc", "cause"), [(True, "-mno-such"), (False, "No such file or directory: 'gcc'")])
+def test_a_failed_compile_of_the_kernels_says_why(tmp_path, monkeypatch, capsys, has_gcc, cause):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    if not has_gcc:
+        monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(library, "_cpu_has_features", lambda: True)
+    monkeypatch.setattr(library, "_FLAGS", ["-mno-such"])
+    monkeypatch.setattr(library, "_library", library._library.__wrapped__)
+    assert not library.available()
+    said = capsys.readouterr().err
+    assert "could not be built" in said
+    assert cause in said
 
 
 def test_raw_text_is_cut_into_sentences_but_not_through_entities():

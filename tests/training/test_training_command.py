@@ -10,10 +10,10 @@ import torch
 from headtail_train import oracle
 from headtail_train.command import main
 from headtail_train.errors import InputError
-from headtail_train.lessons import read_sources
-from headtail_train.model import Model
-from headtail_train.optimiser import Optimiser
-from headtail_train.recipe import Corpus, Recipe, check, read_recipe
+from headtail_train.model.model import Model
+from headtail_train.train.dataset import read_sources
+from headtail_train.train.optimiser import Optimiser
+from headtail_train.train.recipe import Corpus, Recipe, check, read_recipe
 from safetensors.torch import load_file
 from support.program import ROOT, headtail
 

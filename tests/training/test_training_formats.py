@@ -3,9 +3,9 @@ import json
 
 import pytest
 from headtail_train.command import main
-from headtail_train.corpus import Span
+from headtail_train.data.corpus import Span
+from headtail_train.data.formats import read_examples
 from headtail_train.errors import InputError
-from headtail_train.formats import read_examples
 
 TOKENS = ["Bank", "of", "England", "cut", "#"]
 NESTED = [Span(0, 3, "ORG"), Span(2, 3, "LOC")]

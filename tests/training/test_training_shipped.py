@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from headtail_train.recipe import read_recipe, summary
+from headtail_train.train.recipe import read_recipe, summary
 from support.program import ROOT, headtail
 
 MODELS = sorted(path.parent for path in (ROOT / "models").glob("*/headtail.json"))

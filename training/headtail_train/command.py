@@ -7,11 +7,11 @@ from pathlib import Path
 
 import tomllib
 
-from .corpus import write_examples
+from .data.corpus import write_examples
+from .data.formats import READERS, read_examples
 from .errors import InputError
-from .formats import READERS, read_examples
 from .progress import say
-from .recipe import Corpus, Recipe, assign, read_recipe
+from .train.recipe import Corpus, Recipe, assign, read_recipe
 
 _INTERRUPTED = 130
 
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("headtail-train", description="Makes models for headtail. See docs/models.md.")
+    parser = argparse.ArgumentParser("headtail-train", description="Makes models for headtail. See docs/training.md.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     device = argparse.ArgumentParser(add_help=False)
     device.add_argument("--device", default="auto", help="cpu, cuda, cuda:N or mps (default: cuda if there is one)")
@@ -98,7 +98,7 @@ def _setting(text: str) -> tuple[str, object]:
 
 def _train(options: argparse.Namespace) -> int:
     recipe = recipe_of(options)
-    from .trainer import Run
+    from .train.trainer import Run
 
     work = options.work or Path(f"{options.out.resolve()}.work")
     if not Run(recipe, options.out, work, options.device).train():
@@ -117,7 +117,7 @@ def _convert(options: argparse.Namespace) -> int:
 
 def _label(options: argparse.Namespace) -> int:
     examples = [example for path in options.files for example in read_examples(path, may_be_text=True)]
-    from .teaching import group_of, label, load_teacher
+    from .train.distill import group_of, label, load_teacher
 
     teacher = load_teacher(options.model, options.device)
     write_examples(options.out, label(teacher, examples, group_of(teacher, options.group)))
@@ -126,11 +126,11 @@ def _label(options: argparse.Namespace) -> int:
 
 def _tune(options: argparse.Namespace) -> int:
     examples = [example for path in options.files for example in read_examples(path)]
-    from .export import write_settings
-    from .folder import read_json
-    from .lessons import cut
-    from .teaching import group_of, load_teacher
-    from .tuning import tune
+    from .export.writer import write_settings
+    from .files import read_json
+    from .train.dataset import cut
+    from .train.distill import group_of, load_teacher
+    from .train.tuning import tune
 
     model = load_teacher(options.model, options.device)
     group = group_of(model, options.group)

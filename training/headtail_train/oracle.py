@@ -7,16 +7,16 @@ from pathlib import Path
 
 import torch
 
-from .batches import Batch
-from .building import add_group
-from .encoder import Encoder
-from .export import export, smoothing
-from .folder import describe_base, load_model
-from .layers import Linear
-from .model import Model
-from .recipe import Recipe
-from .scoring import candidates, group_scores, without_crossings
-from .text import Sentence, Tokenizer
+from .data.batches import Batch
+from .data.text import Sentence, Tokenizer
+from .export.reader import describe_base, load_model
+from .export.writer import export, smoothing
+from .model.encoder import Encoder
+from .model.layers import Linear
+from .model.model import Model
+from .model.scoring import candidates, group_scores, without_crossings
+from .train.factory import add_group
+from .train.recipe import Recipe
 
 SpanKey = tuple[int, int, str]  # first word, last word, type
 

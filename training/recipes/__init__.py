@@ -1,1 +1,1 @@
-"""The training data and the measurements of the `news` and `pubmed` models. See docs/feeds.md."""
+"""The scripts that prepare the shipped models' data. They are not part of the installed package."""

@@ -1,4 +1,4 @@
-"""python -m headtail_train.feeds: prepares and measures the `news` and `pubmed` models."""
+"""Prepares the data of the shipped models, and measures them. Run it with training/ on PYTHONPATH."""
 
 import argparse
 import os
@@ -6,16 +6,21 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..errors import InputError
-from . import abstracts, measure_news, measure_pubmed, news
-from .finish import finish_news, finish_pubmed
-from .labelled import read_rows
+from headtail_train.errors import InputError
+
+from .biomed import prepare as biomed
+from .common import abstracts
+from .common.finish import finish_news, finish_pubmed
+from .common.labelled import read_rows
+from .news import measure as measure_news
+from .news import prepare as news
+from .pubmed import measure as measure_pubmed
 
 _START_SAMPLE = 240  # Sentences: about 6,000 pieces, twice the widest matrix's columns.
 
 
 def _prepare_news(options: argparse.Namespace) -> None:
-    from . import teacher  # PyTorch is slow to load, and the other commands do without it.
+    from .news import teacher  # PyTorch is slow to load, and the other commands do without it.
 
     news.prepare(options.corpora, options.out, teacher.label)
     rows = list(read_rows(options.out / "train.jsonl.gz"))
@@ -24,6 +29,11 @@ def _prepare_news(options: argparse.Namespace) -> None:
 
 def _prepare_pubmed(options: argparse.Namespace) -> None:
     abstracts.prepare(options.corpora, options.out)
+
+
+def _prepare_biomed(options: argparse.Namespace) -> None:
+    biomed.prepare(options.corpora, options.vocabularies, options.out)
+    biomed.write_start(options.start, options.out / "start")
 
 
 def _finish_news(options: argparse.Namespace) -> None:
@@ -35,7 +45,7 @@ def _finish_pubmed(options: argparse.Namespace) -> None:
 
 
 def _measure_news(options: argparse.Namespace) -> None:
-    from . import teacher
+    from .news import teacher
 
     models = (options.model, teacher.TEACHER)
     print(*measure_news.report(options.corpora, options.program, models, teacher.label, options.split), sep="\n")
@@ -48,11 +58,12 @@ def _measure_pubmed(options: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m headtail_train.feeds", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m recipes", description=__doc__)
     commands = parser.add_subparsers(required=True)
     for name, run, purpose in (
         ("prepare-news", _prepare_news, "derive the names to train on, and the adapters to start from"),
         ("prepare-pubmed", _prepare_pubmed, "cut BC5CDR's abstracts into sentences"),
+        ("prepare-biomed", _prepare_biomed, "filter and vary the biomedical corpora, and add inner names"),
         ("finish-news", _finish_news, "set a trained news model's threshold, longest name and reading rules"),
         ("finish-pubmed", _finish_pubmed, "keep a trained pubmed model from joining two chemicals or diseases"),
         ("measure-news", _measure_news, "score the news model beside dslim/bert-base-NER"),
@@ -66,6 +77,9 @@ def _parser() -> argparse.ArgumentParser:
             continue
         corpora = os.environ.get("CORPORA")
         command.add_argument("--corpora", type=Path, default=corpora, required=not corpora, help="default: $CORPORA")
+        if feed == "biomed":
+            command.add_argument("--vocabularies", type=Path, required=True, help="MeSH, HGNC, taxa and cell lines")
+            command.add_argument("--start", type=Path, default="models/genia-small", help="default: %(default)s")
         if step == "prepare":
             command.add_argument("out", type=Path, help="the folder to write to")
             continue
@@ -82,7 +96,7 @@ def main() -> int:
     try:
         options.run(options)
     except (InputError, OSError, subprocess.CalledProcessError) as error:
-        print(f"headtail_train.feeds: {error}", file=sys.stderr)
+        print(f"recipes: {error}", file=sys.stderr)
         return 1
     return 0
 

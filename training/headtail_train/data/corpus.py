@@ -2,13 +2,12 @@
 
 import gzip
 import json
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import InputError
+from ..files import write_whole
 
 
 class Span(NamedTuple):
@@ -47,20 +46,6 @@ class Example:
         return {key: value for key, value in fields.items() if value is not None}
 
 
-def read_text(path: Path) -> str:
-    """The file as text, unpacked if it is gzipped. Line ends are left as they are, since offsets may count them."""
-    try:
-        data = path.read_bytes()
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.decompress(data)
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: not UTF-8; convert the file with iconv") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-
-
 def checked_spans(spans: Iterable[Span], length: int) -> list[Span]:
     """In order and without duplicates. Raises ValueError for a span that is not within `length`."""
     unique = {}
@@ -80,11 +65,3 @@ def checked_spans(spans: Iterable[Span], length: int) -> list[Span]:
 def write_examples(path: Path, examples: Sequence[Example]) -> None:
     data = "".join(json.dumps(example.as_json(), ensure_ascii=False) + "\n" for example in examples).encode()
     write_whole(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(data)
-    partial.replace(path)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from tokenizers import PreTokenizedString, models, normalizers, pre_tokenizers
 
+from ..errors import InputError
 from .corpus import Example, Span
-from .errors import InputError
-from .spelling import recased, respell
+from .normalize import recased, respell
 
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+|[!-~]")
 _STOP = re.compile(r"[.!?]+[\"'’”)\]]*(?= +[\"'‘“(\[]?(\w))|\n")

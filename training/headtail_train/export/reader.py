@@ -1,22 +1,21 @@
 """Reads a model folder (docs/model-format.md), or a plain BERT encoder to build a model on."""
 
 import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from .corpus import read_text
-from .decoder import Decoder
-from .encoder import Encoder
-from .errors import InputError
-from .hit import HIT
-from .htlinker import HTLinker
-from .layers import Linear
-from .model import Model
+from ..data.text import Tokenizer
+from ..errors import InputError
+from ..files import read_json, read_text
+from ..model.decoder import Decoder
+from ..model.encoder import Encoder
+from ..model.hit import HIT
+from ..model.htlinker import HTLinker
+from ..model.layers import Linear
+from ..model.model import Model
 from .tensors import Tensors, read_tensors, stored_names
-from .text import Tokenizer
 
 _SIZES = ("hidden_size", "intermediate_size", "num_attention_heads", "num_hidden_layers", "vocab_size")
 _DEFAULTS = {"hidden_act": "gelu", "layer_norm_eps": 1e-12, "max_position_embeddings": 512, "type_vocab_size": 2}
@@ -33,16 +32,6 @@ def fetch(source: str, name: str, revision: str = "main") -> Path:
     except Exception as error:  # The hub's client has no common class for its faults and its HTTP library's.
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{source} is not a folder, and the hub did not give its {name}: {reason}") from None
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        value = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: {error.msg}") from None
-    if not isinstance(value, dict):
-        raise InputError(f"{path}: not a JSON object")
-    return value
 
 
 def describe_base(source: str) -> dict[str, Any]:

@@ -1,27 +1,21 @@
 """Writes a model folder (docs/model-format.md)."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from .batches import Batch, like_lengths
-from .corpus import write_whole
-from .layers import Linear
-from .model import Model
+from ..data.batches import Batch, like_lengths
+from ..data.text import Sentence
+from ..files import write_json, write_whole
+from ..model.layers import Linear
+from ..model.model import Model
 from .tensors import Tensors, quantised, stored_names
-from .text import Sentence
 
 _KEYS = ("format", "name", "description", "base", "spelling", "default_decoder", "decoders", "merges", "training")
 _LEAST_FOR_INT8 = 8192  # a smaller matrix saves little, and tends to be an output layer
-
-
-def write_json(path: Path, value: dict[str, Any]) -> None:
-    write_whole(path, (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode())
 
 
 def write_settings(model: Model, folder: Path) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from .batches import Targets
+from ..data.batches import Targets
 
 
 @dataclass

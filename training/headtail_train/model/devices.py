@@ -4,8 +4,8 @@ import ctypes
 
 import torch
 
+from ..errors import InputError
 from . import onednn
-from .errors import InputError
 from .layers import Arithmetic
 from .model import Model
 from .native import library

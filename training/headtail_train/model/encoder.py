@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .batches import Batch
+from ..data.batches import Batch
 from .layers import AddAndNorm, Linear, Part, SelfAttention, dropout
 from .native import functions
 

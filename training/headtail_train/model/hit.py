@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..data.batches import Targets
 from . import crf
-from .batches import Targets
 from .decoder import Decoder, Spans
 from .layers import Linear, SelfAttention, dropout
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .batches import Targets
+from ..data.batches import Targets
 from .decoder import Decoder, Spans
 from .layers import Linear
 

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .batches import Batch
+from ..data.batches import Batch
+from ..data.text import Tokenizer
 from .decoder import Decoder
 from .encoder import Encoder
 from .layers import Arithmetic, Linear, Part, dropout
-from .text import Tokenizer
 
 
 class Model(Part):

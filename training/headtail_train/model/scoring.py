@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from .batches import Batch, like_lengths
+from ..data.batches import Batch, like_lengths
+from ..data.text import Sentence
 from .model import Model
-from .text import Sentence
 
 Key = tuple[int, int, int, str]  # sentence, first word, last word, type
 Candidates = dict[Key, tuple[float, float]]  # p_gate and p_type

@@ -1,20 +1,20 @@
-"""A recipe's corpora: read, split for dev where there is none, and dealt into each epoch's batches."""
+"""A recipe's corpora: read, split for dev where there is none, and divided into each epoch's batches."""
 
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .batches import like_lengths
-from .corpus import Example
-from .errors import InputError
-from .folder import read_json
-from .formats import read_examples
-from .model import Model
-from .progress import say
+from ..data.batches import like_lengths
+from ..data.corpus import Example
+from ..data.formats import read_examples
+from ..data.text import Sentence
+from ..errors import InputError
+from ..files import read_json
+from ..model.model import Model
+from ..progress import say
+from .distill import cached_labels
 from .recipe import Corpus, Recipe, located
-from .teaching import taught
-from .text import Sentence
 
 _LONGEST_IN_TRAINING = 256  # pieces; attention and pairs cost the square of it
 _HELD_OUT = 10  # one example in this many
@@ -28,7 +28,7 @@ class Source:
 
 
 @dataclass
-class Lesson:
+class Dataset:
     corpus: Corpus
     sentences: list[Sentence]
 
@@ -51,7 +51,7 @@ def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
             # A running mean, in which the teachers end with equal parts of `teacher_weight`.
             part = corpus.teacher_weight / len(corpus.teacher)
             weight = part / (1 - corpus.teacher_weight + count * part)
-            source.train = taught(located(teacher), source.train, corpus.group, weight, work, device)
+            source.train = cached_labels(located(teacher), source.train, corpus.group, weight, work, device)
             if count == 1:
                 _keep_rich(source)
     for source in sources:
@@ -109,33 +109,33 @@ def cut(model: Model, examples: Sequence[Example], most_pieces: int | None = Non
     return [sentence for example in examples for sentence in model.tokenizer.sentences(example, most)]
 
 
-def lessons_of(model: Model, sources: Sequence[Source]) -> tuple[list[Lesson], dict[str, list[Sentence]]]:
+def datasets_of(model: Model, sources: Sequence[Source]) -> tuple[list[Dataset], dict[str, list[Sentence]]]:
     """What to train on, and each group's dev sentences."""
-    lessons = []
+    datasets = []
     dev: dict[str, list[Sentence]] = {}
     for source in sources:
         sentences = cut(model, source.train, _LONGEST_IN_TRAINING)
         if not sentences:
             raise InputError(f"{source.corpus.train[0]} has no words")
-        lessons.append(Lesson(source.corpus, sentences))
+        datasets.append(Dataset(source.corpus, sentences))
         dev.setdefault(source.corpus.group, []).extend(cut(model, source.dev))
         pieces = sum(len(sentence.pieces) for sentence in sentences) / len(sentences)
         line = f"{Path(source.corpus.train[0]).name}: {len(sentences)} sentences of {pieces:.1f} pieces"
         lost = sum(sentence.unreachable for sentence in sentences)
         say(line + (f"; {lost} entities start or end within a word and cannot be learnt" if lost else ""))
-    return lessons, dev
+    return datasets, dev
 
 
-def epoch_batches(lessons: Sequence[Lesson], recipe: Recipe, epoch: int) -> list[tuple[Corpus, list[Sentence]]]:
+def epoch_batches(datasets: Sequence[Dataset], recipe: Recipe, epoch: int) -> list[tuple[Corpus, list[Sentence]]]:
     """Each batch and the corpus that it is from. The same arguments give the same batches, so a run can resume."""
     chance = random.Random(f"{recipe.seed} {epoch}")
     batches = []
-    for lesson in lessons:
+    for dataset in datasets:
         # A share under 1 takes the next part of one fixed shuffle, so that epochs get round the whole corpus.
-        total, count = len(lesson.sentences), max(1, round(lesson.corpus.share * len(lesson.sentences)))
+        total, count = len(dataset.sentences), max(1, round(dataset.corpus.share * len(dataset.sentences)))
         order = list(range(total)) if count == total else random.Random(recipe.seed).sample(range(total), total)
-        sentences = [lesson.sentences[order[(epoch * count + index) % total]] for index in range(count)]
+        sentences = [dataset.sentences[order[(epoch * count + index) % total]] for index in range(count)]
         for indices in like_lengths(sentences, recipe.batch_pieces, chance):
-            batches.append((lesson.corpus, [sentences[index] for index in indices]))
+            batches.append((dataset.corpus, [sentences[index] for index in indices]))
     chance.shuffle(batches)
     return batches

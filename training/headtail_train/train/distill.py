@@ -5,14 +5,14 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from .corpus import Example, Span, write_examples
-from .devices import place
-from .errors import InputError
-from .folder import load_model
-from .formats import read_examples
-from .model import Model
-from .progress import Progress, say
-from .scoring import candidates, group_scores
+from ..data.corpus import Example, Span, write_examples
+from ..data.formats import read_examples
+from ..errors import InputError
+from ..export.reader import load_model
+from ..model.devices import place
+from ..model.model import Model
+from ..model.scoring import candidates, group_scores
+from ..progress import Progress, say
 
 _LEAST_GATE = 0.1
 _LEAST_SCORE = 0.04
@@ -51,7 +51,7 @@ def label(teacher: Model, examples: Sequence[Example], group: str, weight: float
     return result
 
 
-def taught(
+def cached_labels(
     folder: Path, examples: list[Example], group: str, weight: float, keep_in: Path, device: str
 ) -> list[Example]:
     """`label`, kept on disk under a name that changes with the teacher and the text."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from .decoder import Decoder
-from .errors import InputError
-from .folder import describe_base, load_encoder, load_model
-from .hit import HIT
-from .htlinker import HTLinker
-from .layers import Linear
-from .model import Model
+from ..errors import InputError
+from ..export.reader import describe_base, load_encoder, load_model
+from ..model.decoder import Decoder
+from ..model.hit import HIT
+from ..model.htlinker import HTLinker
+from ..model.layers import Linear
+from ..model.model import Model
 from .recipe import Recipe, located
 from .vocabulary import specialise
 

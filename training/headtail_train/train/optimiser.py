@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from .model import Model
+from ..model.model import Model
 from .recipe import Recipe
 
 _WARM_UP = 0.06

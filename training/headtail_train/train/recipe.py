@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import tomllib
 
-from .corpus import read_text
-from .errors import InputError
-from .spelling import SPELLINGS
+from ..data.normalize import SPELLINGS
+from ..errors import InputError
+from ..files import read_text
 
 STORAGES = ("int8", "fp16", "fp32")
 _FROM_START = ("encoder", "layers", "adapter_rank", "frozen_layers", "vocabulary_size", "vocabulary_text", "width")

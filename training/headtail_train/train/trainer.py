@@ -12,18 +12,18 @@ from pathlib import Path
 
 import torch
 
-from .batches import Batch, Targets
-from .building import build
-from .corpus import write_whole
-from .devices import place
-from .errors import InputError
-from .export import export, smoothing
-from .htlinker import HTLinker
-from .lessons import epoch_batches, lessons_of, read_sources, texts_of, types_of
+from ..data.batches import Batch, Targets
+from ..data.text import Sentence
+from ..errors import InputError
+from ..export.writer import export, smoothing
+from ..files import write_whole
+from ..model.devices import place
+from ..model.htlinker import HTLinker
+from ..progress import Progress, say
+from .dataset import datasets_of, epoch_batches, read_sources, texts_of, types_of
+from .factory import build
 from .optimiser import Optimiser
-from .progress import Progress, say
 from .recipe import Corpus, Recipe, check, located, summary
-from .text import Sentence
 from .tuning import default_f1, tune
 
 _CHECKPOINT_SECONDS = 120
@@ -64,9 +64,9 @@ class Run:
         sources = read_sources(recipe, work, device)
         torch.manual_seed(recipe.seed)
         self.model = build(recipe, types_of(sources), texts_of(recipe, sources))
-        self.lessons, self.dev = lessons_of(self.model, sources)
+        self.datasets, self.dev = datasets_of(self.model, sources)
         if not recipe.epochs:
-            recipe.epochs = min(max(5, math.ceil(_LEAST_STEPS / len(epoch_batches(self.lessons, recipe, 0)))), 100)
+            recipe.epochs = min(max(5, math.ceil(_LEAST_STEPS / len(epoch_batches(self.datasets, recipe, 0)))), 100)
         trained = sum(parameter.numel() for parameter in self.model.parameters() if parameter.requires_grad)
         say(f"training {trained / 1e6:.1f} million parameters on {place(self.model, device)}")
         self.optimiser = Optimiser(self.model, recipe)
@@ -81,7 +81,9 @@ class Run:
 
     def _bound_lengths(self) -> None:
         for group in self.dev:
-            sentences = [each for lesson in self.lessons if lesson.corpus.group == group for each in lesson.sentences]
+            sentences = [
+                each for dataset in self.datasets if dataset.corpus.group == group for each in dataset.sentences
+            ]
             lengths = [span.end - span.start for each in sentences for span in each.entities if span.score >= 0.5]
             for decoder in self.model.decoders_of(group):
                 if isinstance(decoder, HTLinker):
@@ -97,7 +99,7 @@ class Run:
         progress, saved = None, time.monotonic()
         with _stop_requests() as stop:
             while at.epoch < epochs:
-                batches = epoch_batches(self.lessons, self.recipe, at.epoch)
+                batches = epoch_batches(self.datasets, self.recipe, at.epoch)
                 progress = progress or Progress((at.epoch + at.step / len(batches)) / epochs)
                 losses = []
                 self.model.train()
@@ -140,7 +142,7 @@ class Run:
         self._count_time()
         record = {"recipe": summary(self.recipe), "epoch": epoch, "cpu_minutes": round(at.seconds / 60, 1)}
         model.settings["training"] = record | {"dev_f1": results} | ({"start": self.earlier} if self.earlier else {})
-        sentences = [sentence for lesson in self.lessons for sentence in lesson.sentences]
+        sentences = [sentence for dataset in self.datasets for sentence in dataset.sentences]
         sample = sentences[:: max(1, len(sentences) // _CALIBRATION_SENTENCES)]
         export(model, self.out, self.recipe.storage, smoothing(model, sample))
 
@@ -151,7 +153,7 @@ class Run:
 
     def _identity(self) -> dict[str, object]:
         """What must be the same for a checkpoint to be this run's. The number of epochs may change."""
-        sizes = [sum(len(each.pieces) + len(each.entities) for each in lesson.sentences) for lesson in self.lessons]
+        sizes = [sum(len(each.pieces) + len(each.entities) for each in dataset.sentences) for dataset in self.datasets]
         return summary(self.recipe) | {"epochs": None, "data": sizes}
 
     def _save(self) -> None:

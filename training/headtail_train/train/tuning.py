@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .model import Model
-from .scoring import Candidates, Scores, candidates, merged, scored, without_crossings
-from .text import Sentence
+from ..data.text import Sentence
+from ..model.model import Model
+from ..model.scoring import Candidates, Scores, candidates, merged, scored, without_crossings
 
 THRESHOLDS = np.arange(15, 86) / 100
 _GATES = (0.1,)

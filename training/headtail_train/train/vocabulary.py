@@ -10,8 +10,8 @@ from collections.abc import Iterable
 import torch
 from torch import nn
 
-from .model import Model
-from .text import Tokenizer
+from ..data.text import Tokenizer
+from ..model.model import Model
 
 _LEAST_COUNT = 8  # a rarer word is better understood from its pieces
 _SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]

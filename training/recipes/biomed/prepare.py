@@ -1,6 +1,5 @@
 """Writes the files that the recipes of biomed and biomed-small train on."""
 
-import argparse
 import json
 import random
 import shutil
@@ -9,10 +8,9 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from headtail_train.feeds.abstracts import instructive, sentences_of
-from headtail_train.feeds.labelled import Labelled, Span, write_rows
-from headtail_train.feeds.restyle import in_capitals, in_title_case, with_name
-
+from ..common.abstracts import instructive, sentences_of
+from ..common.labelled import Labelled, Span, write_rows
+from ..common.restyle import in_capitals, in_title_case, with_name
 from .vocabularies import Name, count_abstracts, read_names, read_rows
 
 SIX_TYPES = ("gene", "disease", "chemical", "species", "variant", "cell_line")
@@ -120,18 +118,3 @@ def prepare(corpora: Path, vocabularies: Path, out: Path) -> None:
         # Where BioRED has the abstract too, its labels are the ones to learn.
         abstracts = read_abstracts(corpora, name, held_out | set(biored))
         _write(out / f"{name}.jsonl.gz", (s for each in abstracts.values() for s in instructive(each) if s.spans))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("vocabularies", type=Path)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--start", type=Path, default="models/genia-small", help="default: %(default)s")
-    options = parser.parse_args()
-    prepare(options.corpora, options.vocabularies, options.out)
-    write_start(options.start, options.out / "start")
-
-
-if __name__ == "__main__":
-    main()

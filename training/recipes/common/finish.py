@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from headtail_train.errors import InputError
+from headtail_train.files import read_text, write_whole
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
-
-from ..corpus import read_text, write_whole
-from ..errors import InputError
 
 # In words. Without a limit, a name's head is now and then linked to the tail of a later name.
 LONGEST_NAME = 12

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..corpus import read_text, write_whole
-from ..errors import InputError
+from headtail_train.errors import InputError
+from headtail_train.files import read_text, write_whole
 
 Row = dict[str, Any]
 

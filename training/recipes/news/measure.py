@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
 
-from . import restyle, words
-from .labelled import Labelled, Row, Span, outermost, parse, read_rows, spans_of
+from ..common import restyle, words
+from ..common.labelled import Labelled, Row, Span, outermost, parse, read_rows, spans_of
+from ..common.scoring import Case, Score, article_case, in_code_points, of_types, score, sentence_case, table_row, tag
 from .names import CORE_TYPES, Rules, is_capitalised, mentions_of
-from .news import SHORT, Teacher, derived, is_held_out, rules_for
-from .scoring import Case, Score, article_case, in_code_points, of_types, score, sentence_case, table_row, tag
+from .prepare import SHORT, Teacher, derived, is_held_out, rules_for
 
 # No place or agency of these is in a dateline of the training patterns.
 DATELINES = (

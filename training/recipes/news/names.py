@@ -7,8 +7,8 @@ and "Arizona". A mention's name is its first run of capitals that is not a posse
 import re
 from collections.abc import Iterable, Sequence
 
-from . import words
-from .labelled import Labelled, Row, Span
+from ..common import words
+from ..common.labelled import Labelled, Row, Span
 
 CORE_TYPES = ("PER", "ORG", "LOC")
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from importlib.resources import files
 
-from .labelled import Labelled, parse
+from ..common.labelled import Labelled, parse
 
 _SLOT = re.compile(r"\{(\w+)\}")
 

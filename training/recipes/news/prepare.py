@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import restyle
-from .labelled import Labelled, Row, Span, outermost, read_rows, spans_of, write_rows
+from ..common import restyle
+from ..common.labelled import Labelled, Row, Span, outermost, read_rows, spans_of, write_rows
 from .names import Rules, is_capitalised, mentions_of
 from .patterns import Patterns
 from .review import gazetteer, is_fully_named, reviewed, with_known_inner_names

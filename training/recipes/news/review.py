@@ -7,8 +7,8 @@ misread some phrases. So the teacher settles a few kinds of doubt, and a sentenc
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from . import words
-from .labelled import Labelled, Span, outermost
+from ..common import words
+from ..common.labelled import Labelled, Span, outermost
 from .names import CORE_TYPES, Rules, is_capitalised, is_people, is_title
 
 Gazetteer = dict[tuple[str, ...], str]

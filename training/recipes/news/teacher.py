@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from headtail_train.data.batches import Batch, like_lengths
+from headtail_train.data.corpus import Example
+from headtail_train.export.reader import describe_base, load_encoder
+from headtail_train.export.writer import export
+from headtail_train.model.layers import AddAndNorm, Linear
+from headtail_train.model.model import Model
 from torch import Tensor, nn
 
-from ..batches import Batch, like_lengths
-from ..corpus import Example
-from ..export import export
-from ..folder import describe_base, load_encoder
-from ..layers import AddAndNorm, Linear
-from ..model import Model
-from .labelled import Row, Span, spans_of_tags
+from ..common.labelled import Row, Span, spans_of_tags
 
 TEACHER = "dslim/bert-base-NER"
 BASE = "google-bert/bert-base-cased"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from .abstracts import HELD_OUT_EVERY
-from .labelled import Labelled, read_rows, spans_of
-from .scoring import Case, children_cpu_seconds, of_types, score, sentence_case, table_row, tag
+from ..common.abstracts import HELD_OUT_EVERY
+from ..common.labelled import Labelled, read_rows, spans_of
+from ..common.scoring import Case, children_cpu_seconds, of_types, score, sentence_case, table_row, tag
 
 CDR_TYPES = ("chemical", "disease")
 GENIA_TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..corpus import Example, read_text
-from ..errors import InputError
+from ...errors import InputError
+from ...files import read_text
+from ..corpus import Example
 from . import columns, conllu, json_records, standoff, three_lines, xml_markup
 from .lines import LineError, numbered
 
@@ -37,7 +38,7 @@ def read_examples(path: Path, format: str | None = None, *, may_be_text: bool = 
     format = format or detect(text[:_SNIFFED], path) or ("text" if may_be_text else None)
     first = next((number for number, line in numbered(text[:_SNIFFED]) if line.strip()), None)
     if format is None and first:
-        raise InputError(f"{path}:{first}: not a known format of labelled text; docs/models.md lists them")
+        raise InputError(f"{path}:{first}: not a known format of labelled text; docs/training.md lists them")
     try:
         examples = READERS[format](text, path) if format else []
     except LineError as error:

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from ..corpus import Example, Span, checked_spans, read_text
+from ...files import read_text
+from ..corpus import Example, Span, checked_spans
 from .lines import at_line, numbered, whole_number
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")

@@ -7,7 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from xml.parsers import expat
 
-from ..corpus import Example, Span, checked_spans, read_text
+from ...files import read_text
+from ..corpus import Example, Span, checked_spans
 from .lines import LineError, at_line, whole_number
 from .standoff import checked_mention
 

@@ -10,8 +10,11 @@ from pathlib import Path
 
 from torch import Tensor
 
+from ...progress import say
+
 _FEATURES = ("avx512f", "avx512bw", "avx512vl", "avx512dq", "avx512_vnni", "avx512_bf16")
 _FLAGS = ["-O2", "-shared", "-fPIC", "-fopenmp", "-mfma"]
+_ERROR_LINES = 8
 
 
 class Matrix(ctypes.Structure):
@@ -42,23 +45,36 @@ class ResidualNorm(ctypes.Structure):
     )
 
 
+def _cpu_has_features() -> bool:
+    cpuinfo = Path("/proc/cpuinfo")
+    return cpuinfo.exists() and set(_FEATURES) <= set(cpuinfo.read_text().split())
+
+
+def _compile() -> Path:
+    """The library in the cache, under a name that changes with the sources."""
+    here = Path(__file__).parent
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(here.glob("*.[ch]")))).hexdigest()
+    built = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "headtail", f"train-{digest[:16]}.so")
+    if not built.exists():
+        built.parent.mkdir(parents=True, exist_ok=True)
+        partial = built.with_suffix(f".{os.getpid()}")
+        features = [f"-m{feature.replace('_', '')}" for feature in _FEATURES]
+        command = ["gcc", *_FLAGS, *features, *map(str, here.glob("*.c")), "-lm", "-o", str(partial)]
+        subprocess.run(command, check=True, capture_output=True, text=True, errors="replace")
+        partial.replace(built)
+    return built
+
+
 @cache
 def _library() -> ctypes.CDLL | None:
-    here = Path(__file__).parent
+    if not _cpu_has_features():
+        return None
     try:
-        if not set(_FEATURES) <= set(Path("/proc/cpuinfo").read_text().split()):
-            return None
-        digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(here.glob("*.[ch]")))).hexdigest()
-        built = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "headtail", f"train-{digest[:16]}.so")
-        if not built.exists():
-            built.parent.mkdir(parents=True, exist_ok=True)
-            partial = built.with_suffix(f".{os.getpid()}")
-            features = [f"-m{feature.replace('_', '')}" for feature in _FEATURES]
-            command = ["gcc", *_FLAGS, *features, *map(str, here.glob("*.c")), "-lm", "-o", str(partial)]
-            subprocess.run(command, check=True, capture_output=True)
-            partial.replace(built)
-        library = ctypes.CDLL(str(built))
-    except (OSError, subprocess.CalledProcessError):
+        library = ctypes.CDLL(str(_compile()))
+    except (OSError, subprocess.CalledProcessError) as error:
+        say("the trainer's kernels for this CPU could not be built, so training uses PyTorch's, which are slower:")
+        for line in str(getattr(error, "stderr", None) or error).splitlines()[:_ERROR_LINES]:
+            say(f"  {line}")
         return None
     library.attention.restype = c_bool
     return library

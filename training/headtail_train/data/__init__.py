@@ -1,0 +1,1 @@
+"""Labelled text: its file formats, its words and pieces, and its batches."""

@@ -1,0 +1,1 @@
+"""Model folders, written for the engine and read back."""

@@ -1,0 +1,1 @@
+"""The network in PyTorch: the encoder, the decoders and the arithmetic that they run in."""

@@ -1,0 +1,1 @@
+"""The data and the measurements of the news model."""
