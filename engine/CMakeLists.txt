@@ -1,7 +1,7 @@
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 pkg_check_modules(ENGINE_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson libcrypto)
 
-add_library(ht_engine_base STATIC base/array.c base/error.c base/file.c)
+add_library(ht_engine_base STATIC base/array.c base/error.c base/file.c base/sized.c)
 target_include_directories(ht_engine_base PUBLIC include)
 target_link_libraries(ht_engine_base PUBLIC PkgConfig::UTF8PROC)
 
@@ -9,16 +9,15 @@ add_library(ht_engine_objects OBJECT
   engine.c
   device/cores.c device/device.c device/module.c device/self_check.c
   entities/joined_spans.c entities/nesting.c entities/positions.c entities/scoring.c
-  schedule/batch_retry.c schedule/batcher.c schedule/document.c schedule/job.c schedule/lanes.c schedule/scheduler.c
-  schedule/windows.c)
+  schedule/batch_retry.c schedule/batcher.c schedule/document.c schedule/job.c schedule/lanes.c schedule/result.c
+  schedule/scheduler.c schedule/windows.c)
 foreach(folder text tokenizers model network)
   add_subdirectory(${folder})
 endforeach()
 target_link_libraries(ht_engine_objects PUBLIC
   ht_tokenizers ht_cpu ht_reference PkgConfig::ENGINE_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 file(RELATIVE_PATH modules "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/headtail")
-target_compile_definitions(ht_engine_objects PRIVATE
-  HT_VERSION="${PROJECT_VERSION}" HT_MODULES_FROM_PROGRAM="${modules}")
+target_compile_definitions(ht_engine_objects PRIVATE HT_MODULES_FROM_PROGRAM="${modules}")
 
 # The program and the tests link the engine in.
 add_library(ht_engine STATIC)
@@ -27,8 +26,10 @@ target_link_libraries(ht_engine PUBLIC ht_engine_objects)
 # Everyone else gets libheadtail.so, which exports only what headtail.h declares.
 add_library(headtail_library SHARED)
 target_link_libraries(headtail_library PRIVATE ht_engine_objects)
+target_link_options(headtail_library PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_include_directories(headtail_library INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(headtail_library PROPERTIES
   OUTPUT_NAME headtail EXPORT_NAME headtail VERSION ${PROJECT_VERSION} SOVERSION 0
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   PUBLIC_HEADER "${CMAKE_CURRENT_SOURCE_DIR}/include/headtail.h")

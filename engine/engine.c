@@ -1,5 +1,6 @@
 /* The public engine: a plan, the device that runs it, and the scheduler that feeds the device. */
 #include "engine/base/error.h"
+#include "engine/base/sized.h"
 #include "engine/device/device.h"
 #include "engine/schedule/scheduler.h"
 
@@ -17,22 +18,30 @@ struct ht_engine {
     ht_engine_info info;
 };
 
+#define QUOTED(text) #text
+#define VERSION_TEXT(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
+
 const char *ht_version(void) {
-    return HT_VERSION;
+    return VERSION_TEXT(HT_VERSION_MAJOR, HT_VERSION_MINOR, HT_VERSION_PATCH);
 }
 
-static bool start(ht_engine *engine, ht_model *model, const ht_engine_options *options, ht_error *error) {
+static bool start(ht_engine *engine, ht_model *model, const ht_engine_config *given, ht_error *error) {
+    ht_engine_config config;
+    if (!ht_sized_read(&config, sizeof config, given, "ht_engine_config", error)) {
+        return false;
+    }
     if (model->info.needs_base) {
         return ht_fail(error, HT_ERROR_USAGE, "model %s holds only adapters, and its base encoder %s was not given",
                        model->info.name, model->info.base_id);
     }
     ht_device *device = &engine->device;
-    if (!ht_plan_init(&engine->plan, model, options, error) || !ht_model_id(model, error) ||
-        !ht_device_open(device, &engine->plan, options, error)) {
+    if (!ht_plan_init(&engine->plan, model, &config.options, error) || !ht_model_id(model, error) ||
+        !ht_device_open(device, &engine->plan, &config, error)) {
         return false;
     }
     const ht_backend_info *backend = ht_network_describe(device->network);
-    ht_scheduler_options scheduling = {.threads = backend->slots, .shares_cores = !device->gpu};
+    ht_scheduler_options scheduling = {
+        .threads = backend->slots, .shares_cores = !device->gpu, .outermost = config.outermost};
     if (device->gpu) {
         scheduling.threads += device->cores < MOST_GPU_TEXT_THREADS ? device->cores : MOST_GPU_TEXT_THREADS;
     }
@@ -50,22 +59,33 @@ static bool start(ht_engine *engine, ht_model *model, const ht_engine_options *o
     return engine->scheduler != NULL;
 }
 
-ht_engine *ht_engine_new(ht_model *model, const ht_engine_options *options, ht_error *error) {
+ht_engine *ht_engine_new_with(ht_model *model, const ht_engine_config *config, ht_error *error) {
+    ht_engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        ht_set_no_memory(error);
+        return NULL;
+    }
     /* Every thread that starts here inherits the mask, a driver's too. */
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     ht_error fault = {0};
-    ht_engine *engine = calloc(1, sizeof *engine);
-    if (!(engine ? start(engine, model, options ? options : &(ht_engine_options){0}, &fault)
-                 : ht_fail_memory(&fault))) {
+    if (!start(engine, model, config, &fault)) {
         ht_set_error(error, fault.status, "%s", fault.message);
         ht_engine_free(engine);
         engine = NULL;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return engine;
+}
+
+ht_engine *ht_engine_new(ht_model *model, const ht_engine_options *options, ht_error *error) {
+    ht_engine_config config = {.size = sizeof config};
+    if (options) {
+        config.options = *options;
+    }
+    return ht_engine_new_with(model, &config, error);
 }
 
 void ht_engine_free(ht_engine *engine) {
@@ -81,16 +101,49 @@ const ht_engine_info *ht_engine_describe(const ht_engine *engine) {
     return &engine->info;
 }
 
+void ht_engine_read_metrics(ht_engine *engine, ht_engine_metrics *metrics) {
+    ht_engine_metrics all = ht_scheduler_metrics(engine->scheduler);
+    ht_sized_write(metrics, &all, sizeof all);
+}
+
 ht_engine_stats ht_engine_measure(ht_engine *engine) {
-    return ht_scheduler_measure(engine->scheduler);
+    ht_engine_metrics all = ht_scheduler_metrics(engine->scheduler);
+    return (ht_engine_stats){
+        .records = all.records,
+        .sentences = all.sentences,
+        .pieces = all.pieces,
+        .batches = all.batches,
+        .pending = all.pending,
+        .prepare_seconds = all.prepare_seconds,
+        .model_seconds = all.model_seconds,
+        .nest_seconds = all.nest_seconds,
+    };
+}
+
+ht_result *ht_engine_tag_with(ht_engine *engine, const ht_record *record, const ht_record_options *options,
+                              ht_error *error) {
+    ht_record_options known;
+    if (!ht_sized_read(&known, sizeof known, options, "ht_record_options", error)) {
+        return NULL;
+    }
+    return ht_scheduler_tag(engine->scheduler, record, &known, error);
 }
 
 ht_result *ht_engine_tag(ht_engine *engine, const ht_record *record, ht_error *error) {
-    return ht_scheduler_tag(engine->scheduler, record, error);
+    return ht_engine_tag_with(engine, record, NULL, error);
+}
+
+bool ht_engine_submit_with(ht_engine *engine, uint64_t lane, const ht_record *record, const ht_record_options *options,
+                           ht_error *error) {
+    ht_record_options known;
+    if (!ht_sized_read(&known, sizeof known, options, "ht_record_options", error)) {
+        return false;
+    }
+    return ht_scheduler_submit(engine->scheduler, lane, record, &known, error);
 }
 
 bool ht_engine_submit(ht_engine *engine, uint64_t lane, const ht_record *record, ht_error *error) {
-    return ht_scheduler_submit(engine->scheduler, lane, record, error);
+    return ht_engine_submit_with(engine, lane, record, NULL, error);
 }
 
 size_t ht_engine_poll(ht_engine *engine, ht_result **results, size_t capacity) {

@@ -37,13 +37,14 @@ typedef enum { HT_NUMBERS_BEST, HT_NUMBERS_FP32, HT_NUMBERS_BF16, HT_NUMBERS_FP1
 
 typedef struct {
     ht_numbers numbers;
-    int device;         /* Which GPU. */
-    int threads;        /* The cores that may be used, at least 1. */
-    int hidden;         /* The encoder's width, for sizing batches. */
-    int max_sentence;   /* The most pieces in one sentence. */
-    int batch_pieces;   /* The most pieces in a batch, raised to max_sentence. 0: the back end chooses. */
-    int min_candidates; /* The least capacity of a slot's candidate list. */
-    const char *isa;    /* CPU: an instruction set by name, or NULL for the best one. */
+    int device;           /* Which GPU. */
+    int threads;          /* The cores that may be used, at least 1. */
+    int hidden;           /* The encoder's width, for sizing batches. */
+    int max_sentence;     /* The most pieces in one sentence. */
+    int batch_pieces;     /* The most pieces in a batch, raised to max_sentence. 0: the back end chooses. */
+    int min_candidates;   /* The least capacity of a slot's candidate list. */
+    const char *isa;      /* CPU: an instruction set by name, or NULL for the best one. */
+    bool time_algorithms; /* GPU: time the first few algorithms for each product at start, and take the fastest. */
 } ht_backend_options;
 
 typedef struct {
@@ -149,7 +150,7 @@ typedef struct {
 
 /* ---- The table ---- */
 
-#define HT_BACKEND_ABI 1
+#define HT_BACKEND_ABI 2
 
 typedef struct {
     int abi;

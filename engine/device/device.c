@@ -100,7 +100,8 @@ static bool open_named(ht_device *device, const ht_plan *plan, const ht_engine_o
     return error->status != HT_ERROR_MODEL && open_cpu(device, plan, ht_cpu_ops(), options, error);
 }
 
-bool ht_device_open(ht_device *device, const ht_plan *plan, const ht_engine_options *options, ht_error *error) {
+bool ht_device_open(ht_device *device, const ht_plan *plan, const ht_engine_config *config, ht_error *error) {
+    const ht_engine_options *options = &config->options;
     if (options->threads < 0 || options->threads > MAX_THREADS) {
         return ht_fail(error, HT_ERROR_USAGE, "the number of threads must be from 0 to %d", MAX_THREADS);
     }
@@ -112,7 +113,11 @@ bool ht_device_open(ht_device *device, const ht_plan *plan, const ht_engine_opti
     }
     *device = (ht_device){.cores = options->threads ? options->threads : ht_usable_cores()};
     ht_backend_options backend = {
-        .numbers = NUMBERS[options->precision], .threads = device->cores, .batch_pieces = options->batch_pieces};
+        .numbers = NUMBERS[options->precision],
+        .threads = device->cores,
+        .batch_pieces = options->batch_pieces,
+        .time_algorithms = config->time_algorithms,
+    };
     if (!open_named(device, plan, options, backend, error)) {
         return false;
     }

@@ -12,6 +12,6 @@ typedef struct {
     char reason[600];
 } ht_device;
 
-bool ht_device_open(ht_device *device, const ht_plan *plan, const ht_engine_options *options, ht_error *error);
+bool ht_device_open(ht_device *device, const ht_plan *plan, const ht_engine_config *config, ht_error *error);
 
 #endif

@@ -30,7 +30,7 @@ static bool same_bytes(const ht_span *a, const ht_span *b) {
 
 /* `later` comes after `span` by place, and starts before it ends. */
 static bool conflicts(const ht_span *span, const ht_span *later) {
-    return later->bytes.end > span->bytes.end || (later->type == span->type && same_bytes(span, later));
+    return later->bytes.end > span->bytes.end || (same_bytes(span, later) && strcmp(later->type, span->type) == 0);
 }
 
 /* Looking ahead is enough: a kept span drops its later rivals, and an earlier rival finds it on its own turn. */
@@ -110,4 +110,14 @@ bool ht_nest(ht_spans *spans) {
     }
     link_parents(spans->items, spans->count);
     return true;
+}
+
+void ht_keep_outermost(ht_spans *spans) {
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        if (spans->items[i].parent < 0) {
+            spans->items[kept++] = spans->items[i];
+        }
+    }
+    spans->count = kept;
 }

@@ -24,4 +24,7 @@ typedef HT_ARRAY(ht_span) ht_spans;
  * longest first, then score and type, and sets their parents and depths. False: out of memory. */
 bool ht_nest(ht_spans *spans);
 
+/* Of nested spans, keeps those that have no parent. */
+void ht_keep_outermost(ht_spans *spans);
+
 #endif

@@ -7,6 +7,9 @@
  *
  * A function that can fail returns false or NULL and fills the ht_error that it was given, if any.
  * Text is UTF-8 with a length; a NUL in it is a character like any other. Every _free accepts NULL.
+ *
+ * A struct that starts with `size` may gain fields at its end: set `size` to its sizeof, and the library uses only
+ * the fields that you were compiled with. Every other struct keeps its layout for ever.
  */
 #ifndef HEADTAIL_H
 #define HEADTAIL_H
@@ -21,7 +24,13 @@ extern "C" {
 
 #define HT_API __attribute__((visibility("default")))
 
-/* The library's version, "MAJOR.MINOR.PATCH". */
+/* This header's version. HT_VERSION_NUMBER is for #if: 1.2.3 is 10203. */
+#define HT_VERSION_MAJOR 0
+#define HT_VERSION_MINOR 2
+#define HT_VERSION_PATCH 0
+#define HT_VERSION_NUMBER (HT_VERSION_MAJOR * 10000 + HT_VERSION_MINOR * 100 + HT_VERSION_PATCH)
+
+/* The version of the library that is running, "MAJOR.MINOR.PATCH". */
 HT_API const char *ht_version(void);
 
 /* ---- Errors ---- */
@@ -79,7 +88,7 @@ HT_API const ht_model_info *ht_model_describe(const ht_model *model);
 /* Names the base encoder's model.safetensors. Its size is checked here; its SHA-256 is for whoever fetched it. */
 HT_API bool ht_model_set_base(ht_model *model, const char *path, ht_error *error);
 
-/* "NAME@HASH", owned by the model. The first call reads the weights, so do not race it from two threads. */
+/* "NAME@HASH", owned by the model. The first call reads the weights. Any thread may call it. */
 HT_API const char *ht_model_id(ht_model *model, ht_error *error);
 
 /* ---- Records and results ---- */
@@ -90,7 +99,11 @@ typedef struct {
 } ht_string;
 
 typedef enum { HT_OFFSETS_CODEPOINTS, HT_OFFSETS_UTF8, HT_OFFSETS_UTF16 } ht_offsets;
-typedef enum { HT_MARKUP_NONE, HT_MARKUP_HTML } ht_markup;
+typedef enum {
+    HT_MARKUP_NONE,
+    HT_MARKUP_HTML,
+    HT_MARKUP_ESCAPED_HTML, /* HTML that was escaped once more, as in RSS. Since 0.2. */
+} ht_markup;
 typedef enum { HT_NEWLINES_WRAP, HT_NEWLINES_BREAK } ht_newlines;
 
 /* Zero is the default of every field. */
@@ -108,6 +121,13 @@ typedef struct {
     bool trace;
     void *context; /* Comes back in the result. */
 } ht_record;
+
+/* More about how to read a record. Zero is the default of every field but `size`. Since 0.2. */
+typedef struct {
+    size_t size;
+    const char *const *skip; /* The names of elements of marked-up text to leave out, with their content. */
+    size_t skip_count;
+} ht_record_options;
 
 typedef struct {
     const char *type; /* Owned by the model. */
@@ -161,6 +181,12 @@ typedef struct {
 
 HT_API void ht_result_free(ht_result *result);
 
+/* A result's lists, one item at a time. NULL past the last. What later versions add to an item comes from further
+ * functions of the result and the same index. Since 0.2. */
+HT_API const ht_entity *ht_result_entity(const ht_result *result, size_t index);
+HT_API const ht_sentence *ht_result_sentence(const ht_result *result, size_t index);
+HT_API const ht_trace *ht_result_trace(const ht_result *result, size_t index);
+
 /* Whether raw text seems to hold HTML or XML. Looks at the first few kilobytes only. */
 HT_API bool ht_looks_like_markup(ht_string text);
 
@@ -190,6 +216,15 @@ typedef struct {
     const char *module; /* The path of a back end's module to load in place of the device's own. */
 } ht_engine_options;
 
+/* All that can be set for an engine. Zero is the default of every field but `size`. Since 0.2. */
+typedef struct {
+    size_t size;
+    ht_engine_options options;
+    bool outermost;       /* Keeps only the entities that lie in no other. */
+    bool time_algorithms; /* On a GPU, times cuBLASLt's first few algorithms at start and takes the fastest. */
+    size_t reserved;      /* Leave it 0. */
+} ht_engine_config;
+
 typedef struct {
     const char *model;  /* "NAME@HASH" */
     const char *device; /* In words: "CPU (avx512-vnni)" */
@@ -209,9 +244,19 @@ typedef struct {
     double prepare_seconds, model_seconds, nest_seconds;
 } ht_engine_stats;
 
+/* The same totals, and those that came later. Since 0.2. */
+typedef struct {
+    size_t size;
+    uint64_t records, sentences, pieces, batches, pending;
+    double prepare_seconds, model_seconds, nest_seconds;
+    uint64_t nan_batches; /* Batches in which the device gave a NaN or an infinity, which the CPU ran again. */
+} ht_engine_metrics;
+
 /* Loads the weights, warms the device and starts the threads, which block all signals.
- * The model must outlive the engine. Every other ht_engine call but _free may come from any thread. */
+ * The model must outlive the engine, and several engines may share it. Every ht_engine call but _free may come
+ * from any thread. */
 HT_API ht_engine *ht_engine_new(ht_model *model, const ht_engine_options *options, ht_error *error);
+HT_API ht_engine *ht_engine_new_with(ht_model *model, const ht_engine_config *config, ht_error *error); /* Since 0.2. */
 
 /* Waits for the running batches, and drops every record and result that is still inside. */
 HT_API void ht_engine_free(ht_engine *engine);
@@ -220,12 +265,21 @@ HT_API void ht_engine_free(ht_engine *engine);
 HT_API const ht_engine_info *ht_engine_describe(const ht_engine *engine);
 HT_API ht_engine_stats ht_engine_measure(ht_engine *engine);
 
+/* Fills `metrics` up to its `size`. Fields that this library does not know become 0. Since 0.2. */
+HT_API void ht_engine_read_metrics(ht_engine *engine, ht_engine_metrics *metrics);
+
 /* Tags one record and waits for it. Calls from several threads share batches. NULL if it failed. */
 HT_API ht_result *ht_engine_tag(ht_engine *engine, const ht_record *record, ht_error *error);
 
 /* Copies the record in and returns at once; exactly one result will come. The engine serves lanes in turn, so a
  * long record delays only its own lane. Any number names a lane. The caller bounds how much it submits. */
 HT_API bool ht_engine_submit(ht_engine *engine, uint64_t lane, const ht_record *record, ht_error *error);
+
+/* The same two with options, which may be NULL and are copied too. Since 0.2. */
+HT_API ht_result *ht_engine_tag_with(ht_engine *engine, const ht_record *record, const ht_record_options *options,
+                                     ht_error *error);
+HT_API bool ht_engine_submit_with(ht_engine *engine, uint64_t lane, const ht_record *record,
+                                  const ht_record_options *options, ht_error *error);
 
 /* Takes up to `capacity` finished results, in any order, without waiting. The caller frees them. */
 HT_API size_t ht_engine_poll(ht_engine *engine, ht_result **results, size_t capacity);

@@ -51,6 +51,7 @@ static bool run_on_device(const attempt *run, const ht_batch *batch, ht_outcome 
         return false;
     }
     if (ht_network_run(runner->network, run->slot, batch, run->whole->traced, outcome, run->error)) {
+        run->whole->met_nan |= outcome->not_finite;
         return true;
     }
     pthread_mutex_lock(&runner->lock);

@@ -39,7 +39,7 @@ void ht_batcher_free(ht_batcher *batcher) {
 
 void ht_batcher_clear(ht_batcher *batcher) {
     batcher->batch.sentences = batcher->batch.pieces = batcher->batch.words = 0;
-    batcher->batch.alone = batcher->traced = false;
+    batcher->batch.alone = batcher->traced = batcher->met_nan = false;
 }
 
 bool ht_batcher_add(ht_batcher *batcher, const ht_words *sentence, ht_batch_entry entry) {

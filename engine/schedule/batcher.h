@@ -17,6 +17,7 @@ typedef struct {
     ht_batch_entry *entries; /* (batch.sentences) */
     ht_range *word_bytes;    /* (batch.words): as the tokenizer gave them */
     bool traced;             /* One of its records wants every span. */
+    bool met_nan;            /* The device gave a NaN or an infinity for it. */
 
     int capacity;
     ht_vocabulary_info vocabulary;

@@ -8,9 +8,35 @@
 
 enum { MAX_RECORD_BYTES = 1 << 30, USUAL_WORDS = 64, USUAL_PIECES = 160 };
 
-bool ht_document_init(ht_document *document, const ht_record *record, ht_error *error) {
-    *document = (ht_document){.record = *record};
+/* The pointers and then the names, in one allocation. NULL: out of memory. */
+static const char **copy_names(const char *const *names, size_t count) {
+    size_t bytes = count * sizeof *names;
+    for (size_t i = 0; i < count; i++) {
+        bytes += strlen(names[i]) + 1;
+    }
+    const char **copy = malloc(bytes);
+    if (!copy) {
+        return NULL;
+    }
+    char *text = (char *)(copy + count);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = text;
+        text = stpcpy(text, names[i]) + 1;
+    }
+    return copy;
+}
+
+bool ht_document_init(ht_document *document, const ht_record *record, const ht_record_options *options,
+                      ht_error *error) {
+    *document = (ht_document){.record = *record, .options = *options};
     document->record.parts = NULL;
+    document->options.skip = NULL;
+    if (options->skip_count > 0) {
+        document->options.skip = copy_names(options->skip, options->skip_count);
+        if (!document->options.skip) {
+            return ht_fail_memory(error);
+        }
+    }
     size_t bytes = 0;
     for (size_t i = 0; i < record->part_count; i++) {
         if (record->parts[i].length >= MAX_RECORD_BYTES - bytes) {
@@ -51,6 +77,7 @@ void ht_document_destroy(ht_document *document) {
     free(document->plains);
     free(document->sentences.items);
     free((void *)document->record.parts);
+    free((void *)document->options.skip);
     free_words(document);
 }
 
@@ -70,7 +97,7 @@ static bool check_encoding(const ht_document *document, ht_error *error) {
 
 static bool start(ht_document *document, ht_error *error) {
     document->started = true;
-    if (document->record.markup == HT_MARKUP_HTML && !document->record.tokens) {
+    if (document->record.markup != HT_MARKUP_NONE && !document->record.tokens) {
         document->plains = calloc(document->field_count + 1, sizeof *document->plains);
         if (!document->plains) {
             return ht_fail_memory(error);

@@ -9,7 +9,8 @@
 #include "engine/tokenizers/tokenizer.h"
 
 typedef struct {
-    ht_record record; /* Its parts point into `text`. */
+    ht_record record;          /* Its parts point into `text`. */
+    ht_record_options options; /* With its own copy of the names. */
     ht_string text;
     const ht_string *fields;
     size_t field_count;
@@ -23,8 +24,9 @@ typedef struct {
     uint32_t next_word;              /* Its first that has not been handed on. */
 } ht_document;
 
-/* The document must not move afterwards. */
-bool ht_document_init(ht_document *document, const ht_record *record, ht_error *error);
+/* The document must not move afterwards. Destroy it also if this fails. */
+bool ht_document_init(ht_document *document, const ht_record *record, const ht_record_options *options,
+                      ht_error *error);
 void ht_document_destroy(ht_document *document);
 
 static inline bool ht_document_has_words(const ht_document *document) {

@@ -1,18 +1,20 @@
 #include "engine/schedule/job.h"
 
 #include "engine/base/error.h"
-#include "engine/entities/positions.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-ht_job *ht_job_new(const ht_record *record, uint64_t lane, ht_error *error) {
+ht_job *ht_job_new(const ht_record *record, const ht_record_options *options, uint64_t lane, ht_error *error) {
     ht_job *job = calloc(1, sizeof *job);
-    if (!(job ? ht_document_init(&job->document, record, error) : ht_fail_memory(error))) {
-        free(job);
+    if (!job) {
+        ht_set_no_memory(error);
         return NULL;
     }
     pthread_mutex_init(&job->lock, NULL);
+    if (!ht_document_init(&job->document, record, options, error)) {
+        ht_result_free(&job->result);
+        return NULL;
+    }
     job->result.context = record->context;
     job->result.lane = lane;
     job->holds = 1;
@@ -76,7 +78,9 @@ static bool keep_spans(ht_job *job, const ht_spans *spans, ht_error *error) {
     for (size_t i = 0; i < spans->count; i++) {
         const ht_span *span = &spans->items[i];
         job->spans.items[job->spans.count++] = *span;
-        job->result_bytes += span->bytes.end - span->bytes.start + span->seen.length + record->entity_bytes;
+        if (span->depth == 0 || !job->outermost) {
+            job->result_bytes += span->bytes.end - span->bytes.start + span->seen.length + record->entity_bytes;
+        }
     }
     return record->max_result_bytes == 0 || job->result_bytes <= record->max_result_bytes ||
            ht_fail(error, HT_ERROR_TOO_LARGE, "the result would be larger than the limit of %zu bytes",
@@ -98,59 +102,4 @@ void ht_job_collect(ht_job *job, const ht_plan *plan, const ht_found *found, ht_
     if (!kept) {
         ht_job_fail(job, &error);
     }
-}
-
-/* The entities and their names, in one allocation. */
-static ht_entity *make_entities(const ht_job *job) {
-    size_t name_bytes = 0;
-    for (size_t i = 0; i < job->spans.count; i++) {
-        name_bytes += job->spans.items[i].seen.length;
-    }
-    ht_entity *entities = malloc(job->spans.count * sizeof *entities + name_bytes + 1);
-    if (!entities) {
-        return NULL;
-    }
-    ht_place_entities(&job->document, &job->spans, entities);
-    char *names = (char *)(entities + job->spans.count);
-    for (size_t i = 0; i < job->spans.count; i++) {
-        entities[i].name = (ht_string){names, ht_utf8_squeeze(job->spans.items[i].seen, names)};
-        names += entities[i].name.length;
-    }
-    return entities;
-}
-
-static int by_place(const void *first, const void *second) {
-    const ht_trace *a = first;
-    const ht_trace *b = second;
-    int order = a->sentence != b->sentence ? (int)a->sentence - (int)b->sentence
-                : a->head != b->head       ? (int)a->head - (int)b->head
-                : a->tail != b->tail       ? (int)a->tail - (int)b->tail
-                                           : strcmp(a->decoder, b->decoder);
-    return order ? order : strcmp(a->type, b->type);
-}
-
-void ht_job_finish(ht_job *job) {
-    ht_result *result = &job->result;
-    if (job->failed) {
-        return;
-    }
-    result->entities = ht_nest(&job->spans) ? make_entities(job) : NULL;
-    if (!result->entities) {
-        ht_set_no_memory(&result->error);
-        return;
-    }
-    result->entity_count = job->spans.count;
-    free(job->spans.items);
-    job->spans = (ht_spans){0};
-
-    ht_place_sentences(&job->document);
-    result->sentences = job->document.sentences.items;
-    result->sentence_count = job->document.sentences.count;
-    result->fields = job->document.fields;
-    result->field_count = job->document.field_count;
-    if (job->traces.count > 0) {
-        qsort(job->traces.items, job->traces.count, sizeof *job->traces.items, by_place);
-    }
-    result->traces = job->traces.items;
-    result->trace_count = job->traces.count;
 }

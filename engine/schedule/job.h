@@ -12,6 +12,7 @@
 typedef struct ht_job {
     ht_result result;
     ht_document document;
+    bool outermost;
 
     pthread_mutex_t lock; /* For these and result.error. */
     ht_spans spans;
@@ -28,7 +29,7 @@ typedef struct ht_job {
 
 typedef enum { HT_JOB_HAS_MORE, HT_JOB_HAS_NO_MORE, HT_JOB_DOES_NOT_FIT } ht_job_state;
 
-ht_job *ht_job_new(const ht_record *record, uint64_t lane, ht_error *error);
+ht_job *ht_job_new(const ht_record *record, const ht_record_options *options, uint64_t lane, ht_error *error);
 
 /* Adds its next window to the batch, if it has one. One thread at a time. */
 ht_job_state ht_job_feed(ht_job *job, const ht_model *model, ht_batcher *batcher);
@@ -38,8 +39,5 @@ void ht_job_collect(ht_job *job, const ht_plan *plan, const ht_found *found, ht_
 
 /* The first error is the one that the result gets. */
 void ht_job_fail(ht_job *job, const ht_error *error);
-
-/* Fills in the result, once nothing holds the job. */
-void ht_job_finish(ht_job *job);
 
 #endif

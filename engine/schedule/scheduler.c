@@ -2,7 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/schedule/batch_retry.h"
-#include "engine/schedule/job.h"
+#include "engine/schedule/result.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ typedef struct {
     ht_spans spans;
     job_list released; /* Jobs that nothing holds any more, for it to finish. */
     size_t released_count;
-    ht_engine_stats stats; /* Not yet added to the totals. */
+    ht_engine_metrics stats; /* Not yet added to the totals. */
 } hand;
 
 struct ht_scheduler {
@@ -48,7 +48,7 @@ struct ht_scheduler {
     int open_batches;     /* Begun, and without a slot. */
     int unfilled_batches; /* Those of them that have room. */
     bool cores_taken, stopping;
-    ht_engine_stats stats;
+    ht_engine_metrics stats;
 };
 
 static double now(void) {
@@ -183,10 +183,11 @@ static void publish(hand *me) {
     self->stats.sentences += me->stats.sentences;
     self->stats.pieces += me->stats.pieces;
     self->stats.batches += me->stats.batches;
+    self->stats.nan_batches += me->stats.nan_batches;
     self->stats.prepare_seconds += me->stats.prepare_seconds;
     self->stats.model_seconds += me->stats.model_seconds;
     self->stats.nest_seconds += me->stats.nest_seconds;
-    me->stats = (ht_engine_stats){0};
+    me->stats = (ht_engine_metrics){0};
     me->released_count = 0;
 }
 
@@ -230,6 +231,7 @@ static void run_batch(hand *me) {
 
     hand_out_spans(me, ran ? NULL : &error);
     me->stats.batches++;
+    me->stats.nan_batches += me->batcher->met_nan;
     me->stats.pieces += (uint64_t)me->batcher->batch.pieces;
     me->stats.model_seconds += end - start;
     me->stats.nest_seconds += now() - end;
@@ -244,7 +246,7 @@ static void finish_jobs(hand *me) {
     double start = now();
     ht_job *job = NULL;
     STAILQ_FOREACH (job, &me->released, link) {
-        ht_job_finish(job);
+        ht_result_finish(job);
     }
     me->stats.nest_seconds += now() - start;
     pthread_mutex_lock(&me->scheduler->lock);
@@ -369,12 +371,14 @@ void ht_scheduler_free(ht_scheduler *self) {
 /* ---- The caller's side ---- */
 
 /* A job with no lane is one that its caller waits for. Only such a job may be touched afterwards. */
-static ht_job *enqueue(ht_scheduler *self, const uint64_t *lane, const ht_record *record, ht_error *error) {
-    ht_job *job = ht_job_new(record, lane ? *lane : 0, error);
+static ht_job *enqueue(ht_scheduler *self, const uint64_t *lane, const ht_record *record,
+                       const ht_record_options *options, ht_error *error) {
+    ht_job *job = ht_job_new(record, options, lane ? *lane : 0, error);
     if (!job) {
         return NULL;
     }
     job->awaited = !lane;
+    job->outermost = self->options.outermost;
     pthread_mutex_lock(&self->lock);
     bool joined = ht_lanes_join(&self->lanes, lane, &job->member);
     self->stats.pending += joined;
@@ -388,12 +392,14 @@ static ht_job *enqueue(ht_scheduler *self, const uint64_t *lane, const ht_record
     return job;
 }
 
-bool ht_scheduler_submit(ht_scheduler *self, uint64_t lane, const ht_record *record, ht_error *error) {
-    return enqueue(self, &lane, record, error) != NULL;
+bool ht_scheduler_submit(ht_scheduler *self, uint64_t lane, const ht_record *record, const ht_record_options *options,
+                         ht_error *error) {
+    return enqueue(self, &lane, record, options, error) != NULL;
 }
 
-ht_result *ht_scheduler_tag(ht_scheduler *self, const ht_record *record, ht_error *error) {
-    ht_job *job = enqueue(self, NULL, record, error);
+ht_result *ht_scheduler_tag(ht_scheduler *self, const ht_record *record, const ht_record_options *options,
+                            ht_error *error) {
+    ht_job *job = enqueue(self, NULL, record, options, error);
     if (!job) {
         return NULL;
     }
@@ -434,9 +440,9 @@ void ht_scheduler_cancel(ht_scheduler *self, uint64_t lane) {
     pthread_mutex_unlock(&self->lock);
 }
 
-ht_engine_stats ht_scheduler_measure(ht_scheduler *self) {
+ht_engine_metrics ht_scheduler_metrics(ht_scheduler *self) {
     pthread_mutex_lock(&self->lock);
-    ht_engine_stats stats = self->stats;
+    ht_engine_metrics stats = self->stats;
     pthread_mutex_unlock(&self->lock);
     return stats;
 }

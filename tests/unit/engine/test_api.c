@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -170,6 +171,92 @@ static void options_filter_and_are_checked(void **state) {
     assert_int_equal(error.status, HT_ERROR_USAGE);
 }
 
+static void the_header_and_the_library_have_one_version(void **state) {
+    (void)state;
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d.%d", HT_VERSION_NUMBER / 10000, HT_VERSION_NUMBER / 100 % 100,
+             HT_VERSION_NUMBER % 100);
+    assert_string_equal(ht_version(), version);
+}
+
+static void accessors_end_with_null(void **state) {
+    ht_engine *engine = start(state, 1);
+    ht_record record = {.parts = &(ht_string)TEXT("Ada in Paris"), .part_count = 1, .trace = true};
+    ht_record_options options = {.size = sizeof options, .skip = (const char *[]){"nav"}, .skip_count = 1};
+    ht_result *result = ht_engine_tag_with(engine, &record, &options, NULL);
+    assert_text(ht_result_entity(result, 1)->text, "Paris");
+    assert_null(ht_result_entity(result, 2));
+    assert_int_equal(ht_result_sentence(result, 0)->end, 12);
+    assert_null(ht_result_sentence(result, 1));
+    assert_string_equal(ht_result_trace(result, 0)->type, "B-LOC");
+    assert_null(ht_result_trace(result, result->trace_count));
+    ht_result_free(result);
+    ht_engine_free(engine);
+}
+
+static void sized_structs_may_be_older_or_newer_than_the_library(void **state) {
+    ht_error error;
+    assert_null(ht_engine_new_with(*state, &(ht_engine_config){0}, &error));
+    assert_non_null(strstr(error.message, "sizeof(ht_engine_config)"));
+
+    struct {
+        ht_engine_config known;
+        size_t unknown;
+    } newer = {{.size = sizeof newer}, 1};
+    assert_null(ht_engine_new_with(*state, &newer.known, &error));
+    assert_non_null(strstr(error.message, "newer libheadtail"));
+    newer.unknown = 0;
+    ht_engine *engine = ht_engine_new_with(*state, &newer.known, NULL);
+    assert_non_null(engine);
+
+    /* What lies past an older caller's size is not its own, and would crash if it were read. */
+    ht_record_options older = {.size = offsetof(ht_record_options, skip), .skip = NULL, .skip_count = 1};
+    ht_record record = {.parts = &(ht_string)TEXT("Paris"), .part_count = 1};
+    assert_true(ht_engine_submit_with(engine, 0, &record, &older, NULL));
+    ht_result_free(next_result(engine));
+
+    ht_engine_metrics few = {.size = offsetof(ht_engine_metrics, sentences), .sentences = 77};
+    ht_engine_read_metrics(engine, &few);
+    assert_true(few.size == offsetof(ht_engine_metrics, sentences) && few.records == 1 && few.sentences == 77);
+    struct {
+        ht_engine_metrics known;
+        uint64_t unknown;
+    } many = {{.size = sizeof many}, 77};
+    ht_engine_read_metrics(engine, &many.known);
+    assert_true(many.known.sentences == 1 && many.known.nan_batches == 0 && many.unknown == 0);
+    ht_engine_free(engine);
+}
+
+static ht_model *open_nested_model(void) {
+    ht_model *model = ht_model_open(HEADTAIL_SOURCE_DIR "/tests/fixtures/0.1.0/model", NULL);
+    assert_non_null(model);
+    return model;
+}
+
+static void outermost_drops_what_lies_in_another_entity(void **state) {
+    (void)state;
+    ht_model *model = open_nested_model();
+    for (size_t outermost = 0; outermost <= 1; outermost++) {
+        ht_engine_config config = {.size = sizeof config, .options.threads = 1, .outermost = outermost};
+        ht_engine *engine = ht_engine_new_with(model, &config, NULL);
+        ht_record record = {.parts = &(ht_string)TEXT("The IL-2 gene is active in T cells."), .part_count = 1};
+        ht_result *result = ht_engine_tag(engine, &record, NULL);
+        assert_int_equal(result->entity_count, 3 - outermost);
+        assert_text(ht_result_entity(result, 0)->text, "IL-2 gene");
+        assert_text(ht_result_entity(result, 1)->text, outermost ? "T cells" : "IL-2");
+        ht_result_free(result);
+
+        /* Entities that are dropped do not count towards the limit. */
+        record.max_result_bytes = 2 * strlen("IL-2 gene"
+                                             "T cells");
+        result = ht_engine_tag(engine, &record, NULL);
+        assert_int_equal(result != NULL, outermost);
+        ht_result_free(result);
+        ht_engine_free(engine);
+    }
+    ht_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(offsets_count_in_the_unit_asked_for),
@@ -180,6 +267,10 @@ int main(void) {
         cmocka_unit_test(a_long_record_delays_only_its_lane_and_can_be_cancelled),
         cmocka_unit_test(threads_share_an_engine),
         cmocka_unit_test(options_filter_and_are_checked),
+        cmocka_unit_test(the_header_and_the_library_have_one_version),
+        cmocka_unit_test(accessors_end_with_null),
+        cmocka_unit_test(sized_structs_may_be_older_or_newer_than_the_library),
+        cmocka_unit_test(outermost_drops_what_lies_in_another_entity),
     };
     return cmocka_run_group_tests(tests, lookup_model_open, lookup_model_close);
 }

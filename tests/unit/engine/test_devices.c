@@ -70,12 +70,23 @@ static void what_is_missing_is_named(void **state) {
     assert_refused(ht_engine_new(*state, &options, &error), &error, HT_ERROR_DEVICE, "/nowhere.so");
 }
 
+static uint64_t nan_batches_after_one_record(ht_engine *engine) {
+    ht_result_free(tag_text(engine, "Ada.\n\nParis.", NULL));
+    ht_engine_metrics metrics = {.size = sizeof metrics};
+    ht_engine_read_metrics(engine, &metrics);
+    return metrics.nan_batches;
+}
+
 static void a_batch_that_overflows_is_split(void **state) {
-    assert_tags_well(start_with(state, "cpu", "overflow", NULL));
+    ht_engine *engine = start_with(state, "cpu", "overflow", NULL);
+    assert_int_equal(nan_batches_after_one_record(engine), 0);
+    assert_tags_well(engine);
 }
 
 static void a_nan_is_run_again_in_fp32(void **state) {
-    assert_tags_well(start_with(state, "cpu", "nan", NULL));
+    ht_engine *engine = start_with(state, "cpu", "nan", NULL);
+    assert_int_equal(nan_batches_after_one_record(engine), 1);
+    assert_tags_well(engine);
 }
 
 static void a_device_that_has_failed_stays_failed(void **state) {

@@ -1,0 +1,138 @@
+#include "engine/schedule/result.h"
+
+#include "engine/base/error.h"
+#include "engine/entities/positions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Nests the spans and replaces the result's entities, whose names lie in the same allocation. False: out of memory. */
+static bool set_entities(ht_job *job, ht_spans *spans) {
+    if (!ht_nest(spans)) {
+        return false;
+    }
+    if (job->outermost) {
+        ht_keep_outermost(spans);
+    }
+    size_t name_bytes = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        name_bytes += spans->items[i].seen.length;
+    }
+    ht_entity *entities = malloc(spans->count * sizeof *entities + name_bytes + 1);
+    if (!entities) {
+        return false;
+    }
+    ht_place_entities(&job->document, spans, entities);
+    char *names = (char *)(entities + spans->count);
+    for (size_t i = 0; i < spans->count; i++) {
+        entities[i].name = (ht_string){names, ht_utf8_squeeze(spans->items[i].seen, names)};
+        names += entities[i].name.length;
+    }
+    free((void *)job->result.entities);
+    job->result.entities = entities;
+    job->result.entity_count = spans->count;
+    return true;
+}
+
+static int compare_traces(const void *first, const void *second) {
+    const ht_trace *a = first;
+    const ht_trace *b = second;
+    if (a->sentence != b->sentence) {
+        return a->sentence < b->sentence ? -1 : 1;
+    }
+    if (a->head != b->head) {
+        return a->head < b->head ? -1 : 1;
+    }
+    if (a->tail != b->tail) {
+        return a->tail < b->tail ? -1 : 1;
+    }
+    int by_decoder = strcmp(a->decoder, b->decoder);
+    return by_decoder != 0 ? by_decoder : strcmp(a->type, b->type);
+}
+
+void ht_result_finish(ht_job *job) {
+    ht_result *result = &job->result;
+    if (job->failed) {
+        return;
+    }
+    if (!set_entities(job, &job->spans)) {
+        ht_set_no_memory(&result->error);
+        return;
+    }
+    free(job->spans.items);
+    job->spans = (ht_spans){0};
+
+    ht_place_sentences(&job->document);
+    result->sentences = job->document.sentences.items;
+    result->sentence_count = job->document.sentences.count;
+    result->fields = job->document.fields;
+    result->field_count = job->document.field_count;
+    if (job->traces.count > 0) {
+        qsort(job->traces.items, job->traces.count, sizeof *job->traces.items, compare_traces);
+    }
+    result->traces = job->traces.items;
+    result->trace_count = job->traces.count;
+}
+
+const ht_document *ht_result_document(const ht_result *result) {
+    return &((const ht_job *)result)->document;
+}
+
+static ht_span span_of(const ht_document *document, const ht_entity *entity) {
+    uint32_t field_start = ht_document_field_start(document, entity->field);
+    return (ht_span){
+        .bytes = {field_start + entity->byte_start, field_start + entity->byte_end},
+        .type = entity->type,
+        .seen = entity->name,
+        .score = entity->score,
+        .field = entity->field,
+    };
+}
+
+static bool starts_in_or_after(const ht_entity *entity, const ht_sentence *sentence) {
+    return entity->field > sentence->field || (entity->field == sentence->field && entity->start >= sentence->start);
+}
+
+static void number_sentences(ht_result *result) {
+    ht_entity *entities = (ht_entity *)result->entities;
+    uint32_t sentence = 0;
+    for (size_t i = 0; i < result->entity_count; i++) {
+        while (sentence + 1 < result->sentence_count &&
+               starts_in_or_after(&entities[i], &result->sentences[sentence + 1])) {
+            sentence++;
+        }
+        entities[i].sentence = sentence;
+    }
+}
+
+bool ht_result_add_spans(ht_result *result, const ht_span *added, size_t count) {
+    ht_job *job = (ht_job *)result;
+    ht_spans spans = {0};
+    if (!ht_array_reserve(&spans, result->entity_count + count)) {
+        return false;
+    }
+    for (size_t i = 0; i < result->entity_count; i++) {
+        spans.items[spans.count++] = span_of(&job->document, &result->entities[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        spans.items[spans.count++] = added[i];
+    }
+    bool replaced = set_entities(job, &spans);
+    free(spans.items);
+    if (replaced) {
+        number_sentences(result);
+    }
+    return replaced;
+}
+
+const ht_entity *ht_result_entity(const ht_result *result, size_t index) {
+    return index < result->entity_count ? &result->entities[index] : NULL;
+}
+
+const ht_sentence *ht_result_sentence(const ht_result *result, size_t index) {
+    return index < result->sentence_count ? &result->sentences[index] : NULL;
+}
+
+const ht_trace *ht_result_trace(const ht_result *result, size_t index) {
+    return index < result->trace_count ? &result->traces[index] : NULL;
+}
