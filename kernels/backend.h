@@ -150,6 +150,9 @@ typedef struct {
 
 /* ---- The table ---- */
 
+/* Writes one row of a table. Any thread may call it. Its owner keeps track of failures. */
+typedef void (*ht_row_reader)(void *context, int row, float *out);
+
 #define HT_BACKEND_ABI 2
 
 typedef struct {
@@ -163,6 +166,8 @@ typedef struct {
     ht_matrix *(*new_matrix)(ht_backend *backend, const float *weights, const float *bias, int outputs, int inputs,
                              bool precise, ht_fault *fault);
     ht_table *(*new_table)(ht_backend *backend, const float *values, int rows, int columns, ht_fault *fault);
+    /* A table of pieces that takes no memory: `embed` reads each row as it needs it. A back end may leave this NULL. */
+    ht_table *(*new_lazy_table)(ht_backend *backend, ht_row_reader read_row, void *context, ht_fault *fault);
     ht_vector *(*new_vector)(ht_backend *backend, const float *values, int count, ht_fault *fault);
     ht_lstm *(*new_lstm)(ht_backend *backend, const ht_lstm_direction directions[2], int inputs, int hidden,
                          ht_fault *fault);

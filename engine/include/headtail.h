@@ -88,6 +88,16 @@ HT_API const ht_model_info *ht_model_describe(const ht_model *model);
 /* Names the base encoder's model.safetensors. Its size is checked here; its SHA-256 is for whoever fetched it. */
 HT_API bool ht_model_set_base(ht_model *model, const char *path, ht_error *error);
 
+/* The SHA-256 of the base encoder's tokenizer.json, if the model uses that in place of a tokenizer of its own, or NULL.
+ * ht_model_set_base takes that file from beside the weights. If it is elsewhere, name it first; its SHA-256 is checked.
+ * Since 0.2. */
+HT_API const char *ht_model_base_tokenizer(const ht_model *model);
+HT_API bool ht_model_set_base_tokenizer(ht_model *model, const char *path, ht_error *error);
+
+/* Checks all of a folder but its weights, so that a model which cannot run is refused before they are fetched.
+ * Since 0.2. */
+HT_API bool ht_model_check(const char *folder, ht_error *error);
+
 /* "NAME@HASH", owned by the model. The first call reads the weights. Any thread may call it. */
 HT_API const char *ht_model_id(ht_model *model, ht_error *error);
 

@@ -193,6 +193,7 @@ const ht_ops *ht_cpu_ops(void) {
         .close = close_backend,
         .new_matrix = cpu_new_matrix,
         .new_table = cpu_new_table,
+        .new_lazy_table = cpu_new_lazy_table,
         .new_vector = cpu_new_vector,
         .new_lstm = cpu_new_lstm,
         .new_slot = new_slot,

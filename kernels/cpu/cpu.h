@@ -42,6 +42,8 @@ struct ht_slot {
 };
 
 struct ht_table {
+    ht_row_reader read_row; /* If it is set, the table holds no values. */
+    void *context;
     size_t stride;
     const float *values;   /* In fp32. */
     const int16_t *shorts; /* Otherwise, with a step for each row. */
@@ -64,6 +66,7 @@ ht_buffer cpu_scratch_rows(const ht_slot *slot, ht_rows rows, int columns);
 ht_matrix *cpu_new_matrix(ht_backend *backend, const float *weights, const float *bias, int outputs, int inputs,
                           bool precise, ht_fault *fault);
 ht_table *cpu_new_table(ht_backend *backend, const float *values, int rows, int columns, ht_fault *fault);
+ht_table *cpu_new_lazy_table(ht_backend *backend, ht_row_reader read_row, void *context, ht_fault *fault);
 ht_vector *cpu_new_vector(ht_backend *backend, const float *values, int count, ht_fault *fault);
 int cpu_values_per_cell(ht_numbers numbers);
 

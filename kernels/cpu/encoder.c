@@ -122,7 +122,11 @@ static void embed_rows(const void *context, int index, int member) {
             sentence++;
         }
         float *row = memset(cpu_row(self->out, r), 0, cpu_padded(columns) * sizeof *row);
-        add_table_row(self->slot->isa, row, self->pieces, batch->piece_ids[r], columns);
+        if (self->pieces->read_row) {
+            self->pieces->read_row(self->pieces->context, batch->piece_ids[r], row);
+        } else {
+            add_table_row(self->slot->isa, row, self->pieces, batch->piece_ids[r], columns);
+        }
         add_table_row(self->slot->isa, row, self->positions, r - sentence[0], columns);
     }
     normalise_rows(context, index, member);

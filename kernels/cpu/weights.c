@@ -110,6 +110,14 @@ ht_table *cpu_new_table(ht_backend *backend, const float *values, int rows, int 
     return table->values ? table : NULL;
 }
 
+ht_table *cpu_new_lazy_table(ht_backend *backend, ht_row_reader read_row, void *context, ht_fault *fault) {
+    ht_table *table = cpu_arena_take(&backend->weights, sizeof *table, fault);
+    if (table) {
+        *table = (ht_table){.read_row = read_row, .context = context};
+    }
+    return table;
+}
+
 ht_vector *cpu_new_vector(ht_backend *backend, const float *values, int count, ht_fault *fault) {
     ht_vector *vector = cpu_arena_take(&backend->weights, sizeof *vector, fault);
     /* It may hold rows, and the last of them is read as a padded one. */
