@@ -12,7 +12,7 @@
 #include "worker/http/settings.h"
 #include "worker/kafka/client/settings.h"
 #include "worker/records/settings.h"
-#include "worker/tagging/tagger.h"
+#include "worker/tagging/model_settings.h"
 
 /* Both in the order that the help shows them. */
 static const command *const COMMANDS[] = {

@@ -7,31 +7,35 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-bool waker_open(waker *bell, failure *error) {
-    bell->rung = false;
-    bell->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return bell->descriptor >= 0 || fail(error, "cannot open a descriptor: %s", strerror(errno));
+bool waker_open(thread_waker *waker, failure *error) {
+    waker->woken = false;
+    waker->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return waker->descriptor >= 0 || fail(error, "cannot open a descriptor: %s", strerror(errno));
 }
 
-void waker_close(waker *bell) {
-    if (bell->descriptor >= 0) {
-        close(bell->descriptor);
+void waker_close(thread_waker *waker) {
+    if (waker->descriptor >= 0) {
+        close(waker->descriptor);
     }
 }
 
-void waker_ring(waker *bell) {
-    if (!atomic_exchange(&bell->rung, true)) {
-        eventfd_write(bell->descriptor, 1);
+void waker_wake(thread_waker *waker) {
+    if (!atomic_exchange(&waker->woken, true)) {
+        eventfd_write(waker->descriptor, 1);
     }
 }
 
-bool waker_wait(waker *bell, int other, double seconds) {
-    struct pollfd watched[] = {{.fd = bell->descriptor, .events = POLLIN}, {.fd = other, .events = POLLIN}};
+void waker_clear(thread_waker *waker) {
+    if (eventfd_read(waker->descriptor, &(eventfd_t){0}) == 0) {
+        atomic_exchange(&waker->woken, false);
+    }
+}
+
+bool waker_wait(thread_waker *waker, int other, double seconds) {
+    struct pollfd watched[] = {{.fd = waker->descriptor, .events = POLLIN}, {.fd = other, .events = POLLIN}};
     poll(watched, 2, seconds < 0 ? -1 : (int)ceil(seconds * 1000));
     if (watched[0].revents) {
-        eventfd_t rings;
-        eventfd_read(bell->descriptor, &rings);
-        atomic_exchange(&bell->rung, false);
+        waker_clear(waker);
     }
     return watched[1].revents != 0;
 }

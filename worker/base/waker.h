@@ -1,4 +1,4 @@
-/* Wakes one thread that sleeps in poll(2). Ringing is a single atomic swap when it has been rung already. */
+/* Wakes one thread that sleeps in poll(2). Waking is a single atomic swap when it has been woken already. */
 #ifndef WORKER_BASE_WAKER_H
 #define WORKER_BASE_WAKER_H
 
@@ -7,16 +7,19 @@
 #include "worker/base/failure.h"
 
 typedef struct {
-    int descriptor; /* Readable once it is rung. */
-    atomic_bool rung;
-} waker;
+    int descriptor; /* Readable once it is woken. */
+    atomic_bool woken;
+} thread_waker;
 
-bool waker_open(waker *bell, failure *error);
-void waker_close(waker *bell);
-void waker_ring(waker *bell);
+bool waker_open(thread_waker *waker, failure *error);
+void waker_close(thread_waker *waker);
+void waker_wake(thread_waker *waker);
 
-/* Sleeps until it is rung, `other` (which may be -1) is readable, or the time is up; never, if that is negative.
- * Whatever was done before the ring is visible afterwards. Returns whether `other` is readable. */
-bool waker_wait(waker *bell, int other, double seconds);
+/* For a thread that polls the descriptor itself. Call it before looking for the work that the waker announces. */
+void waker_clear(thread_waker *waker);
+
+/* Sleeps until it is woken, `other` (which may be -1) is readable, or the time is up; never, if that is negative.
+ * Whatever was done before waker_wake is visible afterwards. Returns whether `other` is readable. */
+bool waker_wait(thread_waker *waker, int other, double seconds);
 
 #endif

@@ -1,5 +1,5 @@
 add_library(worker_cli STATIC
-  arguments.c bench.c check.c consume.c demo.c eval.c file_tagging.c help.c models.c preview.c produce.c run.c samples.c
+  arguments.c bench.c check.c consume.c demo.c eval.c file_input.c file_tagging.c help.c models.c preview.c produce.c run.c samples.c
   tag.c version.c)
 target_link_libraries(worker_cli
   PUBLIC worker_config

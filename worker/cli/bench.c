@@ -1,15 +1,19 @@
 /* headtail bench: what this machine does with the user's own records, through the same path as `tag`. */
-#include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "worker/base/array.h"
 #include "worker/base/clock.h"
+#include "worker/base/engine_names.h"
 #include "worker/base/output.h"
+#include "worker/cli/command.h"
+#include "worker/cli/file_input.h"
 #include "worker/cli/file_tagging.h"
 #include "worker/display/prose.h"
 #include "worker/files/list.h"
-#include "worker/records/result_writer.h"
+#include "worker/tagging/tagger.h"
 
 enum { MAX_SAMPLE_BYTES = 8 << 20, MAX_LATENCIES = 2000, VALUE_COLUMN = 16 };
 
@@ -31,7 +35,6 @@ typedef struct {
     const invocation *call;
     record_list records;
     tagger running;
-    result_writer *encoder;
 
     /* Of the phase that is running. */
     double deadline, sent_at;
@@ -41,7 +44,7 @@ typedef struct {
     size_t cursor;
     bool any_rejected;
     rejection first_rejection;
-    HT_ARRAY(double) latencies;
+    ARRAY(double) latencies;
 } benchmark;
 
 typedef struct {
@@ -51,71 +54,76 @@ typedef struct {
     double rate, workers;
 } findings;
 
-static bool load_records(benchmark *job, failure *error) {
-    if (!job->call->operand_count) {
-        log_info(job->call->log, "no file was named, so timing a few built-in sentences; your own records say more");
+static bool load_records(benchmark *bench, failure *error) {
+    if (!bench->call->operand_count) {
+        log_info(bench->call->log, "no file was named, so timing a few built-in sentences; your own records say more");
         bool ok = true;
         for (size_t i = 0; ok && i < sizeof BUILT_IN / sizeof *BUILT_IN; i++) {
             const file_record record = {
                 .data = BUILT_IN[i], .length = strlen(BUILT_IN[i]), .file = "built in", .line = i + 1};
-            ok = record_list_add(&job->records, record, error);
+            ok = record_list_add(&bench->records, record, error);
         }
         return ok;
     }
-    file_reader *reader = pipeline_open_files(job->call, error);
-    const bool ok = reader && record_list_read(&job->records, reader, MAX_SAMPLE_BYTES, error);
+    file_reader *reader = file_input_open(bench->call, error);
+    const bool ok = reader && record_list_read(&bench->records, reader, MAX_SAMPLE_BYTES, error);
     file_reader_free(reader);
-    return ok && (job->records.count || fail(error, "there are no records to time"));
+    return ok && (bench->records.count || fail(error, "there are no records to time"));
 }
 
 /* Round and round until the time is up, but not before a record has been tagged or each has been tried. */
 static read_outcome next_record(void *context, file_record *record) {
-    benchmark *job = context;
-    job->sent_at = clock_seconds();
-    const bool must_go_on = job->alone && !job->tagged && job->sent < job->records.count;
-    if ((job->sent && job->sent_at > job->deadline && !must_go_on) || (job->alone && job->tagged == MAX_LATENCIES)) {
+    benchmark *bench = context;
+    bench->sent_at = clock_seconds();
+    const bool must_go_on = bench->alone && !bench->tagged && bench->sent < bench->records.count;
+    if ((bench->sent && bench->sent_at > bench->deadline && !must_go_on) ||
+        (bench->alone && bench->tagged == MAX_LATENCIES)) {
         return READ_END;
     }
-    job->sent++;
-    *record = job->records.items[job->cursor];
-    job->cursor = job->cursor + 1 < job->records.count ? job->cursor + 1 : 0;
+    bench->sent++;
+    *record = bench->records.items[bench->cursor];
+    bench->cursor = bench->cursor + 1 < bench->records.count ? bench->cursor + 1 : 0;
     return READ_RECORD;
 }
 
-static bool take(void *context, const answer *next, failure *error) {
-    benchmark *job = context;
-    if (next->why) {
-        if (!job->any_rejected) {
-            reject(&job->first_rejection, next->why->code, "%s, line %" PRIu64 ": %s", next->file, next->line,
-                   next->why->message);
+static bool take(void *context, const tagged_record *record, failure *error) {
+    benchmark *bench = context;
+    if (record->task.outcome == TASK_REJECTED) {
+        if (!bench->any_rejected) {
+            bench->first_rejection = tagged_record_rejection(record);
         }
-        job->any_rejected = true;
+        bench->any_rejected = true;
         return true;
     }
-    ht_string bytes;
-    job->tagged++;
-    return (result_write(job->encoder, next->passthrough, next->result, NULL, &bytes) &&
-            (!job->alone || ht_array_push(&job->latencies, clock_seconds() - job->sent_at))) ||
-           fail_memory(error);
+    bench->tagged++;
+    if (bench->alone && !array_push(&bench->latencies, clock_seconds() - bench->sent_at)) {
+        return fail_memory(error);
+    }
+    return true;
 }
 
-static bool run_phase(benchmark *job, const char *name, bool alone, double seconds, failure *error) {
-    const pipeline_plan plan = {.engine = job->running.engine,
-                                .settings = config_settings(job->call->config, &record_options),
-                                .log = job->call->log,
-                                .next = next_record,
-                                .take = take,
-                                .context = job,
-                                .max_records = alone};
-    log_status(job->call->log, "%s", name);
-    job->sent = job->tagged = 0;
-    job->alone = alone;
-    job->deadline = clock_seconds() + seconds;
-    const bool ok = pipeline_run(&plan, NULL, error);
-    log_status(job->call->log, "%s", "");
-    return ok &&
-           (job->tagged || fail(error, "no record could be tagged: %s",
-                                job->any_rejected ? job->first_rejection.message : "input.where leaves them out"));
+static bool run_phase(benchmark *bench, const char *name, bool alone, double seconds, failure *error) {
+    const record_settings *settings = config_settings(bench->call->config, &record_options);
+    const file_tagging_options options = {
+        .codec = {.settings = settings,
+                  .engine = bench->running.engine,
+                  .log = bench->call->log,
+                  .format = settings->output_format,
+                  .schema_id = NO_SCHEMA_ID},
+        .next = next_record,
+        .take = take,
+        .context = bench,
+        .max_records = alone,
+    };
+    log_status(bench->call->log, "%s", name);
+    bench->sent = bench->tagged = 0;
+    bench->alone = alone;
+    bench->deadline = clock_seconds() + seconds;
+    const bool ok = file_tagging_run(&options, NULL, error);
+    log_status(bench->call->log, "%s", "");
+    return ok && (bench->tagged ||
+                  fail(error, "no record could be tagged: %s",
+                       bench->any_rejected ? bench->first_rejection.message : "input.where leaves them out"));
 }
 
 static double cpu_seconds(void) {
@@ -124,17 +132,17 @@ static double cpu_seconds(void) {
     return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
 }
 
-static bool measure_throughput(benchmark *job, double seconds, findings *out, failure *error) {
-    const ht_engine_stats before = ht_engine_measure(job->running.engine);
+static bool measure_throughput(benchmark *bench, double seconds, findings *out, failure *error) {
+    const ht_engine_stats before = ht_engine_measure(bench->running.engine);
     const double started = clock_seconds(), cpu_before = cpu_seconds();
-    job->cursor = 0;
-    if (!run_phase(job, "measuring throughput", false, seconds, error)) {
+    bench->cursor = 0;
+    if (!run_phase(bench, "measuring throughput", false, seconds, error)) {
         return false;
     }
     out->seconds = clock_seconds() - started;
     out->cpu_seconds = cpu_seconds() - cpu_before;
-    const ht_engine_stats after = ht_engine_measure(job->running.engine);
-    out->records = (double)job->tagged / out->seconds;
+    const ht_engine_stats after = ht_engine_measure(bench->running.engine);
+    out->records = (double)bench->tagged / out->seconds;
     out->sentences = (double)(after.sentences - before.sentences) / out->seconds;
     out->pieces = (double)(after.pieces - before.pieces) / out->seconds;
     out->workers = ceil(out->rate / (PLANNED_LOAD * out->records));
@@ -145,15 +153,15 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static bool measure_latency(benchmark *job, double seconds, findings *out, failure *error) {
-    job->latencies.count = 0;
-    if (!run_phase(job, "measuring latency", true, seconds, error)) {
+static bool measure_latency(benchmark *bench, double seconds, findings *out, failure *error) {
+    bench->latencies.count = 0;
+    if (!run_phase(bench, "measuring latency", true, seconds, error)) {
         return false;
     }
-    const size_t count = job->latencies.count;
-    qsort(job->latencies.items, count, sizeof(double), ascending);
-    out->median = job->latencies.items[(count - 1) / 2];
-    out->p99 = job->latencies.items[(count * 99 + 99) / 100 - 1];
+    const size_t count = bench->latencies.count;
+    qsort(bench->latencies.items, count, sizeof(double), ascending);
+    out->median = bench->latencies.items[(count - 1) / 2];
+    out->p99 = bench->latencies.items[(count * 99 + 99) / 100 - 1];
     return true;
 }
 
@@ -165,8 +173,8 @@ static figure rate_of(double value) {
     return shown;
 }
 
-static void write_text(buffer *out, const benchmark *job, const findings *found) {
-    const ht_engine_info *engine = ht_engine_describe(job->running.engine);
+static void write_text(buffer *out, const benchmark *bench, const findings *found) {
+    const ht_engine_info *engine = ht_engine_describe(bench->running.engine);
     prose_itemf(out, "model", VALUE_COLUMN, "%s, decoder %s, %s", engine->model, decoder_name(engine->decoder),
                 precision_name(engine->precision));
     prose_itemf(out, "device", VALUE_COLUMN, "%s, %d thread%s", engine->device, engine->threads,
@@ -177,7 +185,7 @@ static void write_text(buffer *out, const benchmark *job, const findings *found)
                 prose_time(found->seconds).text, found->cpu_seconds / found->seconds);
     prose_itemf(out, "latency", VALUE_COLUMN, "%s median, %s p99, of %s records one at a time",
                 prose_time(found->median).text, prose_time(found->p99).text,
-                prose_number((double)job->latencies.count).text);
+                prose_number((double)bench->latencies.count).text);
     prose_itemf(out, "start", VALUE_COLUMN, "%s", prose_time(found->start_seconds).text);
     prose_itemf(out, "memory", VALUE_COLUMN, "%s at most", prose_size(found->peak_bytes).text);
     if (found->rate > 0) {
@@ -192,64 +200,66 @@ static void write_text(buffer *out, const benchmark *job, const findings *found)
     }
 }
 
-static void write_json(buffer *out, const benchmark *job, const findings *found) {
-    const ht_engine_info *engine = ht_engine_describe(job->running.engine);
-    buffer_print(out, "{\"model\":");
-    buffer_json_string(out, engine->model, strlen(engine->model));
-    buffer_print(out, ",\"device\":");
-    buffer_json_string(out, engine->device, strlen(engine->device));
-    buffer_printf(out, ",\"decoder\":\"%s\",\"arithmetic\":\"%s\",\"threads\":%d", decoder_name(engine->decoder),
-                  precision_name(engine->precision), engine->threads);
-    buffer_printf(out, ",\"records_per_second\":%.3f,\"sentences_per_second\":%.3f,\"pieces_per_second\":%.3f",
-                  found->records, found->sentences, found->pieces);
-    buffer_printf(out, ",\"seconds\":%.4f,\"cpu_seconds\":%.4f,\"start_seconds\":%.4f,\"peak_bytes\":%.0f",
-                  found->seconds, found->cpu_seconds, found->start_seconds, found->peak_bytes);
-    buffer_printf(out, ",\"latency_median_seconds\":%.6f,\"latency_p99_seconds\":%.6f", found->median, found->p99);
+static void write_json(buffer *out, const benchmark *bench, const findings *found) {
+    enum { DIGITS = 12 };
+    const ht_engine_info *engine = ht_engine_describe(bench->running.engine);
+    json_t *report =
+        json_pack("{ss ss ss ss si sf sf sf sf sf sf sI sf sf}", "model", engine->model, "device", engine->device,
+                  "decoder", decoder_name(engine->decoder), "arithmetic", precision_name(engine->precision), "threads",
+                  engine->threads, "records_per_second", found->records, "sentences_per_second", found->sentences,
+                  "pieces_per_second", found->pieces, "seconds", found->seconds, "cpu_seconds", found->cpu_seconds,
+                  "start_seconds", found->start_seconds, "peak_bytes", (json_int_t)found->peak_bytes,
+                  "latency_median_seconds", found->median, "latency_p99_seconds", found->p99);
     if (found->rate > 0) {
-        buffer_printf(out, ",\"rate\":%.12g,\"workers\":%.0f", found->rate, found->workers);
+        json_object_set_new(report, "rate", json_real(found->rate));
+        json_object_set_new(report, "workers", json_integer((json_int_t)found->workers));
     }
-    buffer_print(out, "}\n");
+    char *text = json_dumps(report, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS));
+    if (text) {
+        buffer_printf(out, "%s\n", text);
+    } else {
+        out->failed = true;
+    }
+    free(text);
+    json_decref(report);
 }
 
-static bool measure(benchmark *job, double seconds, findings *out, failure *error) {
-    const record_settings *settings = config_settings(job->call->config, &record_options);
+static bool measure(benchmark *bench, double seconds, findings *out, failure *error) {
     const double started = clock_seconds();
-    if (!pipeline_start_tagger(&job->running, job->call, 0, error)) {
+    if (!tagger_start(&bench->running, bench->call->config, (tagger_options){0}, bench->call->log, error)) {
         return false;
     }
     out->start_seconds = clock_seconds() - started;
-    job->encoder = result_writer_new(settings, settings->output_format, ht_engine_describe(job->running.engine)->model,
-                                     NO_SCHEMA_ID, error);
-    if (!job->encoder || !run_phase(job, "warming up", true, WARM_UP_SHARE * seconds, error) ||
-        !measure_latency(job, ALONE_SHARE * seconds, out, error) ||
-        !measure_throughput(job, LOADED_SHARE * seconds, out, error)) {
+    if (!run_phase(bench, "warming up", true, WARM_UP_SHARE * seconds, error) ||
+        !measure_latency(bench, ALONE_SHARE * seconds, out, error) ||
+        !measure_throughput(bench, LOADED_SHARE * seconds, out, error)) {
         return false;
     }
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     out->peak_bytes = 1024.0 * (double)usage.ru_maxrss;
-    if (job->any_rejected) {
-        log_warning(job->call->log, "rejected records were not counted; the first: %s", job->first_rejection.message);
+    if (bench->any_rejected) {
+        log_warning(bench->call->log, "rejected records were not counted; the first: %s",
+                    bench->first_rejection.message);
     }
     return true;
 }
 
 static bool run_bench(const invocation *call, failure *error) {
-    benchmark job = {.call = call};
+    benchmark bench = {.call = call};
     findings found = {0};
     double seconds = 10;
     bool ok = invocation_number(call, "seconds", 0.1, 3600, &seconds, error) &&
-              invocation_number(call, "rate", 0.001, 1e9, &found.rate, error) && load_records(&job, error) &&
-              measure(&job, seconds, &found, error);
+              invocation_number(call, "rate", 0.001, 1e9, &found.rate, error) && load_records(&bench, error) &&
+              measure(&bench, seconds, &found, error);
     if (ok) {
         buffer out = {0};
-        (invocation_flag(call, "json") ? write_json : write_text)(&out, &job, &found);
+        (invocation_flag(call, "json") ? write_json : write_text)(&out, &bench, &found);
         ok = output_finish(&out, error);
     }
-    free(job.latencies.items);
-    result_writer_free(job.encoder);
-    tagger_stop(&job.running);
-    record_list_free(&job.records);
+    free(bench.latencies.items);
+    tagger_stop(&bench.running);
+    record_list_free(&bench.records);
     return ok;
 }
 
@@ -258,7 +268,7 @@ const command bench_command = {
     .summary = "Measure throughput and latency, and size a deployment",
     .operands = "[FILE...]",
     .max_operands = -1,
-    .description = "Times the worker's whole job but for Kafka: decoding, the model, nesting and encoding. It takes "
+    .description = "Times the worker's whole job but for Kafka: reading, the model, nesting and writing. It takes "
                    "the first 8 MiB of your files, in any form that `tag` reads, and goes round them for as long as it "
                    "needs: first one record at a time, then under full load.",
     .examples = "headtail bench\n"

@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "worker/base/engine_names.h"
 #include "worker/base/output.h"
 #include "worker/base/sanitize.h"
-#include "worker/cli/file_tagging.h"
+#include "worker/cli/command.h"
 #include "worker/cli/preview.h"
 #include "worker/display/prose.h"
 #include "worker/formats/avro/builtin.h"
@@ -14,8 +15,9 @@
 #include "worker/kafka/client/topics.h"
 #include "worker/kafka/producer/producer.h"
 #include "worker/kafka/session/session.h"
+#include "worker/tagging/tagger.h"
 
-enum { CHECK_PATIENCE_SECONDS = 8 };
+enum { CHECK_RETRY_SECONDS = 8 };
 
 typedef struct {
     const invocation *call;
@@ -25,7 +27,7 @@ typedef struct {
     tagger running;
     int failures;
     failure why; /* Of the step that is being tried. */
-} checkup;
+} check_state;
 
 static void print_line(const char *verdict, const char *subject, const char *text) {
     buffer line = {0};
@@ -36,36 +38,37 @@ static void print_line(const char *verdict, const char *subject, const char *tex
 }
 
 /* Prints the message if the step has passed, and otherwise why it has not. */
-static bool report(checkup *exam, bool passed, const char *subject, const char *format, ...) PRINTF_LIKE(4);
-static bool report(checkup *exam, bool passed, const char *subject, const char *format, ...) {
+static bool report(check_state *check, bool passed, const char *subject, const char *format, ...) PRINTF_LIKE(4);
+static bool report(check_state *check, bool passed, const char *subject, const char *format, ...) {
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    print_line(passed ? "ok" : "FAILED", subject, passed ? text : exam->why.message);
-    exam->failures += !passed;
+    print_line(passed ? "ok" : "FAILED", subject, passed ? text : check->why.message);
+    check->failures += !passed;
     return passed;
 }
 
-static bool check_configuration(checkup *exam) {
-    const stream_settings *settings = exam->target.settings;
-    const bool ok = schemas_open(&exam->registry, exam->call->config, exam->call->log, &exam->why) &&
-                    stream_check_settings(settings, exam->records, exam->registry, &exam->why);
-    return report(exam, ok, "configuration", "%s, in the group %s", delivery_name(settings->delivery), settings->group);
+static bool check_configuration(check_state *check) {
+    const stream_settings *settings = check->target.settings;
+    const bool ok = schemas_open(&check->registry, check->call->config, check->call->log, &check->why) &&
+                    stream_check_settings(settings, check->records, check->registry, &check->why);
+    return report(check, ok, "configuration", "%s, in the group %s", delivery_name(settings->delivery),
+                  settings->group);
 }
 
-static bool check_input(checkup *exam, kafka_client *consumer) {
-    rd_kafka_topic_partition_list_t *inputs = topics_list_input(consumer, &exam->why);
+static bool check_input(check_state *check, kafka_client *consumer) {
+    rd_kafka_topic_partition_list_t *inputs = topics_list_input(consumer, &check->why);
     const int count = inputs ? inputs->cnt : 0;
     if (inputs && !count) {
-        fail(&exam->why, "no topic matches input.topics");
+        fail(&check->why, "no topic matches input.topics");
     }
-    if (report(exam, count > 0, "input", "%d partition%s, starting with %s", count, prose_plural(count),
+    if (report(check, count > 0, "input", "%d partition%s, starting with %s", count, prose_plural(count),
                count ? inputs->elems[0].topic : "")) {
         int commits = 0;
-        const bool ok = group_count_commits(consumer, inputs, &commits, &exam->why);
-        report(exam, ok, "group", "has committed in %d of them", commits);
+        const bool ok = group_count_commits(consumer, inputs, &commits, &check->why);
+        report(check, ok, "group", "has committed in %d of them", commits);
     }
     if (inputs) {
         rd_kafka_topic_partition_list_destroy(inputs);
@@ -73,112 +76,112 @@ static bool check_input(checkup *exam, kafka_client *consumer) {
     return count > 0;
 }
 
-static void check_output(checkup *exam, kafka_client *client, const char *subject, const char *topic) {
+static void check_output(check_state *check, kafka_client *client, const char *subject, const char *topic) {
     topic_facts facts;
-    const bool ok = topic_describe(client, topic, &facts, &exam->why);
-    report(exam, ok, subject, "%s: %d partition%s, messages of up to %s bytes%s%s", topic, facts.partitions,
+    const bool ok = topic_describe(client, topic, &facts, &check->why);
+    report(check, ok, subject, "%s: %d partition%s, messages of up to %s bytes%s%s", topic, facts.partitions,
            prose_plural(facts.partitions), prose_number((double)facts.max_bytes).text,
            facts.limit_known ? "" : " (assumed: this user may not read the topic's settings)",
            facts.compacted ? "; compacted, so every record needs a key" : "");
 }
 
 /* Not under the workers' own id, which would fence one of them off. */
-static void check_transactions(checkup *exam) {
-    if (stream_property(exam->target.settings, "transactional.id")) {
+static void check_transactions(check_state *check) {
+    if (stream_property(check->target.settings, "transactional.id")) {
         print_line("-", "transactions", "not tried: a worker may be using this transactional.id");
         return;
     }
-    char *id = transactional_id_new(exam->target.settings, true);
+    char *id = transactional_id_new(check->target.settings, true);
     const property defaults[] = {{"transaction.timeout.ms", "15000"}, {0}}, fixed[] = {{"transactional.id", id}, {0}};
     kafka_client *producer =
-        client_new(&exam->target, &(client_options){RD_KAFKA_PRODUCER, defaults, fixed, NULL}, &exam->why);
-    report(exam, producer && transactions_start(producer, &exam->why), "transactions", "are allowed");
+        client_new(&check->target, &(client_options){RD_KAFKA_PRODUCER, defaults, fixed, NULL}, &check->why);
+    report(check, producer && transactions_start(producer, &check->why), "transactions", "are allowed");
     client_free(producer);
     free(id);
 }
 
 /* Returns whether the input can be read. A consumer asks, because a producer's question may create a topic. */
-static bool check_cluster(checkup *exam) {
-    const stream_settings *settings = exam->target.settings;
-    kafka_client *consumer = client_new(&exam->target, &(client_options){.type = RD_KAFKA_CONSUMER}, &exam->why);
-    const int brokers = consumer ? brokers_reach(consumer, &exam->why) : 0;
+static bool check_cluster(check_state *check) {
+    const stream_settings *settings = check->target.settings;
+    kafka_client *consumer = client_new(&check->target, &(client_options){.type = RD_KAFKA_CONSUMER}, &check->why);
+    const int brokers = consumer ? brokers_reach(consumer, &check->why) : 0;
     bool readable = false;
-    if (report(exam, brokers > 0, "brokers", "%d at %s", brokers, settings->brokers)) {
-        readable = check_input(exam, consumer);
-        check_output(exam, consumer, "output", settings->output_topic);
-        check_output(exam, consumer, "dead letters", settings->dead_letter_topic);
+    if (report(check, brokers > 0, "brokers", "%d at %s", brokers, settings->brokers)) {
+        readable = check_input(check, consumer);
+        check_output(check, consumer, "output", settings->output_topic);
+        check_output(check, consumer, "dead letters", settings->dead_letter_topic);
         if (settings->delivery == EXACTLY_ONCE) {
-            check_transactions(exam);
+            check_transactions(check);
         }
     }
     client_free(consumer);
     return readable;
 }
 
-static void check_registry(checkup *exam) {
-    if (!exam->registry) {
+static void check_registry(check_state *check) {
+    if (!check->registry) {
         print_line("-", "registry", "none (registry.url)");
         return;
     }
-    const bool avro = exam->records->output_format == OUTPUT_AVRO;
+    const bool avro = check->records->output_format == OUTPUT_AVRO;
     int64_t id = NO_SCHEMA_ID;
-    const bool ok = registry_check(exam->registry, &exam->why) == REGISTRY_OK &&
-                    (!avro || registry_schema_id(exam->registry, exam->target.settings->output_topic, entities_schema,
-                                                 true, &id, &exam->why) == REGISTRY_OK);
-    report(exam, ok, "registry", "answers%s",
+    const bool ok = registry_check(check->registry, &check->why) == REGISTRY_OK &&
+                    (!avro || registry_schema_id(check->registry, check->target.settings->output_topic, entities_schema,
+                                                 true, &id, &check->why) == REGISTRY_OK);
+    report(check, ok, "registry", "answers%s",
            !avro    ? ""
            : id < 0 ? "; `run` will register the results' schema"
                     : ", and has the results' schema");
 }
 
-static bool check_model(checkup *exam) {
-    if (!pipeline_start_tagger(&exam->running, exam->call, 0, &exam->why)) {
-        return report(exam, false, "model/device", "%s", "");
+static bool check_model(check_state *check) {
+    if (!tagger_start(&check->running, check->call->config, (tagger_options){0}, check->call->log, &check->why)) {
+        return report(check, false, "model/device", "%s", "");
     }
-    const ht_engine_info *info = ht_engine_describe(exam->running.engine);
-    report(exam, true, "model", "%s, with the decoder %s", info->model, decoder_name(info->decoder));
+    const ht_engine_info *info = ht_engine_describe(check->running.engine);
+    report(check, true, "model", "%s, with the decoder %s", info->model, decoder_name(info->decoder));
     static const char TEXT[] = "A short sentence to try the device on.";
     ht_error cause;
     ht_result *result = ht_engine_tag(
-        exam->running.engine, &(ht_record){.parts = &(ht_string){TEXT, sizeof TEXT - 1}, .part_count = 1}, &cause);
-    const bool ok = result || fail_engine(&exam->why, &cause);
+        check->running.engine, &(ht_record){.parts = &(ht_string){TEXT, sizeof TEXT - 1}, .part_count = 1}, &cause);
+    const bool ok = result || fail_engine(&check->why, &cause);
     ht_result_free(result);
-    return report(exam, ok, "device", "%s, %s, %d thread%s: %s", info->device, precision_name(info->precision),
+    return report(check, ok, "device", "%s, %s, %d thread%s: %s", info->device, precision_name(info->precision),
                   info->threads, prose_plural(info->threads), info->reason);
 }
 
-static void check_sample(checkup *exam, uint64_t wanted) {
+static void check_sample(check_state *check, uint64_t wanted) {
     preview_counts counts = {0};
-    bool ok =
-        preview_input(&exam->target, exam->records, exam->registry, exam->running.engine, wanted, &counts, &exam->why);
+    bool ok = preview_input(&check->target, check->records, check->registry, check->running.engine, wanted, &counts,
+                            &check->why);
     if (ok && counts.rejected) {
-        ok = fail(&exam->why, "%zu of %zu records would be dead letters, for the reasons above", counts.rejected,
+        ok = fail(&check->why, "%zu of %zu records would be dead letters, for the reasons above", counts.rejected,
                   counts.read);
     }
-    report(exam, ok, "sample", "%zu record%s read: %zu would be tagged, and %zu skipped or passed on as tombstones",
+    report(check, ok, "sample", "%zu record%s read: %zu would be tagged, and %zu skipped or passed on as tombstones",
            counts.read, prose_plural((double)counts.read), counts.tagged, counts.read - counts.tagged);
 }
 
 static bool run_check(const invocation *call, failure *error) {
-    checkup exam = {.call = call,
-                    .target = {config_settings(call->config, &stream_options), call->log, CHECK_PATIENCE_SECONDS},
-                    .records = config_settings(call->config, &record_options)};
+    check_state check = {.call = call,
+                         .target = {config_settings(call->config, &stream_options), call->log, CHECK_RETRY_SECONDS},
+                         .records = config_settings(call->config, &record_options)};
     double sample = 0;
     if (!invocation_number(call, "sample", 1, 1e9, &sample, error)) {
         return false;
     }
-    const bool configured = check_configuration(&exam);
-    const bool readable = check_cluster(&exam);
+    const bool configured = check_configuration(&check);
+    const bool readable = check_cluster(&check);
     if (configured) {
-        check_registry(&exam);
+        check_registry(&check);
     }
-    if (check_model(&exam) && configured && readable && sample > 0) {
-        check_sample(&exam, (uint64_t)sample);
+    if (check_model(&check) && configured && readable && sample > 0) {
+        check_sample(&check, (uint64_t)sample);
     }
-    tagger_stop(&exam.running);
-    registry_free(exam.registry);
-    return !exam.failures ||
-           (configured ? fail : fail_usage)(error, "%d check%s failed", exam.failures, prose_plural(exam.failures));
+    tagger_stop(&check.running);
+    registry_free(check.registry);
+    return !check.failures ||
+           (configured ? fail : fail_usage)(error, "%d check%s failed", check.failures, prose_plural(check.failures));
 }
 
 const command check_command = {

@@ -29,11 +29,11 @@ static bool end_line(consumption *work, failure *error) {
     return work->out.length < FLUSH_BYTES || flush(work, error);
 }
 
-static bool print_result(void *context, const job *record, failure *error) {
+static bool print_result(void *context, input_message *record, failure *error) {
     consumption *work = context;
-    const record_message message = job_message(record);
+    const record_message message = record->task.message;
     converted_record line;
-    if (!record->value.data) {
+    if (!record->task.message.value.data) {
         return true;
     }
     if (!schemas_convert(work->registry, work->converter, &message, &line, error)) {
@@ -73,17 +73,17 @@ static void print_number(buffer *out, const char *before, ht_string digits) {
     }
 }
 
-static bool print_dead_letter(void *context, const job *record, failure *error) {
+static bool print_dead_letter(void *context, input_message *record, failure *error) {
     consumption *work = context;
     buffer *out = &work->out;
-    print_member(out, "{\"error\":{\"code\":", job_header(record, ERROR_HEADER_PREFIX "code"));
-    print_member(out, ",\"message\":", job_header(record, ERROR_HEADER_PREFIX "message"));
-    print_member(out, "},\"source\":{\"topic\":", job_header(record, ERROR_HEADER_PREFIX "topic"));
-    print_number(out, ",\"partition\":", job_header(record, ERROR_HEADER_PREFIX "partition"));
-    print_number(out, ",\"offset\":", job_header(record, ERROR_HEADER_PREFIX "offset"));
-    print_member(out, "},\"key\":", record->key);
-    print_member(out, ",\"value\":", record->value);
-    buffer_printf(out, ",\"truncated\":%s}", job_header(record, TRUNCATED_HEADER).data ? "true" : "false");
+    print_member(out, "{\"error\":{\"code\":", input_message_header(record, ERROR_HEADER_PREFIX "code"));
+    print_member(out, ",\"message\":", input_message_header(record, ERROR_HEADER_PREFIX "message"));
+    print_member(out, "},\"source\":{\"topic\":", input_message_header(record, ERROR_HEADER_PREFIX "topic"));
+    print_number(out, ",\"partition\":", input_message_header(record, ERROR_HEADER_PREFIX "partition"));
+    print_number(out, ",\"offset\":", input_message_header(record, ERROR_HEADER_PREFIX "offset"));
+    print_member(out, "},\"key\":", record->task.message.key);
+    print_member(out, ",\"value\":", record->task.message.value);
+    buffer_printf(out, ",\"truncated\":%s}", input_message_header(record, TRUNCATED_HEADER).data ? "true" : "false");
     return end_line(work, error);
 }
 
@@ -96,13 +96,13 @@ static bool run_consume(const invocation *call, failure *error) {
               schemas_open(&work.registry, call->config, call->log, error) &&
               (work.converter = converter_new(config_settings(call->config, &record_options),
                                               registry_source(work.registry), error));
-    const browse_plan plan = {.topic = dead_letters ? settings->dead_letter_topic : settings->output_topic,
-                              .follow = invocation_flag(call, "follow"),
-                              .limit = (uint64_t)count,
-                              .visit = dead_letters ? print_dead_letter : print_result,
-                              .rest = flush,
-                              .context = &work};
-    ok = ok && browse(&(cluster){settings, call->log, PATIENCE_SECONDS}, &plan, error);
+    const topic_read_options plan = {.topic = dead_letters ? settings->dead_letter_topic : settings->output_topic,
+                                     .follow = invocation_flag(call, "follow"),
+                                     .limit = (uint64_t)count,
+                                     .visit = dead_letters ? print_dead_letter : print_result,
+                                     .rest = flush,
+                                     .context = &work};
+    ok = ok && topic_read(&(cluster){settings, call->log, RETRY_SECONDS}, &plan, error);
     failure second;
     ok = flush(&work, ok ? error : &second) && ok;
     buffer_free(&work.out);

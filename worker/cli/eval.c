@@ -5,12 +5,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "worker/base/engine_names.h"
 #include "worker/base/output.h"
+#include "worker/cli/command.h"
+#include "worker/cli/file_input.h"
 #include "worker/cli/file_tagging.h"
 #include "worker/config/value.h"
 #include "worker/display/progress.h"
 #include "worker/eval/report.h"
 #include "worker/files/list.h"
+#include "worker/tagging/tagger.h"
 
 /* A trace takes words² for each sentence, so few records may be under way. */
 enum { TRACED_RECORDS = 32 };
@@ -42,13 +46,17 @@ static bool read_renames(const char *text, string_list *renames, failure *error)
     return true;
 }
 
-static bool read_labels(evaluation *job, file_decoder *decoder, size_t index, failure *error) {
+static bool read_labels(evaluation *job, record_reader *reader, size_t index, failure *error) {
     const file_record *record = &job->records.items[index];
     if (!record->json) {
         return fail(error, "it is not JSON lines; docs/models.md says how to convert other formats");
     }
+    record_message message;
     input_record decoded;
-    const record_status status = file_decode(decoder, record, &decoded);
+    if (!file_input_message(record, job->settings, &message, &decoded.why)) {
+        return fail(error, "%s", decoded.why.message);
+    }
+    const record_status status = record_read(reader, &message, &decoded);
     if (status != RECORD_READY) {
         return status == RECORD_SKIPPED ||
                (status == RECORD_REJECTED ? fail(error, "%s", decoded.why.message) : fail_memory(error));
@@ -60,7 +68,7 @@ static bool read_labels(evaluation *job, file_decoder *decoder, size_t index, fa
 }
 
 static bool read_gold(evaluation *job, failure *error) {
-    file_reader *reader = pipeline_open_files(job->call, error);
+    file_reader *reader = file_input_open(job->call, error);
     bool ok = reader && record_list_read(&job->records, reader, SIZE_MAX, error);
     file_reader_free(reader);
     if (!ok || !job->records.count) {
@@ -69,13 +77,14 @@ static bool read_gold(evaluation *job, failure *error) {
     if (!(job->gold = calloc(job->records.count, sizeof *job->gold))) {
         return fail_memory(error);
     }
-    file_decoder decoder;
-    ok = file_decoder_start(&decoder, job->settings, error);
+    const record_settings settings = file_input_settings(job->settings);
+    record_reader *records = record_reader_new(&settings, NULL, error);
+    ok = records != NULL;
     for (size_t i = 0; ok && i < job->records.count; i++) {
-        ok = read_labels(job, &decoder, i, error) ||
+        ok = read_labels(job, records, i, error) ||
              fail_within(error, "%s, line %" PRIu64, job->records.items[i].file, job->records.items[i].line);
     }
-    file_decoder_stop(&decoder);
+    record_reader_free(records);
     return ok;
 }
 
@@ -112,19 +121,20 @@ static read_outcome next_record(void *context, file_record *record) {
     return READ_RECORD;
 }
 
-static bool take(void *context, const answer *next, failure *error) {
+static bool take(void *context, const tagged_record *next, failure *error) {
     evaluation *job = context;
-    if (next->why) {
-        return fail(error, "%s, line %" PRIu64 ": %s", next->file, next->line, next->why->message);
+    if (next->task.outcome == TASK_REJECTED) {
+        return fail(error, "%s", tagged_record_rejection(next).message);
     }
     progress_show(&job->meter, next->index + 1, (double)(next->index + 1) / (double)job->records.count);
-    return (job->sweeping ? scoreboard_sweep : scoreboard_add)(&job->board, &job->gold[next->index], next->result,
+    return (job->sweeping ? scoreboard_sweep : scoreboard_add)(&job->board, &job->gold[next->index], next->task.result,
                                                                error);
 }
 
 static bool run_pass(evaluation *job, bool sweeping, failure *error) {
     tagger_stop(&job->running);
-    if (!pipeline_start_tagger(&job->running, job->call, sweeping ? (float)SWEEP_STEP : 0, error)) {
+    const tagger_options wanted = {.threshold = sweeping ? (float)SWEEP_STEP : 0};
+    if (!tagger_start(&job->running, job->call->config, wanted, job->call->log, error)) {
         return false;
     }
     if (!sweeping) {
@@ -134,15 +144,18 @@ static bool run_pass(evaluation *job, bool sweeping, failure *error) {
     job->next = 0;
     job->meter = progress_start(job->call->log);
     const bool trace = !sweeping && invocation_flag(job->call, "full");
-    const pipeline_plan plan = {.engine = job->running.engine,
-                                .settings = job->settings,
-                                .log = job->call->log,
-                                .next = next_record,
-                                .take = take,
-                                .context = job,
-                                .max_records = trace ? TRACED_RECORDS : 0,
-                                .trace = trace};
-    const bool ok = pipeline_run(&plan, NULL, error);
+    const file_tagging_options options = {
+        .codec = {.settings = job->settings,
+                  .engine = job->running.engine,
+                  .log = job->call->log,
+                  .keep_results = true,
+                  .trace = trace},
+        .next = next_record,
+        .take = take,
+        .context = job,
+        .max_records = trace ? TRACED_RECORDS : 0,
+    };
+    const bool ok = file_tagging_run(&options, NULL, error);
     progress_end(&job->meter);
     return ok && (job->board.records || fail(error, "input.where left out every record"));
 }

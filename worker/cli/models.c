@@ -1,11 +1,12 @@
 /* headtail models: list, show and pull. */
+#include "worker/base/engine_names.h"
 #include "worker/base/output.h"
 #include "worker/cli/command.h"
 #include "worker/config/value.h"
 #include "worker/display/prose.h"
 #include "worker/models/export.h"
 #include "worker/models/hub.h"
-#include "worker/tagging/tagger.h"
+#include "worker/tagging/model_settings.h"
 
 enum { VALUE_COLUMN = 15 };
 

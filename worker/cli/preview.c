@@ -3,75 +3,95 @@
 #include "worker/base/output.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/kafka/consumer/topic_reader.h"
-#include "worker/tagging/markup_hint.h"
+#include "worker/tagging/codec_pool.h"
 
 typedef struct {
     schema_registry *registry;
-    ht_engine *engine;
-    logger *log;
-    record_reader *decoder;
-    result_writer *encoder;
+    codec_pool *pool;
+    thread_waker on_done;
+    result_writer *rejections;
     preview_counts *counts;
 } preview;
 
-static bool print(ht_string line, failure *error) {
+static bool print_line(ht_string line, failure *error) {
     buffer out = {0};
     buffer_append(&out, line.data, line.length);
     buffer_put(&out, '\n');
     return output_finish(&out, error);
 }
 
-static bool show_rejection(preview *self, const input_record *decoded, failure *error) {
+static bool print_rejection(const preview *self, const tagging_task *task, failure *error) {
+    rejection why;
     ht_string line;
-    self->counts->rejected++;
-    return rejection_write(self->encoder, decoded->id, &decoded->why, &line) ? print(line, error) : fail_memory(error);
-}
-
-static bool show_result(preview *self, const job *record, input_record *decoded, failure *error) {
-    ht_error cause;
-    ht_string line;
-    hint_at_markup(self->log, &decoded->record);
-    ht_result *result = ht_engine_tag(self->engine, &decoded->record, &cause);
-    if (!result) {
-        return reject_for_engine(&decoded->why, &cause) ? show_rejection(self, decoded, error)
-                                                        : fail_engine(error, &cause);
+    reject(&why, task->code, "%s", task_reason(task));
+    if (!rejection_write(self->rejections, task->passthrough ? task->passthrough->id : (ht_string){0}, &why, &line)) {
+        return fail_memory(error);
     }
-    self->counts->tagged++;
-    const bool ok = result_write(self->encoder, decoded->passthrough, result, &record->source, &line)
-                        ? print(line, error)
-                        : fail_memory(error);
-    ht_result_free(result);
-    return ok;
+    return print_line(line, error);
 }
 
-static bool show_record(void *context, const job *record, failure *error) {
+static void run_task(preview *self, tagging_task *task) {
+    task_list tasks = TAILQ_HEAD_INITIALIZER(tasks);
+    TAILQ_INSERT_TAIL(&tasks, task, link);
+    codec_pool_submit(self->pool, &tasks);
+    while (TAILQ_EMPTY(&tasks)) {
+        waker_wait(&self->on_done, -1, -1);
+        codec_pool_poll(self->pool, &tasks);
+    }
+}
+
+static bool show_record(void *context, input_message *record, failure *error) {
     preview *self = context;
-    const record_message message = job_message(record);
-    input_record decoded;
-    record_status status = RECORD_SKIPPED;
+    tagging_task *task = &record->task;
     self->counts->read++;
-    while (record->value.data && (status = record_read(self->decoder, &message, &decoded)) == RECORD_WAITING) {
+    run_task(self, task);
+    while (task->outcome == TASK_WAITING) {
         if (!schemas_await(self->registry, error)) {
             return false;
         }
+        run_task(self, task);
     }
-    if (status == RECORD_READY) {
-        const bool ok = show_result(self, record, &decoded, error);
-        passthrough_free(decoded.passthrough);
-        return ok;
+    switch (task->outcome) {
+    case TASK_TAGGED:
+        self->counts->tagged++;
+        return print_line((ht_string){task->output, task->output_length}, error);
+    case TASK_REJECTED:
+        self->counts->rejected++;
+        return print_rejection(self, task, error);
+    case TASK_FAILED:
+        return fail(error, "%s", task_reason(task));
+    default:
+        return true;
     }
-    return status == RECORD_REJECTED ? show_rejection(self, &decoded, error)
-                                     : status == RECORD_SKIPPED || fail_memory(error);
 }
 
 bool preview_input(const cluster *target, const record_settings *records, schema_registry *registry, ht_engine *engine,
                    uint64_t wanted, preview_counts *counts, failure *error) {
-    preview self = {.registry = registry, .engine = engine, .log = target->log, .counts = counts};
-    const bool ok = (self.decoder = record_reader_new(records, registry_source(registry), error)) &&
-                    (self.encoder = result_writer_new(records, OUTPUT_JSON, ht_engine_describe(engine)->model,
-                                                      NO_SCHEMA_ID, error)) &&
-                    browse(target, &(browse_plan){.limit = wanted, .visit = show_record, .context = &self}, error);
-    record_reader_free(self.decoder);
-    result_writer_free(self.encoder);
+    const codec_options options = {.settings = records,
+                                   .engine = engine,
+                                   .log = target->log,
+                                   .registry = registry,
+                                   .format = OUTPUT_JSON,
+                                   .schema_id = NO_SCHEMA_ID};
+    preview self = {.registry = registry, .counts = counts};
+    task_list none = TAILQ_HEAD_INITIALIZER(none);
+    bool ok = false;
+    if (!waker_open(&self.on_done, error)) {
+        return false;
+    }
+    self.rejections = result_writer_new(records, OUTPUT_JSON, "", NO_SCHEMA_ID, error);
+    if (!self.rejections) {
+        goto done;
+    }
+    self.pool = codec_pool_new(&options, &self.on_done, error);
+    if (!self.pool) {
+        goto done;
+    }
+    ok = topic_read(target, &(topic_read_options){.limit = wanted, .visit = show_record, .context = &self}, error);
+
+done:
+    codec_pool_free(self.pool, &none);
+    result_writer_free(self.rejections);
+    waker_close(&self.on_done);
     return ok;
 }

@@ -1,7 +1,7 @@
 /* headtail produce: files to the input topic. */
 #include <inttypes.h>
 
-#include "worker/cli/file_tagging.h"
+#include "worker/cli/file_input.h"
 #include "worker/display/progress.h"
 #include "worker/display/prose.h"
 #include "worker/formats/registry/blocking.h"
@@ -11,7 +11,7 @@ enum { REJECTIONS_SHOWN = 10 };
 
 typedef struct {
     file_reader *reader;
-    feeder *out;
+    topic_writer *out;
     logger *log;
     size_t max_bytes;
     uint64_t sent, rejected;
@@ -19,17 +19,17 @@ typedef struct {
 
 static bool send_record(production *work, const file_record *record, failure *error) {
     rejection why;
-    feed_outcome outcome = FEED_REJECTED;
+    send_outcome outcome = SEND_REJECTED;
     if (record->too_large) {
         reject(&why, REJECT_TOO_LARGE, "it is larger than input.max_bytes, %zu", work->max_bytes);
     } else {
-        outcome = feeder_send(work->out, (ht_string){record->data, record->length}, record->json, &why, error);
+        outcome = topic_writer_send(work->out, (ht_string){record->data, record->length}, record->json, &why, error);
     }
-    work->sent += outcome == FED;
-    if (outcome == FEED_REJECTED && work->rejected++ < REJECTIONS_SHOWN) {
+    work->sent += outcome == SEND_QUEUED;
+    if (outcome == SEND_REJECTED && work->rejected++ < REJECTIONS_SHOWN) {
         log_warning(work->log, "%s, line %" PRIu64 ": %s", record->file, record->line, why.message);
     }
-    return outcome != FEED_FAILED;
+    return outcome != SEND_FAILED;
 }
 
 static bool send_all(production *work, failure *error) {
@@ -42,23 +42,23 @@ static bool send_all(production *work, failure *error) {
     }
     progress_end(&meter);
     /* What came before a damaged part of a file is still sent. */
-    if (outcome == READ_RECORD || !feeder_flush(work->out, error)) {
+    if (outcome == READ_RECORD || !topic_writer_flush(work->out, error)) {
         return false;
     }
     log_info(work->log, "sent %s record%s to %s", prose_number((double)work->sent).text,
-             prose_plural((double)work->sent), feeder_topic(work->out));
+             prose_plural((double)work->sent), topic_writer_topic(work->out));
     return outcome == READ_END &&
            (!work->rejected || fail(error, "%s more could not be sent", prose_number((double)work->rejected).text));
 }
 
 static bool run_produce(const invocation *call, failure *error) {
-    const cluster target = {config_settings(call->config, &stream_options), call->log, PATIENCE_SECONDS};
+    const cluster target = {config_settings(call->config, &stream_options), call->log, RETRY_SECONDS};
     const record_settings *records = config_settings(call->config, &record_options);
-    production work = {.reader = pipeline_open_files(call, error), .log = call->log, .max_bytes = records->max_bytes};
+    production work = {.reader = file_input_open(call, error), .log = call->log, .max_bytes = records->max_bytes};
     schema_registry *registry = NULL;
     const bool ok = work.reader && schemas_open(&registry, call->config, call->log, error) &&
-                    (work.out = feeder_new(&target, records, registry, error)) && send_all(&work, error);
-    feeder_free(work.out);
+                    (work.out = topic_writer_new(&target, records, registry, error)) && send_all(&work, error);
+    topic_writer_free(work.out);
     registry_free(registry);
     file_reader_free(work.reader);
     return ok;

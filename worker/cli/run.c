@@ -2,10 +2,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "worker/cli/file_tagging.h"
+#include "worker/cli/command.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/http/server.h"
 #include "worker/kafka/session/session.h"
+#include "worker/tagging/tagger.h"
 
 static void announce(const stream_settings *settings, logger *log) {
     buffer topics = {0};
@@ -28,11 +29,8 @@ static bool serve(const invocation *call, stream_plan *plan, failure *error) {
     monitor_server *server = NULL;
     tagger running = {0};
     plan->metrics = metrics_new(delivery_name(plan->target.settings->delivery), plan->registry, http->stall_seconds);
-    const ht_engine_options filters = {.min_score = (float)plan->records->min_score,
-                                       .types = (const char *const *)plan->records->types.items,
-                                       .type_count = plan->records->types.count};
     bool ok = (plan->metrics || fail_memory(error)) && monitor_start(&server, http, plan->metrics, call->log, error) &&
-              tagger_start(&running, call->config, &filters, false, call->log, error) &&
+              tagger_start(&running, call->config, (tagger_options){.announce = true}, call->log, error) &&
               (metrics_watch_engine(plan->metrics, running.engine, running.model) || fail_memory(error));
     if (ok) {
         plan->engine = running.engine;
@@ -51,15 +49,15 @@ static bool serve(const invocation *call, stream_plan *plan, failure *error) {
 static bool run_worker(const invocation *call, failure *error) {
     const stream_settings *settings = config_settings(call->config, &stream_options);
     const bool drain = invocation_flag(call, "drain");
-    stream_plan plan = {.target = {settings, call->log, drain ? PATIENCE_SECONDS : INFINITY},
+    stream_plan plan = {.target = {settings, call->log, drain ? RETRY_SECONDS : INFINITY},
                         .records = config_settings(call->config, &record_options),
-                        .boss = supervisor_new(settings->stop_seconds, call->log, error),
+                        .supervisor = supervisor_new(settings->stop_seconds, call->log, error),
                         .drain = drain};
-    supervisor_expect(plan.boss, drain ? STATUS_FAILED : STATUS_DONE);
-    const bool ok = plan.boss && schemas_open(&plan.registry, call->config, call->log, error) &&
+    supervisor_expect(plan.supervisor, drain ? STATUS_FAILED : STATUS_DONE);
+    const bool ok = plan.supervisor && schemas_open(&plan.registry, call->config, call->log, error) &&
                     stream_check_settings(settings, plan.records, plan.registry, error) && serve(call, &plan, error);
     registry_free(plan.registry);
-    supervisor_free(plan.boss);
+    supervisor_free(plan.supervisor);
     return ok;
 }
 

@@ -1,14 +1,15 @@
 /* headtail tag: files in, entities out as JSON lines, as brackets for a terminal, or as a page. */
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "worker/base/output.h"
+#include "worker/cli/file_input.h"
 #include "worker/cli/file_tagging.h"
 #include "worker/display/html.h"
 #include "worker/display/progress.h"
 #include "worker/display/prose.h"
 #include "worker/display/terminal.h"
 #include "worker/records/result_writer.h"
+#include "worker/tagging/tagger.h"
 
 enum { FLUSH_BYTES = 64 * 1024 };
 
@@ -16,7 +17,7 @@ typedef struct {
     file_reader *reader;
     logger *log;
     /* At most one of these two is set. With neither, the view is the terminal's. */
-    result_writer *encoder;
+    result_writer *json_writer;
     html_page *page;
     terminal_style style;
     buffer out;
@@ -27,135 +28,147 @@ typedef struct {
 } tagging;
 
 static bool flush(void *context, failure *error) {
-    tagging *job = context;
-    return output_write(STDOUT_FILENO, &job->out, error);
+    tagging *tag = context;
+    return output_write(STDOUT_FILENO, &tag->out, error);
 }
 
 /* A long line is not copied: it may take more memory than all the rest. */
-static bool append_line(tagging *job, ht_string line, failure *error) {
+static bool append_line(tagging *tag, ht_string line, failure *error) {
     if (line.length < FLUSH_BYTES) {
-        buffer_append(&job->out, line.data, line.length);
-    } else if (!flush(job, error) || !output_write_bytes(STDOUT_FILENO, line, error)) {
+        buffer_append(&tag->out, line.data, line.length);
+    } else if (!flush(tag, error) || !output_write_bytes(STDOUT_FILENO, line, error)) {
         return false;
     }
-    buffer_put(&job->out, '\n');
+    buffer_put(&tag->out, '\n');
     return true;
 }
 
-static bool write_result(tagging *job, const answer *next, failure *error) {
-    ht_string line;
-    if (job->encoder) {
-        return result_write(job->encoder, next->passthrough, next->result, NULL, &line) ? append_line(job, line, error)
-                                                                                        : fail_memory(error);
+static ht_string id_of(const tagging_task *task) {
+    return task->passthrough ? task->passthrough->id : (ht_string){0};
+}
+
+static bool write_result(tagging *tag, const tagging_task *task, failure *error) {
+    if (tag->json_writer) {
+        return append_line(tag, (ht_string){task->output, task->output_length}, error);
     }
-    if (job->page) {
-        html_draw(job->page, &job->out, next->id, next->passthrough->fields, next->result);
+    if (tag->page) {
+        html_draw(tag->page, &tag->out, id_of(task), task->passthrough->fields, task->result);
     } else {
-        terminal_draw(&job->out, job->style, next->id, next->result);
+        terminal_draw(&tag->out, tag->style, id_of(task), task->result);
     }
     return true;
 }
 
-static bool write_rejection(tagging *job, const answer *next, failure *error) {
-    rejection why;
-    ht_string line;
-    reject(&why, next->why->code, "%s, line %" PRIu64 ": %s", next->file, next->line, next->why->message);
-    if (!job->rejected++) {
-        job->first_rejection = why;
+static bool write_rejection(tagging *tag, const tagged_record *record, failure *error) {
+    const rejection why = tagged_record_rejection(record);
+    const ht_string id = id_of(&record->task);
+    if (!tag->rejected++) {
+        tag->first_rejection = why;
     }
-    if (job->encoder) {
-        return rejection_write(job->encoder, next->id, &why, &line) ? append_line(job, line, error)
-                                                                    : fail_memory(error);
+    if (tag->json_writer) {
+        ht_string line;
+        if (!rejection_write(tag->json_writer, id, &why, &line)) {
+            return fail_memory(error);
+        }
+        return append_line(tag, line, error);
     }
-    if (job->page) {
-        html_draw_error(job->page, &job->out, next->id, why.message);
+    if (tag->page) {
+        html_draw_error(tag->page, &tag->out, id, why.message);
         return true;
     }
-    if (!flush(job, error)) {
+    if (!flush(tag, error)) {
         return false;
     }
-    log_warning(job->log, "%s", why.message);
+    log_warning(tag->log, "%s", why.message);
     return true;
 }
 
-static bool take(void *context, const answer *next, failure *error) {
-    tagging *job = context;
-    job->answered++;
-    if (job->shows_progress) {
-        progress_show(&job->meter, job->answered, file_reader_progress(job->reader));
+static bool take(void *context, const tagged_record *record, failure *error) {
+    tagging *tag = context;
+    tag->answered++;
+    if (tag->shows_progress) {
+        progress_show(&tag->meter, tag->answered, file_reader_progress(tag->reader));
     }
-    return (next->why ? write_rejection : write_result)(job, next, error) &&
-           (job->out.length < FLUSH_BYTES || flush(job, error));
+    const bool rejected = record->task.outcome == TASK_REJECTED;
+    if (!(rejected ? write_rejection(tag, record, error) : write_result(tag, &record->task, error))) {
+        return false;
+    }
+    return tag->out.length < FLUSH_BYTES || flush(tag, error);
 }
 
-static bool start_view(tagging *job, const invocation *call, const tagger *running, failure *error) {
+static bool start_view(tagging *tag, const invocation *call, const tagger *running, failure *error) {
     const char *to = invocation_flag(call, "to"), *model = ht_engine_describe(running->engine)->model;
     const ht_model_info *info = ht_model_describe(running->model);
     if (to ? strcmp(to, "jsonl") == 0 : !isatty(STDOUT_FILENO)) {
-        job->encoder =
+        tag->json_writer =
             result_writer_new(config_settings(call->config, &record_options), OUTPUT_JSON, model, NO_SCHEMA_ID, error);
-        return job->encoder != NULL;
+        return tag->json_writer != NULL;
     }
     if (to && strcmp(to, "html") == 0) {
-        job->page = html_page_new(&job->out, model, info);
-        return job->page || fail_memory(error);
+        tag->page = html_page_new(&tag->out, model, info);
+        return tag->page || fail_memory(error);
     }
-    job->style = terminal_style_of(STDOUT_FILENO);
-    job->style.types = info->types;
-    job->style.type_count = info->type_count;
+    tag->style = terminal_style_of(STDOUT_FILENO);
+    tag->style.types = info->types;
+    tag->style.type_count = info->type_count;
     return true;
 }
 
-static bool report(const tagging *job, uint64_t skipped, failure *error) {
+static bool report(const tagging *tag, uint64_t skipped, failure *error) {
     if (skipped) {
-        log_info(job->log, "input.where left out %s record%s", prose_number((double)skipped).text,
+        log_info(tag->log, "input.where left out %s record%s", prose_number((double)skipped).text,
                  prose_plural((double)skipped));
     }
-    if (!job->rejected) {
+    if (!tag->rejected) {
         return true;
     }
-    const bool already_said = !job->encoder && !job->page;
-    return fail(error, "%s of %s record%s could not be tagged%s%s", prose_number((double)job->rejected).text,
-                prose_number((double)job->answered).text, prose_plural((double)job->answered),
-                already_said ? "" : "; the first: ", already_said ? "" : job->first_rejection.message);
+    const bool already_said = !tag->json_writer && !tag->page;
+    return fail(error, "%s of %s record%s could not be tagged%s%s", prose_number((double)tag->rejected).text,
+                prose_number((double)tag->answered).text, prose_plural((double)tag->answered),
+                already_said ? "" : "; the first: ", already_said ? "" : tag->first_rejection.message);
 }
 
-static bool tag_all(tagging *job, const invocation *call, ht_engine *engine, failure *error) {
+static bool tag_all(tagging *tag, const invocation *call, ht_engine *engine, failure *error) {
     const bool typed = !call->operand_count && isatty(STDIN_FILENO);
     if (typed) {
         log_info(call->log, "type a sentence and press Enter; Ctrl-D ends");
     }
     /* Results that reach the same terminal, by themselves or through a pipe, would be mixed up with the meter. */
-    job->shows_progress = !typed && !isatty(STDOUT_FILENO) && lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0;
-    job->meter = progress_start(call->log);
-    const pipeline_plan plan = {.engine = engine,
-                                .settings = config_settings(call->config, &record_options),
-                                .log = call->log,
-                                .reader = job->reader,
-                                .take = take,
-                                .rest = flush,
-                                .context = job,
-                                .watch_output = true};
+    tag->shows_progress = !typed && !isatty(STDOUT_FILENO) && lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0;
+    tag->meter = progress_start(call->log);
+    const file_tagging_options options = {
+        .codec = {.settings = config_settings(call->config, &record_options),
+                  .engine = engine,
+                  .log = call->log,
+                  .format = OUTPUT_JSON,
+                  .schema_id = NO_SCHEMA_ID,
+                  .keep_results = !tag->json_writer},
+        .reader = tag->reader,
+        .take = take,
+        .before_wait = flush,
+        .context = tag,
+        .watch_output = true,
+    };
     uint64_t skipped = 0;
-    const bool ok = pipeline_run(&plan, &skipped, error);
-    progress_end(&job->meter);
-    if (job->page) {
-        html_finish(job->page, &job->out);
+    const bool ok = file_tagging_run(&options, &skipped, error);
+    progress_end(&tag->meter);
+    if (tag->page) {
+        html_finish(tag->page, &tag->out);
     }
     failure second;
-    return flush(job, ok ? error : &second) && ok && report(job, skipped, error);
+    return flush(tag, ok ? error : &second) && ok && report(tag, skipped, error);
 }
 
 static bool run_tag(const invocation *call, failure *error) {
-    tagging job = {.reader = pipeline_open_files(call, error), .log = call->log};
+    tagging tag = {.reader = file_input_open(call, error), .log = call->log};
     tagger running = {0};
-    const bool ok = job.reader && pipeline_start_tagger(&running, call, 0, error) &&
-                    start_view(&job, call, &running, error) && tag_all(&job, call, running.engine, error);
-    result_writer_free(job.encoder);
-    html_page_free(job.page);
-    buffer_free(&job.out);
+    const bool ok = tag.reader && tagger_start(&running, call->config, (tagger_options){0}, call->log, error) &&
+                    start_view(&tag, call, &running, error) && tag_all(&tag, call, running.engine, error);
+    result_writer_free(tag.json_writer);
+    html_page_free(tag.page);
+    buffer_free(&tag.out);
     tagger_stop(&running);
-    file_reader_free(job.reader);
+    file_reader_free(tag.reader);
     return ok;
 }
 

@@ -26,7 +26,7 @@ static unsigned route(metrics *all, const char *method, const char *path, buffer
         buffer_print(body, "try /metrics, /healthz or /readyz\n");
         return MHD_HTTP_NOT_FOUND;
     }
-    const char *trouble = metrics_ailment(all);
+    const char *trouble = metrics_health_problem(all);
     if (!trouble && readiness && !metrics_get(all, GAUGE_READY)) {
         trouble = "not a member of the consumer group";
     }

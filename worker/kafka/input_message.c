@@ -12,74 +12,66 @@ static ht_string keep(char **room, const void *data, size_t length) {
     return kept;
 }
 
-job *job_new(rd_kafka_message_t *message, double now) {
+input_message *input_message_new(rd_kafka_message_t *message, double now) {
     const char *topic = rd_kafka_topic_name(message->rkt);
     const size_t topic_size = strlen(topic) + 1;
-    job *record = malloc(sizeof *record + topic_size + message->key_len + message->len);
+    input_message *record = malloc(sizeof *record + topic_size + message->key_len + message->len);
     if (!record) {
         return NULL;
     }
-    *record = (job){.read_at = now};
+    *record = (input_message){.task.source = &record->source, .read_at = now};
     char *room = record->bytes;
     record->source = (record_source){keep(&room, topic, topic_size).data, message->partition, message->offset};
     if (!message->err) {
         const int64_t timestamp = rd_kafka_message_timestamp(message, NULL);
         record->timestamp = timestamp > 0 ? timestamp : 0;
-        record->key = keep(&room, message->key, message->key_len);
-        record->value = keep(&room, message->payload, message->len);
+        record->task.message.key = keep(&room, message->key, message->key_len);
+        record->task.message.value = keep(&room, message->payload, message->len);
         rd_kafka_message_detach_headers(message, &record->headers);
+        record->task.message.schema_header = input_message_header(record, SCHEMA_ID_HEADER);
     }
     return record;
 }
 
-void job_free(job *done) {
-    if (!done) {
+void input_message_free(input_message *record) {
+    if (!record) {
         return;
     }
-    if (done->headers) {
-        rd_kafka_headers_destroy(done->headers);
+    if (record->headers) {
+        rd_kafka_headers_destroy(record->headers);
     }
-    passthrough_free(done->passthrough);
-    free(done->reason);
-    free(done->result);
-    free(done);
+    task_destroy(&record->task);
+    free(record);
 }
 
-size_t job_size(const job *record) {
+size_t input_message_size(const input_message *record) {
     enum { PER_HEADER = 64 };
-    size_t size = sizeof *record + record->key.length + record->value.length + record->result_length;
+    size_t size = sizeof *record + record->task.message.key.length + record->task.message.value.length +
+                  record->task.output_length;
     const char *name;
     const void *value;
     for (size_t i = 0, length; record->headers && !rd_kafka_header_get_all(record->headers, i, &name, &value, &length);
          i++) {
         size += PER_HEADER + strlen(name) + length;
     }
-    return size + (record->passthrough ? record->passthrough->size : 0);
+    return size + (record->task.passthrough ? record->task.passthrough->size : 0);
 }
 
-ht_string job_header(const job *record, const char *name) {
+ht_string input_message_header(const input_message *record, const char *name) {
     const void *value;
     size_t length;
     const bool found = record->headers && !rd_kafka_header_get_last(record->headers, name, &value, &length);
     return found ? (ht_string){value, length} : (ht_string){0};
 }
 
-record_message job_message(const job *record) {
-    return (record_message){record->value, record->key, job_header(record, SCHEMA_ID_HEADER)};
+input_message *input_messages_pop(task_list *tasks) {
+    return (input_message *)task_list_pop(tasks);
 }
 
-job *jobs_pop(job_list *jobs) {
-    job *first = TAILQ_FIRST(jobs);
-    if (first) {
-        TAILQ_REMOVE(jobs, first, link);
-    }
-    return first;
-}
-
-void jobs_free(job_list *jobs) {
-    for (job *first = TAILQ_FIRST(jobs), *next; first; first = next) {
+void input_messages_free(task_list *tasks) {
+    for (tagging_task *first = TAILQ_FIRST(tasks), *next; first; first = next) {
         next = TAILQ_NEXT(first, link);
-        job_free(first);
+        input_message_free((input_message *)first);
     }
-    TAILQ_INIT(jobs);
+    TAILQ_INIT(tasks);
 }

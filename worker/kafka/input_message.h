@@ -1,71 +1,43 @@
-/* One input record on its way to the output. It belongs to one thread at a time, and outlives its message. */
+/* One message of an input topic, from its fetch until its offset can be committed. It belongs to one thread at a time.
+ */
 #ifndef WORKER_KAFKA_INPUT_MESSAGE_H
 #define WORKER_KAFKA_INPUT_MESSAGE_H
 
 #include <librdkafka/rdkafka.h>
-#include <sys/queue.h>
 
 #include "worker/kafka/consumer/offset_tracker.h"
-#include "worker/records/record_reader.h"
-#include "worker/records/result_writer.h"
+#include "worker/tagging/task.h"
 
-typedef enum {
-    JOB_RESULT,
-    JOB_TOMBSTONE,
-    JOB_DEAD_LETTER,
-    JOB_SKIPPED,
-    JOB_GAP,    /* No record: offsets that transaction markers took up. */
-    JOB_PARKED, /* Its schema is being fetched. */
-    JOB_FAULT,  /* The device or memory failed. It never finishes, so nothing after it is committed. */
-} job_outcome;
-
-typedef struct job job;
-
-struct job {
-    TAILQ_ENTRY(job) link;
-    ledger_mark mark; /* Its epoch is also its lane in the engine. */
+typedef struct {
+    tagging_task task; /* It has the key and the value, in which NULL data is Kafka's null. */
+    offset_mark mark;
+    bool is_gap; /* There is no record, only offsets that transaction markers took up. */
 
     record_source source;
-    ht_string key, value;        /* NULL data is Kafka's null. */
     rd_kafka_headers_t *headers; /* NULL: none. */
     int64_t timestamp;           /* Milliseconds since 1970, or 0. */
     double read_at;
 
     size_t work, held;   /* What its partition was charged for it. */
-    size_t text_bytes;   /* What the model was given. */
     size_t result_limit; /* Of the output topic. */
-    bool sampled;        /* The guard waits to hear how it went. */
-
-    record_passthrough *passthrough;
-    uint64_t schema_generation;
-
-    job_outcome outcome;
-    reject_code code;
-    char *reason; /* Of a dead letter or a fault. NULL if memory ran out. */
-    char *result;
-    size_t result_length;
+    bool sampled;        /* The fail-fast check waits for its outcome. */
     rd_kafka_resp_err_t delivery_error;
 
     char bytes[]; /* The topic, the key and the value. */
-};
-
-typedef TAILQ_HEAD(job_list, job) job_list;
+} input_message;
 
 /* Copies the message, and takes its headers. NULL: out of memory. */
-job *job_new(rd_kafka_message_t *message, double now);
-void job_free(job *done);
+input_message *input_message_new(rd_kafka_message_t *message, double now);
+void input_message_free(input_message *record);
 
-/* The memory that it takes, give or take. */
-size_t job_size(const job *record);
+/* About the memory that it takes. */
+size_t input_message_size(const input_message *record);
 
 /* The header's last value. NULL data if there is none. */
-ht_string job_header(const job *record, const char *name);
-
-/* What a decoder reads. */
-record_message job_message(const job *record);
+ht_string input_message_header(const input_message *record, const char *name);
 
 /* Takes out the first one, or returns NULL. */
-job *jobs_pop(job_list *jobs);
-void jobs_free(job_list *jobs);
+input_message *input_messages_pop(task_list *tasks);
+void input_messages_free(task_list *tasks);
 
 #endif

@@ -1,2 +1,2 @@
 add_library(worker_metrics STATIC exposition.c metrics.c)
-target_link_libraries(worker_metrics PUBLIC worker_base PRIVATE worker_tagging)
+target_link_libraries(worker_metrics PUBLIC worker_formats)

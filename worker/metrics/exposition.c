@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "worker/base/engine_names.h"
 #include "worker/metrics/state.h"
-#include "worker/tagging/tagger.h"
 
 typedef struct {
     buffer *out;
@@ -126,7 +126,7 @@ static void write_engine(page *to, metrics *all, ht_engine *engine) {
 
 static void write_health(page *to, metrics *all) {
     single(to, "headtail_ready", "gauge", "Whether /readyz passes.", all->values[GAUGE_READY]);
-    single(to, "headtail_healthy", "gauge", "Whether /healthz passes.", !metrics_ailment(all));
+    single(to, "headtail_healthy", "gauge", "Whether /healthz passes.", !metrics_health_problem(all));
     family(to, "headtail_dependency_up", "gauge", "Whether it answered when it was last needed.");
     sample(to, "dependency", "brokers", all->values[GAUGE_BROKERS_UP]);
     if (all->has_registry) {

@@ -117,14 +117,14 @@ void metrics_rest(metrics *all) {
     pthread_mutex_unlock(&all->lock);
 }
 
-const char *metrics_ailment(metrics *all) {
-    const char *ailment = NULL;
+const char *metrics_health_problem(metrics *all) {
+    const char *health_problem = NULL;
     pthread_mutex_lock(&all->lock);
     if (all->stalled_seconds >= all->stall_seconds) {
-        ailment = "the model has work and finishes no batch";
+        health_problem = "the model has work and finishes no batch";
     } else if (all->last_heartbeat > 0 && clock_seconds() - all->last_heartbeat > all->stall_seconds + 1) {
-        ailment = "the Kafka thread does not run";
+        health_problem = "the Kafka thread does not run";
     }
     pthread_mutex_unlock(&all->lock);
-    return ailment;
+    return health_problem;
 }

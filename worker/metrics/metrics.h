@@ -64,7 +64,7 @@ double metrics_heartbeat(metrics *all);
 void metrics_rest(metrics *all);
 
 /* NULL if all is well; otherwise what is stuck. */
-const char *metrics_ailment(metrics *all);
+const char *metrics_health_problem(metrics *all);
 
 /* Prometheus' text format. */
 void metrics_render(metrics *all, buffer *out);

@@ -283,7 +283,8 @@ static record_status pick(record_reader *decoder, const value_node *root, bool *
 
 static record_status decode(record_reader *decoder, const record_message *message, input_record *out) {
     const record_status read =
-        message_read(decoder->reader, message, decoder->settings->input_format, &decoder->record, &out->why);
+        message_read(decoder->reader, message, message->format ? message->format : decoder->settings->input_format,
+                     &decoder->record, &out->why);
     if (read != RECORD_READY && read != RECORD_REJECTED) {
         return read;
     }

@@ -17,6 +17,7 @@ typedef struct record_reader record_reader;
 typedef struct {
     ht_string value, key;
     ht_string schema_header; /* The value of SCHEMA_ID_HEADER. */
+    input_format format;     /* INPUT_AUTO: as input.format says. The records of a file have their own. */
 } record_message;
 
 typedef enum {

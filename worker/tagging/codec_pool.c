@@ -7,316 +7,216 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
-#include "worker/kafka/producer/output_message.h"
-#include "worker/tagging/markup_hint.h"
 
 enum {
-    MAX_HANDS = 8,
+    MAX_THREADS = 8,
     /* A thread takes this much at a time, so that it leaves work for the others and soon looks for results again. */
-    TURN_JOBS = 128,
-    TURN_BYTES = 256 << 10,
+    CHUNK_TASKS = 128,
+    CHUNK_BYTES = 256 << 10,
 };
 
 typedef struct {
-    crew *team;
-    pthread_t thread;
+    codec_pool *pool;
+    record_codec *codec;
+    pthread_t id;
     bool started;
-    record_reader *decoder;
-    result_writer *encoder;
-} hand;
+} codec_thread;
 
-struct crew {
-    crew_options options;
-    hand hands[MAX_HANDS];
-    _Atomic size_t submitted; /* Jobs that are in the engine. */
+struct codec_pool {
+    ht_engine *engine;
+    metrics *metrics;
+    thread_waker *on_done;
+    codec_thread threads[MAX_THREADS];
+    _Atomic size_t in_engine;
 
     pthread_mutex_t lock; /* Guards the rest. */
-    job_list waiting, done;
+    task_list waiting, done;
     bool stopping;
-    int descriptor; /* Readable while jobs are waiting, and once the crew is stopping. */
+    int descriptor; /* Readable while tasks are waiting, and once the pool is stopping. */
 };
 
-static void set_fault(job *record, const char *reason) {
-    record->outcome = JOB_FAULT;
-    record->reason = reason ? strdup(reason) : NULL;
-}
-
-static void set_rejected(job *record, const rejection *why) {
-    record->code = why->code;
-    record->reason = strdup(why->message);
-    record->outcome = record->reason ? JOB_DEAD_LETTER : JOB_FAULT;
-}
-
-static void set_too_large(job *record) {
-    rejection why;
-    reject(&why, REJECT_RESULT_TOO_LARGE,
-           "its result would pass the output topic's limit of %zu bytes (the topic's max.message.bytes)",
-           record->result_limit);
-    set_rejected(record, &why);
-}
-
-static void set_engine_error(job *record, const ht_error *error) {
-    rejection why;
-    if (error->status == HT_ERROR_TOO_LARGE) {
-        set_too_large(record);
-    } else if (reject_for_engine(&why, error)) {
-        set_rejected(record, &why);
-    } else {
-        set_fault(record, error->message);
+static void hand_back(codec_pool *pool, task_list *tasks, metric stage, double started) {
+    if (pool->metrics) {
+        metrics_add(pool->metrics, stage, (uint64_t)((clock_seconds() - started) * 1e9));
+    }
+    if (!TAILQ_EMPTY(tasks)) {
+        pthread_mutex_lock(&pool->lock);
+        TAILQ_CONCAT(&pool->done, tasks, link);
+        pthread_mutex_unlock(&pool->lock);
+        waker_wake(pool->on_done);
     }
 }
 
-/* The bytes that are left for the result's value. */
-static size_t room_of(const crew *team, const job *record) {
-    const size_t overhead = envelope_overhead(record, team->options.settings);
-    return record->result_limit > overhead ? record->result_limit - overhead : 0;
-}
-
-/* False: the job has its outcome already. True: it is the engine's, and another thread may have it by now. */
-static bool submit(hand *self, job *record, ht_record *input) {
-    crew *team = self->team;
-    input->context = record;
-    input->entity_bytes = team->options.settings->output_format == OUTPUT_JSON ? JSON_ENTITY_BYTES : ENTITY_BYTES;
-    const size_t room = room_of(team, record), merged = record->passthrough->members.length;
-    input->max_result_bytes = room > merged ? room - merged : 0;
-    if (!input->max_result_bytes) {
-        set_too_large(record);
-        return false;
+/* False once the pool is stopping. */
+static bool take_chunk(codec_pool *pool, task_list *chunk) {
+    pthread_mutex_lock(&pool->lock);
+    const bool stopping = pool->stopping;
+    size_t count = 0, bytes = 0;
+    while (!stopping && count < CHUNK_TASKS && bytes < CHUNK_BYTES && !TAILQ_EMPTY(&pool->waiting)) {
+        tagging_task *task = task_list_pop(&pool->waiting);
+        TAILQ_INSERT_TAIL(chunk, task, link);
+        bytes += task->message.value.length;
+        count++;
     }
-    for (size_t i = 0; i < input->part_count; i++) {
-        record->text_bytes += input->parts[i].length + 1;
+    if (count && TAILQ_EMPTY(&pool->waiting)) {
+        eventfd_read(pool->descriptor, &(eventfd_t){0});
     }
-    hint_at_markup(team->options.log, input);
-    ht_error error;
-    team->submitted++;
-    if (ht_engine_submit(team->options.engine, record->mark.epoch, input, &error)) {
-        return true;
-    }
-    team->submitted--;
-    set_engine_error(record, &error);
-    return false;
-}
-
-/* Returns what `submit` does. */
-static bool start_job(hand *self, job *record) {
-    input_record decoded;
-    if (job_header(record, TRUNCATED_HEADER).data) {
-        reject(&decoded.why, REJECT_CUT_SHORT, "it is a dead letter that had to be shortened: send the original again");
-        set_rejected(record, &decoded.why);
-        return false;
-    }
-    if (!record->value.data) {
-        record->outcome = JOB_TOMBSTONE;
-        if (!room_of(self->team, record)) {
-            set_too_large(record);
-        }
-        return false;
-    }
-    schema_registry *registry = self->team->options.registry;
-    record->schema_generation = registry ? registry_generation(registry) : 0;
-    const record_message message = job_message(record);
-    switch (record_read(self->decoder, &message, &decoded)) {
-    case RECORD_READY:
-        record->passthrough = decoded.passthrough;
-        return submit(self, record, &decoded.record);
-    case RECORD_SKIPPED:
-        record->outcome = JOB_SKIPPED;
-        break;
-    case RECORD_REJECTED:
-        set_rejected(record, &decoded.why);
-        break;
-    case RECORD_WAITING:
-        record->outcome = JOB_PARKED;
-        break;
-    case RECORD_NO_MEMORY:
-        set_fault(record, NULL);
-    }
-    return false;
-}
-
-static void finish_job(hand *self, job *record, const ht_result *result) {
-    ht_string bytes;
-    if (result->error.status != HT_OK) {
-        set_engine_error(record, &result->error);
-    } else if (!result_write(self->encoder, record->passthrough, result, &record->source, &bytes)) {
-        set_fault(record, NULL);
-    } else if (bytes.length > room_of(self->team, record)) {
-        set_too_large(record);
-    } else if ((record->result = malloc(bytes.length + 1))) {
-        memcpy(record->result, bytes.data, bytes.length);
-        record->result_length = bytes.length;
-        record->outcome = JOB_RESULT;
-        metrics_count_entities(self->team->options.metrics, result);
-    } else {
-        record->outcome = JOB_FAULT;
-    }
-}
-
-static void hand_back(crew *team, job_list *jobs, metric stage, double started) {
-    metrics_add(team->options.metrics, stage, (uint64_t)((clock_seconds() - started) * 1e9));
-    if (!TAILQ_EMPTY(jobs)) {
-        pthread_mutex_lock(&team->lock);
-        TAILQ_CONCAT(&team->done, jobs, link);
-        pthread_mutex_unlock(&team->lock);
-        waker_ring(team->options.bell);
-    }
-}
-
-/* False once the crew is stopping. */
-static bool take_turn(crew *team, job_list *turn) {
-    pthread_mutex_lock(&team->lock);
-    job *record;
-    for (size_t count = 0, bytes = 0; count < TURN_JOBS && bytes < TURN_BYTES && (record = jobs_pop(&team->waiting));
-         count++) {
-        bytes += record->value.length;
-        TAILQ_INSERT_TAIL(turn, record, link);
-    }
-    const bool stopping = team->stopping;
-    if (!stopping && !TAILQ_EMPTY(turn) && TAILQ_EMPTY(&team->waiting)) {
-        eventfd_read(team->descriptor, &(eventfd_t){0});
-    }
-    pthread_mutex_unlock(&team->lock);
+    pthread_mutex_unlock(&pool->lock);
     return !stopping;
 }
 
-static bool decode_some(hand *self) {
-    job_list turn = TAILQ_HEAD_INITIALIZER(turn), done = TAILQ_HEAD_INITIALIZER(done);
+static void start_tasks(codec_thread *thread, task_list *chunk) {
+    codec_pool *pool = thread->pool;
+    task_list done = TAILQ_HEAD_INITIALIZER(done);
     const double started = clock_seconds();
-    const bool running = take_turn(self->team, &turn);
-    for (job *record; (record = jobs_pop(&turn));) {
-        if (!start_job(self, record)) {
-            TAILQ_INSERT_TAIL(&done, record, link);
+    for (tagging_task *task; (task = task_list_pop(chunk));) {
+        /* Counted first, because another thread may finish the task before codec_start returns. */
+        pool->in_engine++;
+        if (!codec_start(thread->codec, task)) {
+            pool->in_engine--;
+            TAILQ_INSERT_TAIL(&done, task, link);
         }
     }
-    hand_back(self->team, &done, COUNT_DECODE_NANOSECONDS, started);
-    return running;
+    hand_back(pool, &done, COUNT_DECODE_NANOSECONDS, started);
 }
 
-static void encode_some(hand *self) {
-    job_list done = TAILQ_HEAD_INITIALIZER(done);
-    ht_result *results[TURN_JOBS];
+static void finish_tasks(codec_thread *thread) {
+    codec_pool *pool = thread->pool;
+    task_list done = TAILQ_HEAD_INITIALIZER(done);
+    ht_result *results[CHUNK_TASKS];
     const double started = clock_seconds();
-    const size_t count = ht_engine_poll(self->team->options.engine, results, TURN_JOBS);
-    self->team->submitted -= count;
+    const size_t count = ht_engine_poll(pool->engine, results, CHUNK_TASKS);
+    pool->in_engine -= count;
     for (size_t i = 0; i < count; i++) {
-        job *record = results[i]->context;
-        finish_job(self, record, results[i]);
-        ht_result_free(results[i]);
-        TAILQ_INSERT_TAIL(&done, record, link);
+        tagging_task *task = codec_finish(thread->codec, results[i]);
+        TAILQ_INSERT_TAIL(&done, task, link);
     }
-    hand_back(self->team, &done, COUNT_ENCODE_NANOSECONDS, started);
+    hand_back(pool, &done, COUNT_ENCODE_NANOSECONDS, started);
 }
 
-static void *work(void *argument) {
-    hand *self = argument;
-    struct pollfd watched[] = {{.fd = ht_engine_descriptor(self->team->options.engine), .events = POLLIN},
-                               {.fd = self->team->descriptor, .events = POLLIN}};
+static void *run_thread(void *argument) {
+    enum { TASKS, RESULTS, WATCHED };
+    codec_thread *thread = argument;
+    codec_pool *pool = thread->pool;
+    struct pollfd watched[WATCHED] = {[TASKS] = {.fd = pool->descriptor, .events = POLLIN},
+                                      [RESULTS] = {.fd = ht_engine_descriptor(pool->engine), .events = POLLIN}};
     pthread_setname_np(pthread_self(), "codec");
-    for (bool running = true; running;) {
-        if (poll(watched, 2, -1) > 0) {
-            running = !watched[1].revents || decode_some(self);
-            if (watched[0].revents) {
-                encode_some(self);
+    for (;;) {
+        if (poll(watched, WATCHED, -1) <= 0) {
+            continue;
+        }
+        if (watched[TASKS].revents) {
+            task_list chunk = TAILQ_HEAD_INITIALIZER(chunk);
+            if (!take_chunk(pool, &chunk)) {
+                return NULL;
             }
+            start_tasks(thread, &chunk);
+        }
+        if (watched[RESULTS].revents) {
+            finish_tasks(thread);
         }
     }
-    return NULL;
 }
 
-/* Decoding and encoding take microseconds a sentence: one thread keeps up with many cores, but not with a GPU. */
-static int hands_for(const ht_engine_info *engine) {
+/* Reading and writing take microseconds a sentence: one thread keeps up with many cores, but not with a GPU. */
+static int thread_count(const ht_engine_info *engine) {
     const int wanted = 1 + engine->threads / (engine->gpu ? 2 : 8);
-    return wanted < MAX_HANDS ? wanted : MAX_HANDS;
+    return wanted < MAX_THREADS ? wanted : MAX_THREADS;
 }
 
-static bool start_hand(crew *team, hand *self, failure *error) {
-    const crew_options *options = &team->options;
-    self->team = team;
-    self->decoder = record_reader_new(options->settings, registry_source(options->registry), error);
-    self->encoder = self->decoder
-                        ? result_writer_new(options->settings, options->settings->output_format,
-                                            ht_engine_describe(options->engine)->model, options->schema_id, error)
-                        : NULL;
-    self->started =
-        self->encoder && (!pthread_create(&self->thread, NULL, work, self) || fail(error, "cannot start a thread"));
-    return self->started;
+static bool start_threads(codec_pool *pool, const codec_options *options, failure *error) {
+    if (pool->descriptor < 0) {
+        return fail(error, "cannot open a descriptor");
+    }
+    for (int i = 0; i < thread_count(ht_engine_describe(pool->engine)); i++) {
+        codec_thread *thread = &pool->threads[i];
+        thread->pool = pool;
+        thread->codec = codec_new(options, error);
+        if (!thread->codec) {
+            return false;
+        }
+        if (pthread_create(&thread->id, NULL, run_thread, thread) != 0) {
+            return fail(error, "cannot start a thread");
+        }
+        thread->started = true;
+    }
+    return true;
 }
 
-crew *crew_new(const crew_options *options, failure *error) {
-    crew *team = calloc(1, sizeof *team);
-    if (!team) {
+codec_pool *codec_pool_new(const codec_options *options, thread_waker *on_done, failure *error) {
+    codec_pool *pool = calloc(1, sizeof *pool);
+    if (!pool) {
         fail_memory(error);
         return NULL;
     }
-    team->options = *options;
-    TAILQ_INIT(&team->waiting);
-    TAILQ_INIT(&team->done);
-    pthread_mutex_init(&team->lock, NULL);
-    team->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    bool ok = team->descriptor >= 0 || fail(error, "cannot open a descriptor");
-    for (int i = 0; ok && i < hands_for(ht_engine_describe(options->engine)); i++) {
-        ok = start_hand(team, &team->hands[i], error);
-    }
-    if (!ok) {
-        crew_free(team);
+    pool->engine = options->engine;
+    pool->metrics = options->metrics;
+    pool->on_done = on_done;
+    TAILQ_INIT(&pool->waiting);
+    TAILQ_INIT(&pool->done);
+    pthread_mutex_init(&pool->lock, NULL);
+    pool->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (!start_threads(pool, options, error)) {
+        task_list none = TAILQ_HEAD_INITIALIZER(none);
+        codec_pool_free(pool, &none);
         return NULL;
     }
-    return team;
+    return pool;
 }
 
-static void reclaim_from_engine(crew *team) {
-    struct pollfd watched = {.fd = ht_engine_descriptor(team->options.engine), .events = POLLIN};
-    while (team->submitted) {
+static void reclaim_from_engine(codec_pool *pool, task_list *unfinished) {
+    struct pollfd watched = {.fd = ht_engine_descriptor(pool->engine), .events = POLLIN};
+    while (pool->in_engine) {
         ht_result *result;
-        if (ht_engine_poll(team->options.engine, &result, 1)) {
-            job_free(result->context);
+        if (ht_engine_poll(pool->engine, &result, 1)) {
+            tagging_task *task = result->context;
+            TAILQ_INSERT_TAIL(unfinished, task, link);
             ht_result_free(result);
-            team->submitted--;
+            pool->in_engine--;
         } else {
             poll(&watched, 1, -1);
         }
     }
 }
 
-void crew_free(crew *team) {
-    if (!team) {
+void codec_pool_free(codec_pool *pool, task_list *unfinished) {
+    if (!pool) {
         return;
     }
-    pthread_mutex_lock(&team->lock);
-    team->stopping = true;
-    jobs_free(&team->waiting);
-    eventfd_write(team->descriptor, 1);
-    pthread_mutex_unlock(&team->lock);
-    for (hand *self = team->hands; self < team->hands + MAX_HANDS; self++) {
-        if (self->started) {
-            pthread_join(self->thread, NULL);
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    eventfd_write(pool->descriptor, 1);
+    pthread_mutex_unlock(&pool->lock);
+    for (codec_thread *thread = pool->threads; thread < pool->threads + MAX_THREADS; thread++) {
+        if (thread->started) {
+            pthread_join(thread->id, NULL);
         }
-        record_reader_free(self->decoder);
-        result_writer_free(self->encoder);
+        codec_free(thread->codec);
     }
-    reclaim_from_engine(team);
-    jobs_free(&team->done);
-    if (team->descriptor >= 0) {
-        close(team->descriptor);
+    reclaim_from_engine(pool, unfinished);
+    TAILQ_CONCAT(unfinished, &pool->waiting, link);
+    TAILQ_CONCAT(unfinished, &pool->done, link);
+    if (pool->descriptor >= 0) {
+        close(pool->descriptor);
     }
-    pthread_mutex_destroy(&team->lock);
-    free(team);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
 }
 
-void crew_give(crew *team, job_list *jobs) {
-    if (TAILQ_EMPTY(jobs)) {
+void codec_pool_submit(codec_pool *pool, task_list *tasks) {
+    if (TAILQ_EMPTY(tasks)) {
         return;
     }
-    pthread_mutex_lock(&team->lock);
-    if (TAILQ_EMPTY(&team->waiting)) {
-        eventfd_write(team->descriptor, 1);
+    pthread_mutex_lock(&pool->lock);
+    if (TAILQ_EMPTY(&pool->waiting)) {
+        eventfd_write(pool->descriptor, 1);
     }
-    TAILQ_CONCAT(&team->waiting, jobs, link);
-    pthread_mutex_unlock(&team->lock);
+    TAILQ_CONCAT(&pool->waiting, tasks, link);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-void crew_take(crew *team, job_list *jobs) {
-    pthread_mutex_lock(&team->lock);
-    TAILQ_CONCAT(jobs, &team->done, link);
-    pthread_mutex_unlock(&team->lock);
+void codec_pool_poll(codec_pool *pool, task_list *done) {
+    pthread_mutex_lock(&pool->lock);
+    TAILQ_CONCAT(done, &pool->done, link);
+    pthread_mutex_unlock(&pool->lock);
 }

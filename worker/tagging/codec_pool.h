@@ -1,34 +1,24 @@
-/* The threads between Kafka and the engine. They decode jobs and submit them, and encode what the engine finishes. */
+/* The threads between a client and the engine. Each runs a codec on the tasks that wait and the results that are ready.
+ */
 #ifndef WORKER_TAGGING_CODEC_POOL_H
 #define WORKER_TAGGING_CODEC_POOL_H
 
 #include "worker/base/waker.h"
-#include "worker/formats/registry/registry.h"
-#include "worker/kafka/input_message.h"
-#include "worker/metrics/metrics.h"
+#include "worker/tagging/codec.h"
 
-typedef struct crew crew;
+typedef struct codec_pool codec_pool;
 
-/* What it points to must outlive the crew. */
-typedef struct {
-    const record_settings *settings;
-    ht_engine *engine;
-    schema_registry *registry; /* May be NULL. */
-    int64_t schema_id;         /* Of the results. */
-    metrics *metrics;
-    logger *log;
-    waker *bell; /* Rung when jobs come back. */
-} crew_options;
+/* `on_done` is woken when tasks come back. It must outlive the pool, and the engine may have no other user. */
+codec_pool *codec_pool_new(const codec_options *options, thread_waker *on_done, failure *error);
 
-crew *crew_new(const crew_options *options, failure *error);
+/* Stops the threads, and appends the tasks that were still inside to `unfinished`. It waits for the engine, so cancel
+ * their lanes first. Accepts NULL. */
+void codec_pool_free(codec_pool *pool, task_list *unfinished);
 
-/* Stops the threads and frees every job that is still inside. Cancel their lanes first: it waits for the engine. */
-void crew_free(crew *team);
+/* Takes the tasks over, and empties the list. Each comes back once, with its outcome, in any order. */
+void codec_pool_submit(codec_pool *pool, task_list *tasks);
 
-/* Takes the jobs over, and empties the list. Each comes back once, with its outcome. */
-void crew_give(crew *team, job_list *jobs);
-
-/* Appends the jobs that have come back. */
-void crew_take(crew *team, job_list *jobs);
+/* Appends the tasks that have come back. */
+void codec_pool_poll(codec_pool *pool, task_list *done);
 
 #endif

@@ -2,53 +2,53 @@
 
 #include "tests/unit/test.h"
 
-static guard after_failures(int count) {
-    guard watch = {0};
+static fail_fast after_failures(int count) {
+    fail_fast sample = {0};
     for (int i = 0; i < count; i++) {
-        assert_true(guard_sample(&watch));
-        guard_note_failure(&watch, REJECT_MISSING_FIELD, i ? "later" : "first");
+        assert_true(fail_fast_sample(&sample));
+        fail_fast_note_failure(&sample, REJECT_MISSING_FIELD, i ? "later" : "first");
     }
-    return watch;
+    return sample;
 }
 
 static void a_hundred_alike_trip_it(void **state) {
     (void)state;
-    assert_int_equal(after_failures(GUARD_SAMPLE - 1).state, GUARD_WATCHING);
-    guard watch = after_failures(GUARD_SAMPLE);
-    guard_note_end(&watch);
-    assert_int_equal(watch.state, GUARD_TRIPPED);
-    assert_string_equal(watch.first.message, "first");
-    assert_false(guard_sample(&watch));
+    assert_int_equal(after_failures(FAIL_FAST_SAMPLE - 1).state, FAIL_FAST_WATCHING);
+    fail_fast sample = after_failures(FAIL_FAST_SAMPLE);
+    fail_fast_note_end(&sample);
+    assert_int_equal(sample.state, FAIL_FAST_TRIPPED);
+    assert_string_equal(sample.first.message, "first");
+    assert_false(fail_fast_sample(&sample));
 }
 
 static void one_success_or_another_kind_passes_it(void **state) {
     (void)state;
-    guard mixed = after_failures(GUARD_SAMPLE - 1), lucky = mixed;
-    assert_true(guard_sample(&mixed) && guard_sample(&lucky));
-    guard_note_failure(&mixed, REJECT_INVALID_JSON, "");
-    guard_note_success(&lucky);
-    assert_int_equal(mixed.state, GUARD_PASSED);
-    assert_int_equal(lucky.state, GUARD_PASSED);
+    fail_fast mixed = after_failures(FAIL_FAST_SAMPLE - 1), lucky = mixed;
+    assert_true(fail_fast_sample(&mixed) && fail_fast_sample(&lucky));
+    fail_fast_note_failure(&mixed, REJECT_INVALID_JSON, "");
+    fail_fast_note_success(&lucky);
+    assert_int_equal(mixed.state, FAIL_FAST_PASSED);
+    assert_int_equal(lucky.state, FAIL_FAST_PASSED);
 }
 
 static void a_forgotten_record_frees_its_place(void **state) {
     (void)state;
-    guard watch = after_failures(GUARD_SAMPLE - 1);
-    assert_true(guard_sample(&watch));
-    assert_false(guard_sample(&watch));
-    guard_forget(&watch);
-    assert_true(guard_sample(&watch));
+    fail_fast sample = after_failures(FAIL_FAST_SAMPLE - 1);
+    assert_true(fail_fast_sample(&sample));
+    assert_false(fail_fast_sample(&sample));
+    fail_fast_forget(&sample);
+    assert_true(fail_fast_sample(&sample));
 }
 
 static void the_end_lets_a_few_through_but_only_once_all_are_known(void **state) {
     (void)state;
-    guard watch = after_failures(3);
-    assert_true(guard_sample(&watch));
-    guard_note_end(&watch);
-    assert_int_equal(watch.state, GUARD_WATCHING);
-    guard_forget(&watch);
-    guard_note_end(&watch);
-    assert_int_equal(watch.state, GUARD_PASSED);
+    fail_fast sample = after_failures(3);
+    assert_true(fail_fast_sample(&sample));
+    fail_fast_note_end(&sample);
+    assert_int_equal(sample.state, FAIL_FAST_WATCHING);
+    fail_fast_forget(&sample);
+    fail_fast_note_end(&sample);
+    assert_int_equal(sample.state, FAIL_FAST_PASSED);
 }
 
 int main(void) {

@@ -1,6 +1,7 @@
-/* A seeded simulation around the ledger: a model that finishes in any order, a broker that acknowledges in any order
- * or fails, transactions that abort, and partitions that are taken away with work in flight. What the broker holds
- * and what the group has committed are kept apart from the ledger, and checked against it at every step. */
+/* A seeded simulation around the offset_tracker: a model that finishes in any order, a broker that acknowledges in any
+ * order or fails, transactions that abort, and partitions that are taken away with work in flight. What the broker
+ * holds and what the group has committed are kept apart from the offset_tracker, and checked against it at every step.
+ */
 #include <stdlib.h>
 
 #include "tests/unit/test.h"
@@ -10,7 +11,7 @@ enum { PARTITIONS = 3, RECORDS = 120, SEEDS = 400, STEPS = 3000, MAX_LOANS = 4 *
 
 typedef struct {
     int partition, index;
-    ledger_mark mark;
+    offset_mark mark;
     int *alive;
 } item;
 
@@ -19,7 +20,7 @@ typedef struct {
     int visible[RECORDS];     /* How many copies of its result a reader sees. */
     int pending[RECORDS];     /* How many the open transaction holds. */
     int64_t committed;
-    account *records; /* NULL while it is not ours. */
+    partition_offsets *records; /* NULL while it is not ours. */
     int next_read, next_release, next_settle;
 } topic_log;
 
@@ -31,10 +32,10 @@ typedef struct {
 typedef struct {
     uint64_t seed;
     bool transactional, calm;
-    ledger *book;
+    offset_tracker *tracker;
     topic_log logs[PARTITIONS];
     loans working, sent;
-    bool doomed;
+    bool must_abort;
     int alive;
 } world;
 
@@ -52,7 +53,7 @@ static item *take_any(world *w, loans *from) {
 }
 
 static void assign(world *w, topic_log *part) {
-    part->records = ledger_open(w->book, part);
+    part->records = offset_tracker_open(w->tracker, part);
     for (part->next_read = 0; part->next_read < RECORDS && part->offsets[part->next_read] < part->committed;) {
         part->next_read++;
     }
@@ -60,8 +61,8 @@ static void assign(world *w, topic_log *part) {
 }
 
 static void revoke(world *w, topic_log *part) {
-    w->doomed |= part->next_release > part->next_settle;
-    ledger_close(w->book, part->records, drop);
+    w->must_abort |= part->next_release > part->next_settle;
+    offset_tracker_close(w->tracker, part->records, drop);
     part->records = NULL;
 }
 
@@ -70,15 +71,15 @@ static void read_one(world *w, topic_log *part) {
     assert_non_null(added);
     *added = (item){(int)(part - w->logs), part->next_read++, .alive = &w->alive};
     w->alive++;
-    assert_true(account_admit(part->records, part->offsets[added->index] + 1, added, &added->mark));
+    assert_true(partition_offsets_admit(part->records, part->offsets[added->index] + 1, added, &added->mark));
     w->working.items[w->working.count++] = added;
 }
 
 /* NULL, with the item freed, if it comes back from an assignment that has ended. */
 static topic_log *home_of(world *w, item *back) {
-    topic_log *home = ledger_owner(w->book, back->mark.epoch);
+    topic_log *home = offset_tracker_owner(w->tracker, back->mark.epoch);
     const topic_log *part = &w->logs[back->partition];
-    assert_ptr_equal(home, part->records && account_epoch(part->records) == back->mark.epoch ? part : NULL);
+    assert_ptr_equal(home, part->records && partition_offsets_epoch(part->records) == back->mark.epoch ? part : NULL);
     if (!home) {
         drop(back);
     }
@@ -89,18 +90,18 @@ static void finish_one(world *w) {
     item *done = take_any(w, &w->working);
     topic_log *home = home_of(w, done);
     if (home) {
-        account_finish(home->records, done->mark);
+        partition_offsets_finish(home->records, done->mark);
     }
 }
 
 static void release_one(world *w, topic_log *part) {
-    item *next = account_next(part->records);
+    item *next = partition_offsets_next(part->records);
     if (next) {
         assert_int_equal(next->index, part->next_release++);
         for (int i = 0; i < w->working.count; i++) {
             assert_ptr_not_equal(w->working.items[i], next);
         }
-        account_release(part->records);
+        partition_offsets_release(part->records);
         w->sent.items[w->sent.count++] = next;
     }
 }
@@ -110,25 +111,25 @@ static void report_one(world *w) {
     const bool delivered = w->calm || random_between(&w->seed, 0, 150) > 0;
     topic_log *part = &w->logs[done->partition];
     (w->transactional ? part->pending : part->visible)[done->index] += delivered;
-    w->doomed |= !delivered;
+    w->must_abort |= !delivered;
     if (home_of(w, done)) {
-        account_confirm(part->records, done->mark, delivered);
+        partition_offsets_confirm(part->records, done->mark, delivered);
     }
 }
 
 static void commit_partition(topic_log *part) {
-    const int64_t offset = account_committable(part->records);
+    const int64_t offset = partition_offsets_committable(part->records);
     assert_true(offset == NO_OFFSET || offset >= part->committed);
     part->committed = offset == NO_OFFSET ? part->committed : offset;
-    for (item *done; (done = account_settle(part->records)); drop(done)) {
+    for (item *done; (done = partition_offsets_settle(part->records)); drop(done)) {
         assert_int_equal(done->index, part->next_settle++);
     }
-    assert_int_equal(account_committable(part->records), offset);
-    assert_int_equal(account_size(part->records), part->next_read - part->next_settle);
+    assert_int_equal(partition_offsets_committable(part->records), offset);
+    assert_int_equal(partition_offsets_size(part->records), part->next_read - part->next_settle);
 }
 
 static void commit(world *w) {
-    const bool aborted = w->transactional && (w->doomed || (!w->calm && random_between(&w->seed, 0, 3) == 0));
+    const bool aborted = w->transactional && (w->must_abort || (!w->calm && random_between(&w->seed, 0, 3) == 0));
     if (w->transactional && !aborted && w->sent.count) {
         return;
     }
@@ -141,14 +142,14 @@ static void commit(world *w) {
             part->pending[i] = 0;
         }
         if (part->records && aborted) {
-            assert_int_equal(account_unconfirmed(part->records), 0);
-            account_recall(part->records);
+            assert_int_equal(partition_offsets_unconfirmed(part->records), 0);
+            partition_offsets_recall(part->records);
             part->next_release = part->next_settle;
         } else if (part->records) {
             commit_partition(part);
         }
     }
-    w->doomed = false;
+    w->must_abort = false;
 }
 
 static void check_promise(const world *w) {
@@ -205,7 +206,7 @@ static void simulate(uint64_t seed, bool transactional) {
     assert_non_null(w);
     w->seed = seed;
     w->transactional = transactional;
-    w->book = ledger_new();
+    w->tracker = offset_tracker_new();
     for (topic_log *part = w->logs; part < w->logs + PARTITIONS; part++) {
         for (int i = 0; i < RECORDS; i++) {
             part->offsets[i] = (i ? part->offsets[i - 1] : -1) + random_between(&w->seed, 1, 3);
@@ -223,9 +224,9 @@ static void simulate(uint64_t seed, bool transactional) {
     }
     check_promise(w);
     revoke_all(w);
-    assert_null(ledger_owner_at(w->book, 0));
+    assert_null(offset_tracker_owner_at(w->tracker, 0));
     assert_int_equal(w->alive, 0);
-    ledger_free(w->book);
+    offset_tracker_free(w->tracker);
     free(w);
 }
 

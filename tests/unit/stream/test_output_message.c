@@ -15,7 +15,7 @@ static size_t varint_size(size_t value) {
 }
 
 /* Of a batch that holds only this record, by Kafka's message format 2. */
-static size_t wire_size(const envelope *message) {
+static size_t wire_size(const output_message *message) {
     enum { BATCH_HEADER = 61, ATTRIBUTES_AND_DELTAS = 3 };
     size_t body = ATTRIBUTES_AND_DELTAS + varint_size(message->key.length) + message->key.length +
                   varint_size(message->value.length) + message->value.length;
@@ -28,7 +28,7 @@ static size_t wire_size(const envelope *message) {
     return BATCH_HEADER + varint_size(body) + body;
 }
 
-static bool has_header(const envelope *message, const char *name) {
+static bool has_header(const output_message *message, const char *name) {
     const void *value;
     return !rd_kafka_header_get_last(message->headers, name, &value, &(size_t){0});
 }
@@ -39,23 +39,23 @@ static void a_dead_letter_always_fits_and_says_if_it_was_cut(void **state) {
     uint64_t seed = 1;
     int cut = 0;
     for (int round = 0; round < 5000; round++) {
-        job record = {.source = {"sentences", 11, INT64_MAX},
-                      .key = {FILLER, (size_t)random_between(&seed, 0, LONGEST)},
-                      .value = {FILLER, (size_t)random_between(&seed, 0, LONGEST)},
-                      .headers = rd_kafka_headers_new(2),
-                      .code = REJECT_INVALID_JSON,
-                      .reason = "it is not JSON"};
+        input_message record = {.source = {"sentences", 11, INT64_MAX},
+                                .task.message.key = {FILLER, (size_t)random_between(&seed, 0, LONGEST)},
+                                .task.message.value = {FILLER, (size_t)random_between(&seed, 0, LONGEST)},
+                                .headers = rd_kafka_headers_new(2),
+                                .task.code = REJECT_INVALID_JSON,
+                                .task.reason = "it is not JSON"};
         rd_kafka_header_add(record.headers, "trace", -1, FILLER, random_between(&seed, 0, LONGEST));
         rd_kafka_header_add(record.headers, ERROR_HEADER_PREFIX "old", -1, "x", 1);
         const size_t limit = (size_t)random_between(&seed, LEAST_LIMIT, 3 * LONGEST);
 
-        const envelope letter = envelope_of_dead_letter(&record, limit);
-        const bool whole = letter.key.length == record.key.length && letter.value.length == record.value.length &&
-                           has_header(&letter, "trace");
+        const output_message letter = output_message_of_dead_letter(&record, limit);
+        const bool whole = letter.key.length == record.task.message.key.length &&
+                           letter.value.length == record.task.message.value.length && has_header(&letter, "trace");
         assert_true(wire_size(&letter) <= limit);
         assert_int_equal(has_header(&letter, TRUNCATED_HEADER), !whole);
         assert_true(has_header(&letter, ERROR_HEADER_PREFIX "code") && !has_header(&letter, ERROR_HEADER_PREFIX "old"));
-        assert_true(letter.key.length == record.key.length || !letter.value.length);
+        assert_true(letter.key.length == record.task.message.key.length || !letter.value.length);
         cut += !whole;
         rd_kafka_headers_destroy(letter.headers);
         rd_kafka_headers_destroy(record.headers);
@@ -66,16 +66,17 @@ static void a_dead_letter_always_fits_and_says_if_it_was_cut(void **state) {
 static void a_result_drops_the_headers_that_would_mislead(void **state) {
     (void)state;
     const record_settings settings = {0};
-    job record = {.key = {"k", 1}, .result = "{}", .result_length = 2, .headers = rd_kafka_headers_new(4)};
+    input_message record = {.task = {.message.key = {"k", 1}, .output = "{}", .output_length = 2},
+                            .headers = rd_kafka_headers_new(4)};
     const char *const names[] = {SCHEMA_ID_HEADER, ERROR_HEADER_PREFIX "code", "__key_schema_id", "trace"};
     for (size_t i = 0; i < 4; i++) {
         rd_kafka_header_add(record.headers, names[i], -1, "x", 1);
     }
-    const envelope result = envelope_of_result(&record, &settings);
+    const output_message result = output_message_of_result(&record, &settings);
     for (size_t i = 0; i < 4; i++) {
         assert_int_equal(has_header(&result, names[i]), i >= 2);
     }
-    assert_true(wire_size(&result) <= envelope_overhead(&record, &settings) + record.result_length);
+    assert_true(wire_size(&result) <= output_message_overhead(&record, &settings) + record.task.output_length);
     rd_kafka_headers_destroy(result.headers);
     rd_kafka_headers_destroy(record.headers);
 }

@@ -19,7 +19,7 @@ bool schemas_prepare(schema_registry *registry, const cluster *target, const cha
         if (status == REGISTRY_OK) {
             break;
         }
-        if (status == REGISTRY_REFUSED || clock_seconds() - since >= target->patience) {
+        if (status == REGISTRY_REFUSED || clock_seconds() - since >= target->retry_seconds) {
             return false;
         }
         if (!said) {

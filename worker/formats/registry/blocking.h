@@ -10,7 +10,7 @@
 bool schemas_open(schema_registry **out, const configuration *config, logger *log, failure *error);
 
 /* Gets the id under which `schema` is written to the topic; with no schema, only sees that the registry answers.
- * It waits out an outage within the cluster's patience. Without a registry, `id` is left as it is. */
+ * It waits out an outage within the cluster's retry_seconds. Without a registry, `id` is left as it is. */
 bool schemas_prepare(schema_registry *registry, const cluster *target, const char *topic, const char *schema,
                      int64_t *id, failure *error);
 

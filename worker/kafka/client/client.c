@@ -19,7 +19,7 @@ struct kafka_client {
     cluster target;
     rd_kafka_t *handle;
     rd_kafka_queue_t *queue;
-    waker *bell;
+    thread_waker *waker;
     log_level library_level;
     _Atomic uint64_t answers; /* Responses from any broker. */
     _Atomic uint64_t heartbeats;
@@ -79,9 +79,9 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *handle, const rd_kafka_conf_t *con
     return rd_kafka_interceptor_add_on_response_received(handle, "headtail", on_response, client);
 }
 
-static void on_event(rd_kafka_t *handle, void *bell) {
+static void on_event(rd_kafka_t *handle, void *waker) {
     (void)handle;
-    waker_ring(bell);
+    waker_wake(waker);
 }
 
 static bool set_properties(rd_kafka_conf_t *conf, const property *list, bool optional, failure *error) {
@@ -180,7 +180,7 @@ kafka_client *client_new(const cluster *target, const client_options *options, f
     /* Recursive, because librdkafka may log while it is given a token. */
     client->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     client->target = *target;
-    client->bell = options->bell;
+    client->waker = options->waker;
     client->library_level = stream_property(target->settings, "debug") ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG;
     if (!open_handle(client, options, error)) {
         client_free(client);
@@ -230,8 +230,8 @@ uint64_t client_heartbeats(const kafka_client *client) {
 }
 
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue) {
-    if (client->bell) {
-        rd_kafka_queue_cb_event_enable(queue, on_event, client->bell);
+    if (client->waker) {
+        rd_kafka_queue_cb_event_enable(queue, on_event, client->waker);
     }
 }
 
@@ -255,35 +255,35 @@ static void note_trouble(kafka_client *client, rd_kafka_resp_err_t code, const c
     }
 }
 
-trouble client_judge(kafka_client *client, rd_kafka_event_t *event, failure *error) {
+error_class client_judge(kafka_client *client, rd_kafka_event_t *event, failure *error) {
     const stream_settings *settings = client->target.settings;
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     if (code == RD_KAFKA_RESP_ERR__FATAL || rd_kafka_event_error_is_fatal(event)) {
         char reason[512];
         code = rd_kafka_fatal_error(client->handle, reason, sizeof reason);
-        return advise(settings, code, NULL, reason, error) ? TROUBLE_REFUSAL : TROUBLE_FATAL;
+        return kafka_explain(settings, code, NULL, reason, error) ? ERROR_REFUSAL : ERROR_FATAL;
     }
     const char *detail = rd_kafka_event_error_string(event);
     /* With TLS 1.3 a client's certificate is refused after the handshake, which passes for a lost connection. */
     if (code == RD_KAFKA_RESP_ERR__TRANSPORT && strstr(detail, "SSL alert")) {
         code = RD_KAFKA_RESP_ERR__SSL;
     }
-    const bool refused = advise(settings, code, NULL, detail, error);
+    const bool refused = kafka_explain(settings, code, NULL, detail, error);
     if (is_about_connection(code)) {
         note_trouble(client, code, detail);
         /* Credentials that have worked may work again: a broker that is starting refuses everyone for a moment. */
-        return refused && !client->answers ? TROUBLE_REFUSAL : TROUBLE_PASSING;
+        return refused && !client->answers ? ERROR_REFUSAL : ERROR_PASSING;
     }
     if (!refused) {
         log_once(client->target.log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "Kafka reports: %s%s", detail,
                  code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? ". Waiting for it; check input.topics" : "");
     }
-    return refused ? TROUBLE_REFUSAL : TROUBLE_PASSING;
+    return refused ? ERROR_REFUSAL : ERROR_PASSING;
 }
 
 static void describe_outage(const kafka_client *client, failure *out) {
     const stream_settings *settings = client->target.settings;
-    if (!advise(settings, client->trouble_code, NULL, client->trouble, out)) {
+    if (!kafka_explain(settings, client->trouble_code, NULL, client->trouble, out)) {
         fail(out, "cannot reach the brokers at %s%s (%s)", settings->brokers,
              client->answers ? " (kafka.brokers) any more"
                              : ". Check kafka.brokers, and security.protocol in kafka.properties",
@@ -309,22 +309,22 @@ bool client_is_reachable(kafka_client *client) {
 }
 
 bool client_may_retry(kafka_client *client, double since, failure *error) {
-    trouble worst = TROUBLE_PASSING;
-    for (rd_kafka_event_t *event; worst == TROUBLE_PASSING && (event = rd_kafka_queue_poll(client->queue, 0));) {
+    error_class worst = ERROR_PASSING;
+    for (rd_kafka_event_t *event; worst == ERROR_PASSING && (event = rd_kafka_queue_poll(client->queue, 0));) {
         worst = rd_kafka_event_type(event) == RD_KAFKA_EVENT_ERROR ? client_judge(client, event, error) : worst;
         rd_kafka_event_destroy(event);
     }
-    if (worst != TROUBLE_PASSING) {
+    if (worst != ERROR_PASSING) {
         return false;
     }
     if (!client->answers && client->trouble_since == 0) {
         note_trouble(client, RD_KAFKA_RESP_ERR__TIMED_OUT, "no answer");
     }
-    if (clock_seconds() - since >= client->target.patience) {
+    if (clock_seconds() - since >= client->target.retry_seconds) {
         describe_outage(client, error);
         return false;
     }
-    if (client->target.patience > 4 * OUTAGE_SECONDS) {
+    if (client->target.retry_seconds > 4 * OUTAGE_SECONDS) {
         client_is_reachable(client);
     }
     nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);

@@ -21,18 +21,18 @@ typedef struct {
 typedef struct {
     const stream_settings *settings;
     logger *log;
-    double patience; /* Seconds. INFINITY waits out any outage. */
+    double retry_seconds; /* Seconds. INFINITY waits out any outage. */
 } cluster;
 
 /* Of commands that end by themselves. */
-enum { PATIENCE_SECONDS = 30 };
+enum { RETRY_SECONDS = 30 };
 
 typedef struct {
     rd_kafka_type_t type;
     /* Lists that end with a NULL name, or NULL. The user's properties go between the two. A NULL value sets
      * nothing, and a default that this librdkafka does not know is left out. */
     const property *defaults, *fixed;
-    waker *bell; /* Optional: rung when there are events. */
+    thread_waker *waker; /* Optional: rung when there are events. */
 } client_options;
 
 kafka_client *client_new(const cluster *target, const client_options *options, failure *error);
@@ -50,18 +50,18 @@ const cluster *client_cluster(const kafka_client *client);
 /* How many heartbeats of Kafka 4's group protocol have been answered. */
 uint64_t client_heartbeats(const kafka_client *client);
 
-/* Rings the client's bell when this queue stops being empty. */
+/* Rings the client's waker when this queue stops being empty. */
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue);
 
 typedef enum {
-    TROUBLE_PASSING, /* librdkafka deals with it. */
-    TROUBLE_REFUSAL, /* The user has to change something. */
-    TROUBLE_FATAL,   /* This handle is of no more use, but a new one may be. */
-} trouble;
+    ERROR_PASSING, /* librdkafka deals with it. */
+    ERROR_REFUSAL, /* The user has to change something. */
+    ERROR_FATAL,   /* This handle is of no more use, but a new one may be. */
+} error_class;
 
 /* Judges an error event, and describes it unless it is passing. Trouble with a connection is kept for
  * client_is_reachable. */
-trouble client_judge(kafka_client *client, rd_kafka_event_t *event, failure *error);
+error_class client_judge(kafka_client *client, rd_kafka_event_t *event, failure *error);
 
 /* False while a connection has failed and no broker has answered since. Logs each outage once, and its end. */
 bool client_is_reachable(kafka_client *client);

@@ -17,8 +17,8 @@ static bool uses_scram(const stream_settings *settings) {
     return mechanism && strncmp(mechanism, "SCRAM", strlen("SCRAM")) == 0;
 }
 
-static bool advise_on_connection(const stream_settings *settings, rd_kafka_resp_err_t code, const char *detail,
-                                 failure *out) {
+static bool explain_connection(const stream_settings *settings, rd_kafka_resp_err_t code, const char *detail,
+                               failure *out) {
     if (code == RD_KAFKA_RESP_ERR__SSL) {
         return !fail(out,
                      "TLS with the brokers failed. Check security.protocol, ssl.ca.location, ssl.certificate.location "
@@ -39,8 +39,7 @@ static bool advise_on_connection(const stream_settings *settings, rd_kafka_resp_
                  detail);
 }
 
-static bool advise_on_topic(const stream_settings *settings, rd_kafka_resp_err_t code, const char *topic,
-                            failure *out) {
+static bool explain_topic(const stream_settings *settings, rd_kafka_resp_err_t code, const char *topic, failure *out) {
     const char *key = key_of_topic(settings, topic);
     switch (code) {
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
@@ -68,8 +67,7 @@ static bool advise_on_topic(const stream_settings *settings, rd_kafka_resp_err_t
     }
 }
 
-static bool advise_on_group(const stream_settings *settings, rd_kafka_resp_err_t code, const char *detail,
-                            failure *out) {
+static bool explain_group(const stream_settings *settings, rd_kafka_resp_err_t code, const char *detail, failure *out) {
     switch (code) {
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
         return !fail(out,
@@ -106,20 +104,20 @@ static bool advise_on_group(const stream_settings *settings, rd_kafka_resp_err_t
     }
 }
 
-bool advise(const stream_settings *settings, rd_kafka_resp_err_t code, const char *topic, const char *detail,
-            failure *out) {
+bool kafka_explain(const stream_settings *settings, rd_kafka_resp_err_t code, const char *topic, const char *detail,
+                   failure *out) {
     if (code == RD_KAFKA_RESP_ERR__FENCED) {
         return fail(out, "the brokers ended this worker's transaction: it took longer than transaction.timeout.ms, or "
                          "another worker has the same transactional.id");
     }
     detail = detail && *detail ? detail : rd_kafka_err2str(code);
-    return advise_on_connection(settings, code, detail, out) ||
-           (topic && advise_on_topic(settings, code, topic, out)) || advise_on_group(settings, code, detail, out) ||
+    return explain_connection(settings, code, detail, out) || (topic && explain_topic(settings, code, topic, out)) ||
+           explain_group(settings, code, detail, out) ||
            (topic ? fail(out, "the topic %s: %s", topic, detail) : fail(out, "%s", detail));
 }
 
-bool advise_on(const stream_settings *settings, rd_kafka_error_t *cause, failure *out) {
-    const bool refused = advise(settings, rd_kafka_error_code(cause), NULL, rd_kafka_error_string(cause), out);
+bool kafka_explain_error(const stream_settings *settings, rd_kafka_error_t *cause, failure *out) {
+    const bool refused = kafka_explain(settings, rd_kafka_error_code(cause), NULL, rd_kafka_error_string(cause), out);
     rd_kafka_error_destroy(cause);
     return refused;
 }

@@ -60,9 +60,9 @@ static int look_up(kafka_client *client, const char *topic, int32_t *broker, fai
         }
         first_answer = fmin(first_answer, clock_seconds());
         const cluster *target = client_cluster(client);
-        const bool refused = advise(target->settings, code, topic, NULL, error);
+        const bool refused = kafka_explain(target->settings, code, topic, NULL, error);
         if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
-            clock_seconds() - first_answer > (refused ? CREATION_SECONDS : target->patience)) {
+            clock_seconds() - first_answer > (refused ? CREATION_SECONDS : target->retry_seconds)) {
             return 0;
         }
         nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
@@ -174,7 +174,7 @@ bool group_count_commits(kafka_client *client, rd_kafka_topic_partition_list_t *
     const double since = clock_seconds();
     rd_kafka_resp_err_t code;
     while (partitions->cnt && (code = rd_kafka_committed(client_handle(client), partitions, timeout_since(since)))) {
-        if (advise(client_cluster(client)->settings, code, NULL, NULL, error) ||
+        if (kafka_explain(client_cluster(client)->settings, code, NULL, NULL, error) ||
             !client_may_retry(client, since, error)) {
             return false;
         }

@@ -1,4 +1,4 @@
-/* What the cluster says about the topics and the group. These calls block, within the cluster's patience. */
+/* What the cluster says about the topics and the group. These calls block, within the cluster's retry_seconds. */
 #ifndef WORKER_KAFKA_CLIENT_TOPICS_H
 #define WORKER_KAFKA_CLIENT_TOPICS_H
 

@@ -6,7 +6,7 @@
 #include "worker/kafka/client/topics.h"
 #include "worker/kafka/consumer/consumer_state.h"
 
-static kafka_client *connect_consumer(const intake *in, failure *error) {
+static kafka_client *connect_consumer(const kafka_consumer *in, failure *error) {
     char kilobytes[24], bytes[24];
     snprintf(kilobytes, sizeof kilobytes, "%zu", in->options.prefetch_bytes >> 10U);
     snprintf(bytes, sizeof bytes, "%zu", in->options.prefetch_bytes);
@@ -26,21 +26,21 @@ static kafka_client *connect_consumer(const intake *in, failure *error) {
     /* librdkafka's own commits wait for the group to be steady. One of ours could meet a new generation, and
      * that costs the whole assignment. */
     const property fixed[] = {{"enable.auto.commit", in->settings->delivery == AT_LEAST_ONCE ? "true" : "false"}, {0}};
-    const client_options options = {RD_KAFKA_CONSUMER, defaults, fixed, in->options.bell};
+    const client_options options = {RD_KAFKA_CONSUMER, defaults, fixed, in->options.waker};
     return client_new(in->options.target, &options, error);
 }
 
-intake *intake_new(const intake_options *options, failure *error) {
-    intake *in = malloc(sizeof *in);
+kafka_consumer *consumer_new(const consumer_options *options, failure *error) {
+    kafka_consumer *in = malloc(sizeof *in);
     if (!in) {
         fail_memory(error);
         return NULL;
     }
-    *in = (intake){.options = *options, .settings = options->target->settings, .log = options->target->log};
+    *in = (kafka_consumer){.options = *options, .settings = options->target->settings, .log = options->target->log};
     const char *protocol = stream_property(in->settings, "group.protocol");
     in->classic = !protocol || strcasecmp(protocol, "consumer") != 0;
     if (!(in->client = connect_consumer(in, error))) {
-        intake_free(in);
+        consumer_free(in);
         return NULL;
     }
     in->handle = client_handle(in->client);
@@ -53,7 +53,7 @@ intake *intake_new(const intake_options *options, failure *error) {
         rd_kafka_topic_partition_list_destroy(inputs);
     }
     if (!ok) {
-        intake_free(in);
+        consumer_free(in);
         return NULL;
     }
     return in;
@@ -63,19 +63,19 @@ static void on_records(rd_kafka_t *handle, void *opaque) {
     (void)handle;
     partition *target = opaque;
     target->has_news = true;
-    waker_ring(target->bell);
+    waker_wake(target->waker);
 }
 
-static bool open_partition(intake *in, const rd_kafka_topic_partition_t *given, failure *error) {
+static bool open_partition(kafka_consumer *in, const rd_kafka_topic_partition_t *given, failure *error) {
     const size_t topic_size = strlen(given->topic) + 1;
     partition *added = calloc(1, sizeof *added + topic_size);
-    if (!added || !(added->records = ledger_open(in->options.book, added))) {
+    if (!added || !(added->records = offset_tracker_open(in->options.tracker, added))) {
         free(added);
         return fail_memory(error);
     }
     memcpy(added->topic, given->topic, topic_size);
     added->number = given->partition;
-    added->bell = in->options.bell;
+    added->waker = in->options.waker;
     added->has_news = true;
     added->first_offset = added->next_offset = added->stored = added->committed = NO_OFFSET;
     added->text_share = 1;
@@ -90,26 +90,26 @@ static bool open_partition(intake *in, const rd_kafka_topic_partition_t *given, 
     return true;
 }
 
-static void drop_job(void *record) {
-    job_free(record);
+static void drop_message(void *record) {
+    input_message_free(record);
 }
 
-static void close_partition(intake *in, partition *gone) {
+static void close_partition(kafka_consumer *in, partition *gone) {
     in->handover_uncommitted |= gone->stored != gone->committed;
     if (gone->queue) {
         rd_kafka_queue_cb_event_enable(gone->queue, NULL, NULL);
         rd_kafka_queue_destroy(gone->queue);
     }
-    ht_engine_cancel(in->options.engine, account_epoch(gone->records));
-    jobs_free(&gone->parked);
-    ledger_close(in->options.book, gone->records, drop_job);
+    ht_engine_cancel(in->options.engine, partition_offsets_epoch(gone->records));
+    input_messages_free(&gone->parked);
+    offset_tracker_close(in->options.tracker, gone->records, drop_message);
     free(gone);
 }
 
 /* Returns how many are left. */
-static size_t close_partitions(intake *in, bool all) {
+static size_t close_partitions(kafka_consumer *in, bool all) {
     size_t kept = 0;
-    for (partition *each; (each = ledger_owner_at(in->options.book, kept));) {
+    for (partition *each; (each = offset_tracker_owner_at(in->options.tracker, kept));) {
         if (all || each->leaving) {
             close_partition(in, each);
         } else {
@@ -121,12 +121,12 @@ static size_t close_partitions(intake *in, bool all) {
 }
 
 /* Older librdkafka aborts if it is destroyed between joining a group and its first sticky assignment. */
-static bool is_unsafe_to_destroy(const intake *in) {
+static bool is_unsafe_to_destroy(const kafka_consumer *in) {
     enum { FIXED_IN = 0x02030000 };
     return rd_kafka_version() < FIXED_IN && in->leaving && !in->options.alone && !in->member_id;
 }
 
-void intake_free(intake *in) {
+void consumer_free(kafka_consumer *in) {
     if (!in) {
         return;
     }
@@ -149,7 +149,7 @@ void intake_free(intake *in) {
     free(in);
 }
 
-static bool is_cooperative(const intake *in) {
+static bool is_cooperative(const kafka_consumer *in) {
     return !in->options.alone && strcmp(rd_kafka_rebalance_protocol(in->handle), "COOPERATIVE") == 0;
 }
 
@@ -158,36 +158,36 @@ static const char *plural(size_t count) {
 }
 
 /* Whether the group still knows this worker by the name under which it was given its partitions. */
-static bool is_same_member(const intake *in) {
+static bool is_same_member(const kafka_consumer *in) {
     char *current = rd_kafka_memberid(in->handle);
     const bool same = current && in->member_id && *current && strcmp(current, in->member_id) == 0;
     rd_kafka_mem_free(in->handle, current);
     return same;
 }
 
-static trouble assign(intake *in, const partition_list *given, failure *error) {
-    trouble outcome = TROUBLE_PASSING;
-    if (ledger_owner_at(in->options.book, 0) && !is_same_member(in)) {
+static error_class assign(kafka_consumer *in, const partition_list *given, failure *error) {
+    error_class outcome = ERROR_PASSING;
+    if (offset_tracker_owner_at(in->options.tracker, 0) && !is_same_member(in)) {
         fail(error, "the group forgot this worker, and others may have had its partitions since");
-        outcome = TROUBLE_FATAL;
+        outcome = ERROR_FATAL;
     }
     rd_kafka_mem_free(in->handle, in->member_id);
     in->member_id = rd_kafka_memberid(in->handle);
-    for (int i = 0; outcome == TROUBLE_PASSING && i < given->cnt; i++) {
+    for (int i = 0; outcome == ERROR_PASSING && i < given->cnt; i++) {
         const bool ok = stream_refuse_loop(in->settings, given->elems[i].topic, error) &&
                         open_partition(in, &given->elems[i], error);
-        outcome = ok ? outcome : TROUBLE_REFUSAL;
+        outcome = ok ? outcome : ERROR_REFUSAL;
     }
     /* The group waits for an answer, whatever has gone wrong. */
     if (is_cooperative(in)) {
         rd_kafka_error_t *cause = rd_kafka_incremental_assign(in->handle, given);
         if (cause) {
-            advise_on(in->settings, cause, error);
-            outcome = TROUBLE_FATAL;
+            kafka_explain_error(in->settings, cause, error);
+            outcome = ERROR_FATAL;
         }
     } else if (rd_kafka_assign(in->handle, given)) {
         fail(error, "librdkafka refuses the partitions that it was assigned");
-        outcome = TROUBLE_FATAL;
+        outcome = ERROR_FATAL;
     }
     const size_t owned = close_partitions(in, false);
     if (given->cnt || !in->state.joined) {
@@ -200,7 +200,7 @@ static trouble assign(intake *in, const partition_list *given, failure *error) {
     return outcome;
 }
 
-static void revoke(intake *in, const partition_list *taken) {
+static void revoke(kafka_consumer *in, const partition_list *taken) {
     in->revoked = rd_kafka_topic_partition_list_copy(taken);
     in->state.revoking = true;
     in->state.lost = rd_kafka_assignment_lost(in->handle);
@@ -210,13 +210,13 @@ static void revoke(intake *in, const partition_list *taken) {
     in->state.changed_at = clock_seconds();
     const bool all = !is_cooperative(in);
     partition *each;
-    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
+    for (size_t i = 0; (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
         each->leaving = all || rd_kafka_topic_partition_list_find(in->revoked, each->topic, each->number);
     }
     metrics_add(in->options.metrics, in->state.lost ? COUNT_LOST : COUNT_REVOKED, 1);
 }
 
-void intake_hand_over(intake *in) {
+void consumer_hand_over(kafka_consumer *in) {
     const size_t taken = (size_t)in->revoked->cnt, kept = close_partitions(in, false);
     if (is_cooperative(in)) {
         rd_kafka_error_destroy(rd_kafka_incremental_unassign(in->handle, in->revoked));
@@ -234,10 +234,10 @@ void intake_hand_over(intake *in) {
     rd_kafka_topic_partition_list_destroy(in->revoked);
     in->revoked = NULL;
     in->state.revoking = in->state.lost = false;
-    intake_report_lag(in);
+    consumer_report_lag(in);
 }
 
-bool intake_join(intake *in, failure *error) {
+bool consumer_join(kafka_consumer *in, failure *error) {
     partition_list *list =
         in->options.alone ? topics_list_input(in->client, error) : rd_kafka_topic_partition_list_new(1);
     if (!list) {
@@ -245,7 +245,7 @@ bool intake_join(intake *in, failure *error) {
     }
     bool ok;
     if (in->options.alone) {
-        ok = assign(in, list, error) == TROUBLE_PASSING;
+        ok = assign(in, list, error) == ERROR_PASSING;
     } else {
         for (size_t i = 0; i < in->settings->topics.count; i++) {
             if (!rd_kafka_topic_partition_list_find(list, in->settings->topics.items[i], RD_KAFKA_PARTITION_UA)) {
@@ -259,35 +259,35 @@ bool intake_join(intake *in, failure *error) {
     return ok;
 }
 
-void intake_leave(intake *in) {
+void consumer_leave(kafka_consumer *in) {
     in->leaving = true;
     rd_kafka_error_t *cause = rd_kafka_consumer_close_queue(in->handle, client_queue(in->client));
     in->state.closed = cause != NULL;
     rd_kafka_error_destroy(cause);
 }
 
-static trouble serve_event(intake *in, rd_kafka_event_t *event, failure *error) {
+static error_class serve_event(kafka_consumer *in, rd_kafka_event_t *event, failure *error) {
     switch (rd_kafka_event_type(event)) {
     case RD_KAFKA_EVENT_REBALANCE:
         if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
             return assign(in, rd_kafka_event_topic_partition_list(event), error);
         }
         revoke(in, rd_kafka_event_topic_partition_list(event));
-        return TROUBLE_PASSING;
+        return ERROR_PASSING;
     case RD_KAFKA_EVENT_OFFSET_COMMIT:
-        return intake_note_commit(in, event, error);
+        return consumer_note_commit(in, event, error);
     case RD_KAFKA_EVENT_ERROR:
         return client_judge(in->client, event, error);
     case RD_KAFKA_EVENT_FETCH:
         fail(error, "a record came on the group's queue, where none is expected");
-        return TROUBLE_FATAL;
+        return ERROR_FATAL;
     default:
-        return TROUBLE_PASSING;
+        return ERROR_PASSING;
     }
 }
 
 /* With Kafka 4's protocol no event tells of an assignment that is empty. */
-static void notice_empty_assignment(intake *in) {
+static void notice_empty_assignment(kafka_consumer *in) {
     if (!in->state.joined && !in->state.revoking &&
         client_heartbeats(in->client) >= in->heartbeats_before_joining + 2) {
         log_info(in->log, "joined the group %s, so far without partitions", in->settings->group);
@@ -296,39 +296,39 @@ static void notice_empty_assignment(intake *in) {
     }
 }
 
-trouble intake_serve(intake *in, failure *error) {
+error_class consumer_serve(kafka_consumer *in, failure *error) {
     /* Asked first, so that all that came before the close is served. */
     const bool closed = in->leaving && rd_kafka_consumer_closed(in->handle);
     rd_kafka_queue_t *const queues[] = {in->group_queue, client_queue(in->client)};
     for (size_t i = 0; i < 2; i++) {
         for (rd_kafka_event_t *event; (event = rd_kafka_queue_poll(queues[i], 0));) {
             if (in->revoked && rd_kafka_event_type(event) == RD_KAFKA_EVENT_REBALANCE) {
-                intake_hand_over(in);
+                consumer_hand_over(in);
             }
-            const trouble outcome = serve_event(in, event, error);
+            const error_class outcome = serve_event(in, event, error);
             rd_kafka_event_destroy(event);
-            if (outcome != TROUBLE_PASSING) {
-                waker_ring(in->options.bell);
+            if (outcome != ERROR_PASSING) {
+                waker_wake(in->options.waker);
                 return outcome;
             }
         }
     }
     notice_empty_assignment(in);
     in->state.closed |= closed;
-    return TROUBLE_PASSING;
+    return ERROR_PASSING;
 }
 
-const membership *intake_membership(const intake *in) {
+const membership *consumer_membership(const kafka_consumer *in) {
     return &in->state;
 }
 
-kafka_client *intake_client(const intake *in) {
+kafka_client *consumer_client(const kafka_consumer *in) {
     return in->client;
 }
 
 /* A worker that was thrown out has no name or generation, and the broker takes that for a client of the kind that
  * it does not fence. So the checks come after the metadata is taken. */
-rd_kafka_consumer_group_metadata_t *intake_credentials(intake *in) {
+rd_kafka_consumer_group_metadata_t *consumer_credentials(kafka_consumer *in) {
     rd_kafka_consumer_group_metadata_t *metadata = rd_kafka_consumer_group_metadata(in->handle);
     if (metadata && (rd_kafka_assignment_lost(in->handle) || !is_same_member(in))) {
         rd_kafka_consumer_group_metadata_destroy(metadata);

@@ -1,5 +1,6 @@
 /*
- * The consumer, as a member of its group. It opens an account in the ledger for each partition that it is given.
+ * The consumer, as a member of its group. It opens an account in the offset_tracker for each partition that it is
+ * given.
  *
  * Each partition has its own queue, which is simply not read while the partition has enough in flight. The group's
  * queue is served all the same, so a slow model never gets the worker thrown out. A revocation is not answered at
@@ -12,19 +13,19 @@
 #include "worker/kafka/consumer/partition.h"
 #include "worker/metrics/metrics.h"
 
-typedef struct intake intake;
+typedef struct kafka_consumer kafka_consumer;
 
-/* What it points to must outlive the intake. */
+/* What it points to must outlive the consumer. */
 typedef struct {
     const cluster *target;
-    ledger *book;
+    offset_tracker *tracker;
     ht_engine *engine; /* The lanes of partitions that go are cancelled. */
     metrics *metrics;
-    waker *bell;
+    thread_waker *waker;
     size_t prefetch_bytes; /* For each partition. */
     bool needs_input;      /* Patterns that match no topic are an error. */
     bool alone;            /* Take every partition without joining the group. */
-} intake_options;
+} consumer_options;
 
 typedef struct {
     bool joined;
@@ -35,41 +36,41 @@ typedef struct {
 } membership;
 
 /* Connects, and checks that the topics are there. It blocks. */
-intake *intake_new(const intake_options *options, failure *error);
+kafka_consumer *consumer_new(const consumer_options *options, failure *error);
 
 /* Drops the partitions, and does not wait for the brokers. */
-void intake_free(intake *in);
+void consumer_free(kafka_consumer *in);
 
-bool intake_join(intake *in, failure *error);
+bool consumer_join(kafka_consumer *in, failure *error);
 
 /* Starts to leave the group, which revokes everything. Go on serving until the membership is closed. */
-void intake_leave(intake *in);
+void consumer_leave(kafka_consumer *in);
 
 /* Serves the group's events. */
-trouble intake_serve(intake *in, failure *error);
+error_class consumer_serve(kafka_consumer *in, failure *error);
 
-const membership *intake_membership(const intake *in);
-kafka_client *intake_client(const intake *in);
+const membership *consumer_membership(const kafka_consumer *in);
+kafka_client *consumer_client(const kafka_consumer *in);
 
 /* Answers the revocation: what the leaving partitions still hold is dropped. */
-void intake_hand_over(intake *in);
+void consumer_hand_over(kafka_consumer *in);
 
 /* The partition's next job, which may be a gap; `*out` is NULL if there is none for now. */
-bool intake_read(intake *in, partition *from, double now, job **out, failure *error);
+bool consumer_read(kafka_consumer *in, partition *from, double now, input_message **out, failure *error);
 
 /* At least once: hands each partition's committable offset to librdkafka, which commits it within a second. */
-void intake_store_offsets(intake *in);
+void consumer_store_offsets(kafka_consumer *in);
 
 /* librdkafka never commits an offset below the last one, as it must after the log has been cut back. Call this now
  * and then: if commits are overdue, it blocks for a moment, to look for that and put it right. */
-void intake_mend_commits(intake *in);
+void consumer_mend_commits(kafka_consumer *in);
 
 /* Whether every stored offset is known to be committed, those of partitions that have gone too. */
-bool intake_is_committed(const intake *in);
+bool consumer_is_committed(const kafka_consumer *in);
 
 /* Exactly once: this worker's proof of membership, for the caller to destroy. NULL if it has none just now. */
-rd_kafka_consumer_group_metadata_t *intake_credentials(intake *in);
+rd_kafka_consumer_group_metadata_t *consumer_credentials(kafka_consumer *in);
 
-void intake_report_lag(intake *in);
+void consumer_report_lag(kafka_consumer *in);
 
 #endif

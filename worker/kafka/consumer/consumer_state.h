@@ -1,4 +1,4 @@
-/* The inside of an intake: intake.c keeps its membership, fetch.c reads its partitions, offsets.c commits. */
+/* The inside of a consumer: consumer.c keeps its membership, fetch.c reads its partitions, offsets.c commits. */
 #ifndef WORKER_KAFKA_CONSUMER_CONSUMER_STATE_H
 #define WORKER_KAFKA_CONSUMER_CONSUMER_STATE_H
 
@@ -6,8 +6,8 @@
 
 typedef rd_kafka_topic_partition_list_t partition_list;
 
-struct intake {
-    intake_options options;
+struct kafka_consumer {
+    consumer_options options;
     const stream_settings *settings;
     logger *log;
     kafka_client *client;
@@ -24,6 +24,6 @@ struct intake {
     double commit_heard_at; /* Or when none was due. */
 };
 
-trouble intake_note_commit(intake *in, rd_kafka_event_t *event, failure *error);
+error_class consumer_note_commit(kafka_consumer *in, rd_kafka_event_t *event, failure *error);
 
 #endif

@@ -1,12 +1,12 @@
-/* An intake's partitions, read one record at a time. */
+/* A consumer's partitions, read one record at a time. */
 #include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/consumer/consumer_state.h"
 
 /* librdkafka would step over a batch that it cannot read, and its records would be lost without a trace. */
-static bool survive_fetch_error(const intake *in, const partition *from, const rd_kafka_message_t *message,
+static bool survive_fetch_error(const kafka_consumer *in, const partition *from, const rd_kafka_message_t *message,
                                 failure *error) {
     const rd_kafka_resp_err_t code = message->err;
-    const bool refused = advise(in->settings, code, from->topic, rd_kafka_message_errstr(message), error);
+    const bool refused = kafka_explain(in->settings, code, from->topic, rd_kafka_message_errstr(message), error);
     const bool deleted = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
     const bool unreadable = code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
                             code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
@@ -17,8 +17,8 @@ static bool survive_fetch_error(const intake *in, const partition *from, const r
     return true;
 }
 
-static bool take_message(intake *in, partition *from, rd_kafka_message_t *message, double now, job **out,
-                         failure *error) {
+static bool take_message(kafka_consumer *in, partition *from, rd_kafka_message_t *message, double now,
+                         input_message **out, failure *error) {
     const bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (message->err && !end) {
         return survive_fetch_error(in, from, message, error);
@@ -30,10 +30,10 @@ static bool take_message(intake *in, partition *from, rd_kafka_message_t *messag
     if (end && message->offset <= from->next_offset) {
         return true;
     }
-    if (!(*out = job_new(message, now))) {
+    if (!(*out = input_message_new(message, now))) {
         return fail_memory(error);
     }
-    (*out)->outcome = end ? JOB_GAP : JOB_RESULT;
+    (*out)->is_gap = end;
     from->next_offset = message->offset + !end;
     from->read_since_wake += message->len + 1;
     if (from->read_since_wake >= in->options.prefetch_bytes / 4) {
@@ -43,7 +43,7 @@ static bool take_message(intake *in, partition *from, rd_kafka_message_t *messag
     return true;
 }
 
-bool intake_read(intake *in, partition *from, double now, job **out, failure *error) {
+bool consumer_read(kafka_consumer *in, partition *from, double now, input_message **out, failure *error) {
     bool ok = true;
     for (*out = NULL; ok && !*out && from->has_news;) {
         rd_kafka_message_t *message = rd_kafka_consume_queue(from->queue, 0);

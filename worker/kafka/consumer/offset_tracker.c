@@ -14,7 +14,7 @@ typedef struct {
     entry_state state;
 } entry;
 
-struct account {
+struct partition_offsets {
     uint64_t epoch;
     void *owner;
     entry *ring; /* Indexed by sequence, modulo a capacity that is a power of two. */
@@ -24,48 +24,48 @@ struct account {
     int64_t settled_offset;
 };
 
-struct ledger {
-    account **accounts; /* By rising epoch. */
+struct offset_tracker {
+    partition_offsets **accounts; /* By rising epoch. */
     size_t count;
     uint64_t last_epoch;
 };
 
-static entry *entry_at(const account *records, uint64_t sequence) {
+static entry *entry_at(const partition_offsets *records, uint64_t sequence) {
     return &records->ring[sequence & (records->capacity - 1)];
 }
 
-ledger *ledger_new(void) {
-    return calloc(1, sizeof(ledger));
+offset_tracker *offset_tracker_new(void) {
+    return calloc(1, sizeof(offset_tracker));
 }
 
-void ledger_free(ledger *book) {
-    if (book) {
-        assert(!book->count);
-        free(book->accounts);
-        free(book);
+void offset_tracker_free(offset_tracker *tracker) {
+    if (tracker) {
+        assert(!tracker->count);
+        free(tracker->accounts);
+        free(tracker);
     }
 }
 
-account *ledger_open(ledger *book, void *owner) {
-    account **accounts = realloc(book->accounts, (book->count + 1) * sizeof *accounts);
+partition_offsets *offset_tracker_open(offset_tracker *tracker, void *owner) {
+    partition_offsets **accounts = realloc(tracker->accounts, (tracker->count + 1) * sizeof *accounts);
     if (!accounts) {
         return NULL;
     }
-    book->accounts = accounts;
-    account *opened = malloc(sizeof *opened);
+    tracker->accounts = accounts;
+    partition_offsets *opened = malloc(sizeof *opened);
     if (opened) {
-        *opened = (account){.epoch = ++book->last_epoch, .owner = owner, .settled_offset = NO_OFFSET};
-        accounts[book->count++] = opened;
+        *opened = (partition_offsets){.epoch = ++tracker->last_epoch, .owner = owner, .settled_offset = NO_OFFSET};
+        accounts[tracker->count++] = opened;
     }
     return opened;
 }
 
 /* Of the first account whose epoch is not lower. */
-static size_t index_of(const ledger *book, uint64_t epoch) {
-    size_t low = 0, high = book->count;
+static size_t index_of(const offset_tracker *tracker, uint64_t epoch) {
+    size_t low = 0, high = tracker->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (book->accounts[middle]->epoch < epoch) {
+        if (tracker->accounts[middle]->epoch < epoch) {
             low = middle + 1;
         } else {
             high = middle;
@@ -74,10 +74,11 @@ static size_t index_of(const ledger *book, uint64_t epoch) {
     return low;
 }
 
-void ledger_close(ledger *book, account *closing, void (*drop)(void *item)) {
-    const size_t index = index_of(book, closing->epoch);
-    book->count--;
-    memmove(book->accounts + index, book->accounts + index + 1, (book->count - index) * sizeof *book->accounts);
+void offset_tracker_close(offset_tracker *tracker, partition_offsets *closing, void (*drop)(void *item)) {
+    const size_t index = index_of(tracker, closing->epoch);
+    tracker->count--;
+    memmove(tracker->accounts + index, tracker->accounts + index + 1,
+            (tracker->count - index) * sizeof *tracker->accounts);
     for (uint64_t sequence = closing->settled; sequence < closing->admitted; sequence++) {
         const entry *left = entry_at(closing, sequence);
         if (left->state != ENTRY_WORKING && left->state != ENTRY_SENT) {
@@ -88,20 +89,20 @@ void ledger_close(ledger *book, account *closing, void (*drop)(void *item)) {
     free(closing);
 }
 
-void *ledger_owner(const ledger *book, uint64_t epoch) {
-    const size_t index = index_of(book, epoch);
-    return index < book->count && book->accounts[index]->epoch == epoch ? book->accounts[index]->owner : NULL;
+void *offset_tracker_owner(const offset_tracker *tracker, uint64_t epoch) {
+    const size_t index = index_of(tracker, epoch);
+    return index < tracker->count && tracker->accounts[index]->epoch == epoch ? tracker->accounts[index]->owner : NULL;
 }
 
-void *ledger_owner_at(const ledger *book, size_t index) {
-    return index < book->count ? book->accounts[index]->owner : NULL;
+void *offset_tracker_owner_at(const offset_tracker *tracker, size_t index) {
+    return index < tracker->count ? tracker->accounts[index]->owner : NULL;
 }
 
-uint64_t account_epoch(const account *records) {
+uint64_t partition_offsets_epoch(const partition_offsets *records) {
     return records->epoch;
 }
 
-static bool grow(account *records) {
+static bool grow(partition_offsets *records) {
     const size_t capacity = records->capacity ? 2 * records->capacity : FIRST_CAPACITY;
     entry *ring = malloc(capacity * sizeof *ring);
     if (!ring) {
@@ -116,32 +117,32 @@ static bool grow(account *records) {
     return true;
 }
 
-bool account_admit(account *records, int64_t next_offset, void *item, ledger_mark *mark) {
-    if (account_size(records) == records->capacity && !grow(records)) {
+bool partition_offsets_admit(partition_offsets *records, int64_t next_offset, void *item, offset_mark *mark) {
+    if (partition_offsets_size(records) == records->capacity && !grow(records)) {
         return false;
     }
     *entry_at(records, records->admitted) = (entry){next_offset, item, ENTRY_WORKING};
-    *mark = (ledger_mark){records->epoch, records->admitted++};
+    *mark = (offset_mark){records->epoch, records->admitted++};
     return true;
 }
 
-void account_finish(account *records, ledger_mark mark) {
+void partition_offsets_finish(partition_offsets *records, offset_mark mark) {
     assert(mark.epoch == records->epoch && entry_at(records, mark.sequence)->state == ENTRY_WORKING);
     entry_at(records, mark.sequence)->state = ENTRY_FINISHED;
 }
 
-void *account_next(const account *records) {
+void *partition_offsets_next(const partition_offsets *records) {
     const entry *next = records->released < records->admitted ? entry_at(records, records->released) : NULL;
     return next && next->state == ENTRY_FINISHED ? next->item : NULL;
 }
 
-void account_release(account *records) {
-    assert(account_next(records));
+void partition_offsets_release(partition_offsets *records) {
+    assert(partition_offsets_next(records));
     entry_at(records, records->released++)->state = ENTRY_SENT;
     records->unconfirmed++;
 }
 
-void account_confirm(account *records, ledger_mark mark, bool delivered) {
+void partition_offsets_confirm(partition_offsets *records, offset_mark mark, bool delivered) {
     assert(mark.epoch == records->epoch && entry_at(records, mark.sequence)->state == ENTRY_SENT);
     entry_at(records, mark.sequence)->state = delivered ? ENTRY_DELIVERED : ENTRY_FAILED;
     records->unconfirmed--;
@@ -150,12 +151,12 @@ void account_confirm(account *records, ledger_mark mark, bool delivered) {
     }
 }
 
-int64_t account_committable(const account *records) {
+int64_t partition_offsets_committable(const partition_offsets *records) {
     return records->delivered > records->settled ? entry_at(records, records->delivered - 1)->next_offset
                                                  : records->settled_offset;
 }
 
-void *account_settle(account *records) {
+void *partition_offsets_settle(partition_offsets *records) {
     if (records->settled == records->delivered) {
         return NULL;
     }
@@ -164,7 +165,7 @@ void *account_settle(account *records) {
     return oldest->item;
 }
 
-void account_recall(account *records) {
+void partition_offsets_recall(partition_offsets *records) {
     assert(!records->unconfirmed);
     while (records->released > records->settled) {
         entry_at(records, --records->released)->state = ENTRY_FINISHED;
@@ -172,10 +173,10 @@ void account_recall(account *records) {
     records->delivered = records->settled;
 }
 
-size_t account_size(const account *records) {
+size_t partition_offsets_size(const partition_offsets *records) {
     return records->admitted - records->settled;
 }
 
-size_t account_unconfirmed(const account *records) {
+size_t partition_offsets_unconfirmed(const partition_offsets *records) {
     return records->unconfirmed;
 }

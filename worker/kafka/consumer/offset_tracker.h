@@ -20,57 +20,58 @@
 
 enum { NO_OFFSET = -1 };
 
-typedef struct ledger ledger;
-typedef struct account account;
+typedef struct offset_tracker offset_tracker;
+typedef struct partition_offsets partition_offsets;
 
 typedef struct {
     uint64_t epoch, sequence;
-} ledger_mark;
+} offset_mark;
 
-ledger *ledger_new(void);
+offset_tracker *offset_tracker_new(void);
 
 /* Close the accounts first. */
-void ledger_free(ledger *book);
+void offset_tracker_free(offset_tracker *tracker);
 
 /* NULL: out of memory. */
-account *ledger_open(ledger *book, void *owner);
+partition_offsets *offset_tracker_open(offset_tracker *tracker, void *owner);
 
 /* Calls `drop` for each item that is not out on loan. */
-void ledger_close(ledger *book, account *closing, void (*drop)(void *item));
+void offset_tracker_close(offset_tracker *tracker, partition_offsets *closing, void (*drop)(void *item));
 
 /* The owner of an account that is still open, or NULL. */
-void *ledger_owner(const ledger *book, uint64_t epoch);
+void *offset_tracker_owner(const offset_tracker *tracker, uint64_t epoch);
 
 /* The open accounts' owners, oldest first. NULL past the last. */
-void *ledger_owner_at(const ledger *book, size_t index);
+void *offset_tracker_owner_at(const offset_tracker *tracker, size_t index);
 
-uint64_t account_epoch(const account *records);
+uint64_t partition_offsets_epoch(const partition_offsets *records);
 
 /* `next_offset` is what to commit once this record and all before it are delivered. False: out of memory. */
-bool account_admit(account *records, int64_t next_offset, void *item, ledger_mark *mark);
+bool partition_offsets_admit(partition_offsets *records, int64_t next_offset, void *item, offset_mark *mark);
 
-void account_finish(account *records, ledger_mark mark);
+void partition_offsets_finish(partition_offsets *records, offset_mark mark);
 
-/* The oldest item that is not released, if it is finished; otherwise NULL. account_release then releases it. */
-void *account_next(const account *records);
-void account_release(account *records);
+/* The oldest item that is not released, if it is finished; otherwise NULL. partition_offsets_release then releases it.
+ */
+void *partition_offsets_next(const partition_offsets *records);
+void partition_offsets_release(partition_offsets *records);
 
 /* A record that was not delivered holds up all that follow, until they are recalled. */
-void account_confirm(account *records, ledger_mark mark, bool delivered);
+void partition_offsets_confirm(partition_offsets *records, offset_mark mark, bool delivered);
 
 /* The offset after the records that are delivered with none missing before them, or NO_OFFSET. */
-int64_t account_committable(const account *records);
+int64_t partition_offsets_committable(const partition_offsets *records);
 
 /* Takes out the oldest of those records, or returns NULL. */
-void *account_settle(account *records);
+void *partition_offsets_settle(partition_offsets *records);
 
 /* After an aborted transaction: all that is released and not settled will be released again. None may be on loan. */
-void account_recall(account *records);
+void partition_offsets_recall(partition_offsets *records);
 
 /* Records that are admitted and not settled. */
-size_t account_size(const account *records);
+size_t partition_offsets_size(const partition_offsets *records);
 
 /* Records that are released and not confirmed. */
-size_t account_unconfirmed(const account *records);
+size_t partition_offsets_unconfirmed(const partition_offsets *records);
 
 #endif

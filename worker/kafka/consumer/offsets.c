@@ -1,4 +1,4 @@
-/* An intake's offsets: those that are stored for librdkafka to commit, and how far they lag. */
+/* A consumer's offsets: those that are stored for librdkafka to commit, and how far they lag. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,10 +10,10 @@ enum { QUERY_MILLISECONDS = 200 };
 
 static const double COMMIT_SILENCE_SECONDS = 3;
 
-trouble intake_note_commit(intake *in, rd_kafka_event_t *event, failure *error) {
+error_class consumer_note_commit(kafka_consumer *in, rd_kafka_event_t *event, failure *error) {
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     if (code == RD_KAFKA_RESP_ERR__NO_OFFSET) {
-        return TROUBLE_PASSING;
+        return ERROR_PASSING;
     }
     in->commit_heard_at = clock_seconds();
     partition_list *offsets = rd_kafka_event_topic_partition_list(event);
@@ -21,29 +21,29 @@ trouble intake_note_commit(intake *in, rd_kafka_event_t *event, failure *error) 
         code = offsets->elems[i].offset >= 0 ? offsets->elems[i].err : code;
     }
     partition *each;
-    for (size_t i = 0; offsets && !code && (each = ledger_owner_at(in->options.book, i)); i++) {
+    for (size_t i = 0; offsets && !code && (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
         const rd_kafka_topic_partition_t *done = rd_kafka_topic_partition_list_find(offsets, each->topic, each->number);
         each->committed = done && done->offset >= 0 && each->stored != NO_OFFSET ? done->offset : each->committed;
     }
     metrics_add(in->options.metrics, code ? COUNT_FAILED_COMMITS : COUNT_COMMITS, 1);
-    if (code && advise(in->settings, code, NULL, NULL, error)) {
-        return TROUBLE_REFUSAL;
+    if (code && kafka_explain(in->settings, code, NULL, NULL, error)) {
+        return ERROR_REFUSAL;
     }
     if (code && !in->commits_failing) {
         log_warning(in->log, "a commit failed (%s), so a few records may be served twice", rd_kafka_err2str(code));
     }
     in->commits_failing = code != RD_KAFKA_RESP_ERR_NO_ERROR;
     in->handover_uncommitted &= in->commits_failing && (in->leaving || !in->state.joined);
-    return TROUBLE_PASSING;
+    return ERROR_PASSING;
 }
 
-void intake_store_offsets(intake *in) {
+void consumer_store_offsets(kafka_consumer *in) {
     partition_list *offsets = NULL;
     partition *each;
-    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
-        if (account_committable(each->records) != each->stored) {
+    for (size_t i = 0; (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
+        if (partition_offsets_committable(each->records) != each->stored) {
             offsets = offsets ? offsets : rd_kafka_topic_partition_list_new(4);
-            each->stored = account_committable(each->records);
+            each->stored = partition_offsets_committable(each->records);
             rd_kafka_topic_partition_list_add(offsets, each->topic, each->number)->offset = each->stored;
         }
     }
@@ -53,9 +53,9 @@ void intake_store_offsets(intake *in) {
     }
 }
 
-bool intake_is_committed(const intake *in) {
+bool consumer_is_committed(const kafka_consumer *in) {
     const partition *each;
-    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
+    for (size_t i = 0; (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
         if (each->stored != each->committed) {
             return false;
         }
@@ -64,8 +64,8 @@ bool intake_is_committed(const intake *in) {
 }
 
 /* The question is answered only while the group is steady, so the commit is unlikely to meet a new generation. */
-void intake_mend_commits(intake *in) {
-    if (intake_is_committed(in)) {
+void consumer_mend_commits(kafka_consumer *in) {
+    if (consumer_is_committed(in)) {
         in->commit_heard_at = clock_seconds();
     }
     if (clock_seconds() - in->commit_heard_at < COMMIT_SILENCE_SECONDS || in->state.revoking) {
@@ -73,11 +73,11 @@ void intake_mend_commits(intake *in) {
     }
     partition_list *known = rd_kafka_topic_partition_list_new(4), *mended = rd_kafka_topic_partition_list_new(4);
     const partition *each;
-    for (size_t i = 0; (each = ledger_owner_at(in->options.book, i)); i++) {
+    for (size_t i = 0; (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
         rd_kafka_topic_partition_list_add(known, each->topic, each->number);
     }
     const bool answered = known->cnt && !rd_kafka_committed(in->handle, known, QUERY_MILLISECONDS);
-    for (size_t i = 0; answered && (each = ledger_owner_at(in->options.book, i)); i++) {
+    for (size_t i = 0; answered && (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
         const rd_kafka_topic_partition_t *found = rd_kafka_topic_partition_list_find(known, each->topic, each->number);
         if (each->stored != each->committed && !found->err && found->offset >= each->stored) {
             rd_kafka_topic_partition_list_add(mended, each->topic, each->number)->offset = each->stored;
@@ -91,12 +91,12 @@ void intake_mend_commits(intake *in) {
     in->commit_heard_at = clock_seconds();
 }
 
-void intake_report_lag(intake *in) {
+void consumer_report_lag(kafka_consumer *in) {
     partition_lag *lags = calloc(metrics_get(in->options.metrics, GAUGE_PARTITIONS) + 1, sizeof *lags);
     size_t count = 0;
     const partition *each;
-    for (size_t i = 0; lags && (each = ledger_owner_at(in->options.book, i)); i++) {
-        const int64_t delivered = account_committable(each->records);
+    for (size_t i = 0; lags && (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
+        const int64_t delivered = partition_offsets_committable(each->records);
         const int64_t position = delivered == NO_OFFSET ? each->first_offset : delivered;
         int64_t low, high;
         if (position != NO_OFFSET &&

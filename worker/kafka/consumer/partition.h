@@ -6,11 +6,11 @@
 #include "worker/kafka/input_message.h"
 
 typedef struct {
-    account *records;
+    partition_offsets *records;
     int32_t number;
 
     rd_kafka_queue_t *queue; /* Its own, so that it can be left unread while the others go on. */
-    waker *bell;
+    thread_waker *waker;
     atomic_bool has_news; /* The queue may not be empty. */
     size_t read_since_wake;
 
@@ -20,10 +20,10 @@ typedef struct {
     int64_t first_offset, next_offset; /* The first that was read, and the one after the last. */
     int64_t stored, committed;
 
-    size_t work;       /* Bytes of text that are with the crew or the engine, as estimated when they were read. */
+    size_t work;       /* Bytes of text that are with the codec pool or the engine, as estimated when they were read. */
     size_t held;       /* Bytes of memory in jobs that are not settled. */
     double text_share; /* How much of its recent messages was text. */
-    job_list parked;
+    task_list parked;
 
     char topic[];
 } partition;

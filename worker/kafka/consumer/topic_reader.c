@@ -7,13 +7,13 @@
 enum { WAIT_MILLISECONDS = 500 };
 
 typedef struct {
-    const browse_plan *plan;
+    const topic_read_options *plan;
     kafka_client *client;
     rd_kafka_topic_partition_list_t *unfinished;
     uint64_t visited;
-} browser;
+} topic_reader;
 
-static bool take_message(browser *self, rd_kafka_message_t *message, failure *error) {
+static bool take_message(topic_reader *self, rd_kafka_message_t *message, failure *error) {
     const char *topic = message->rkt ? rd_kafka_topic_name(message->rkt) : NULL;
     if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         rd_kafka_topic_partition_list_del(self->unfinished, topic, message->partition);
@@ -25,21 +25,21 @@ static bool take_message(browser *self, rd_kafka_message_t *message, failure *er
         if (message->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) {
             return true;
         }
-        if (advise(target->settings, message->err, topic, rd_kafka_message_errstr(message), error)) {
+        if (kafka_explain(target->settings, message->err, topic, rd_kafka_message_errstr(message), error)) {
             return false;
         }
         log_once(target->log, LOG_LEVEL_WARNING, rd_kafka_err2name(message->err), "%s", error->message);
         return true;
     }
-    job *record = job_new(message, 0);
+    input_message *record = input_message_new(message, 0);
     const bool ok = record ? self->plan->visit(self->plan->context, record, error) : fail_memory(error);
-    job_free(record);
+    input_message_free(record);
     self->visited++;
     return ok;
 }
 
-static bool read_all(browser *self, failure *error) {
-    const browse_plan *plan = self->plan;
+static bool read_all(topic_reader *self, failure *error) {
+    const topic_read_options *plan = self->plan;
     rd_kafka_t *handle = client_handle(self->client);
     bool ok = true;
     for (double heard = clock_seconds();
@@ -68,13 +68,13 @@ static rd_kafka_topic_partition_list_t *list_partitions(kafka_client *client, co
     return list;
 }
 
-bool browse(const cluster *target, const browse_plan *plan, failure *error) {
+bool topic_read(const cluster *target, const topic_read_options *plan, failure *error) {
     const property defaults[] = {{"queued.max.messages.kbytes", "16384"}, {0}};
     /* With Kafka 4's protocol a consumer cannot be given its partitions by hand. */
     const property fixed[] = {
         {"group.protocol", stream_property(target->settings, "group.protocol") ? "classic" : NULL}, {0}};
-    browser self = {plan, client_new(target, &(client_options){RD_KAFKA_CONSUMER, defaults, fixed, NULL}, error), NULL,
-                    0};
+    topic_reader self = {plan, client_new(target, &(client_options){RD_KAFKA_CONSUMER, defaults, fixed, NULL}, error),
+                         NULL, 0};
     self.unfinished = self.client ? list_partitions(self.client, plan->topic, error) : NULL;
     bool ok = self.unfinished != NULL;
     if (ok) {

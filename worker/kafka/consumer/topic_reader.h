@@ -10,11 +10,11 @@ typedef struct {
     bool follow;       /* Wait for more at the end. */
     uint64_t limit;    /* 0: none. */
     /* Both end the reading by returning false. `rest` is optional, and is called before each wait. */
-    bool (*visit)(void *context, const job *record, failure *error);
+    bool (*visit)(void *context, input_message *record, failure *error);
     bool (*rest)(void *context, failure *error);
     void *context;
-} browse_plan;
+} topic_read_options;
 
-bool browse(const cluster *target, const browse_plan *plan, failure *error);
+bool topic_read(const cluster *target, const topic_read_options *plan, failure *error);
 
 #endif

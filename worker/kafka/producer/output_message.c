@@ -19,7 +19,7 @@ static bool is_carried(const char *name, unsigned drops) {
 }
 
 /* Returns the size of the input's headers that carry over, and adds them to `out` unless that is NULL. */
-static size_t carry_headers(const job *record, unsigned drops, rd_kafka_headers_t *out) {
+static size_t carry_headers(const input_message *record, unsigned drops, rd_kafka_headers_t *out) {
     const char *name;
     const void *value;
     size_t total = 0, length;
@@ -34,27 +34,33 @@ static size_t carry_headers(const job *record, unsigned drops, rd_kafka_headers_
     return total;
 }
 
-static bool is_keyed_by_id(const job *record, const record_settings *settings) {
-    return settings->key == OUTPUT_KEY_ID && record->passthrough && record->passthrough->id.data;
+static bool is_keyed_by_id(const input_message *record, const record_settings *settings) {
+    return settings->key == OUTPUT_KEY_ID && record->task.passthrough && record->task.passthrough->id.data;
 }
 
-static ht_string result_key(const job *record, const record_settings *settings) {
-    return is_keyed_by_id(record, settings) ? record->passthrough->id : record->key;
+static ht_string result_key(const input_message *record, const record_settings *settings) {
+    return is_keyed_by_id(record, settings) ? record->task.passthrough->id : record->task.message.key;
 }
 
-static unsigned result_drops(const job *record, const record_settings *settings) {
+static unsigned result_drops(const input_message *record, const record_settings *settings) {
     return DROP_VALUE_SCHEMA | (is_keyed_by_id(record, settings) ? DROP_KEY_SCHEMA : 0);
 }
 
-size_t envelope_overhead(const job *record, const record_settings *settings) {
-    return ENVELOPE_FRAMING_BYTES + result_key(record, settings).length +
+size_t output_message_overhead(const input_message *record, const record_settings *settings) {
+    return MESSAGE_FRAMING_BYTES + result_key(record, settings).length +
            carry_headers(record, result_drops(record, settings), NULL);
 }
 
-envelope envelope_of_result(const job *record, const record_settings *settings) {
-    const envelope result = {
+size_t output_message_room(const tagging_task *task, const record_settings *settings) {
+    const input_message *record = (const input_message *)task;
+    const size_t overhead = output_message_overhead(record, settings);
+    return record->result_limit > overhead ? record->result_limit - overhead : 0;
+}
+
+output_message output_message_of_result(const input_message *record, const record_settings *settings) {
+    const output_message result = {
         .key = result_key(record, settings),
-        .value = {record->result, record->result_length},
+        .value = {record->task.output, record->task.output_length},
         .headers = record->headers ? rd_kafka_headers_new(rd_kafka_header_cnt(record->headers)) : NULL,
         .timestamp = settings->timestamp == OUTPUT_TIMESTAMP_INPUT ? record->timestamp : 0,
     };
@@ -67,13 +73,13 @@ static size_t shorten(size_t *length, size_t room) {
     return room - *length;
 }
 
-envelope envelope_of_dead_letter(const job *record, size_t limit) {
+output_message output_message_of_dead_letter(const input_message *record, size_t limit) {
     char partition[16], offset[24];
     snprintf(partition, sizeof partition, "%" PRId32, record->source.partition);
     snprintf(offset, sizeof offset, "%" PRId64, record->source.offset);
     const char *const labels[][2] = {
-        {ERROR_HEADER_PREFIX "code", reject_name(record->code)},
-        {ERROR_HEADER_PREFIX "message", record->reason},
+        {ERROR_HEADER_PREFIX "code", reject_name(record->task.code)},
+        {ERROR_HEADER_PREFIX "message", record->task.reason},
         {ERROR_HEADER_PREFIX "topic", record->source.topic},
         {ERROR_HEADER_PREFIX "partition", partition},
         {ERROR_HEADER_PREFIX "offset", offset},
@@ -81,14 +87,16 @@ envelope envelope_of_dead_letter(const job *record, size_t limit) {
     };
     enum { ALWAYS = sizeof labels / sizeof *labels - 1 };
 
-    size_t fixed = ENVELOPE_FRAMING_BYTES;
+    size_t fixed = MESSAGE_FRAMING_BYTES;
     for (size_t i = 0; i < ALWAYS; i++) {
         fixed += header_size(labels[i][0], strlen(labels[i][1]));
     }
     const size_t carried = carry_headers(record, 0, NULL);
-    envelope letter = {.key = record->key, .value = record->value, .headers = rd_kafka_headers_new(ALWAYS + 1)};
+    output_message letter = {.key = record->task.message.key,
+                             .value = record->task.message.value,
+                             .headers = rd_kafka_headers_new(ALWAYS + 1)};
     const bool too_large = fixed + carried + letter.key.length + letter.value.length > limit;
-    const bool truncated = too_large || job_header(record, TRUNCATED_HEADER).data;
+    const bool truncated = too_large || input_message_header(record, TRUNCATED_HEADER).data;
     fixed += truncated ? header_size(labels[ALWAYS][0], strlen(labels[ALWAYS][1])) : 0;
 
     size_t room = shorten(&letter.key.length, limit > fixed ? limit - fixed : 0);

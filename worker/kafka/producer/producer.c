@@ -15,15 +15,15 @@ enum { RESULTS, DEAD_LETTERS, TOPIC_COUNT };
 typedef int32_t partitioner(const rd_kafka_topic_t *topic, const void *key, size_t length, int32_t partitions,
                             void *topic_opaque, void *message_opaque);
 
-struct outlet {
+struct kafka_producer {
     const record_settings *records;
     kafka_client *client;
-    waker *bell;
+    thread_waker *waker;
     partitioner *by_key;
     const char *names[TOPIC_COUNT];
     size_t limits[TOPIC_COUNT];
     rd_kafka_topic_t *topics[TOPIC_COUNT];
-    job_list sent, refused;
+    task_list sent, refused;
     size_t in_flight;
 };
 
@@ -38,13 +38,13 @@ static partitioner *partitioner_named(const char *name) {
 
 static int32_t choose_partition(const rd_kafka_topic_t *topic, const void *key, size_t length, int32_t partitions,
                                 void *topic_opaque, void *message_opaque) {
-    const outlet *out = topic_opaque;
-    const job *record = message_opaque;
+    const kafka_producer *out = topic_opaque;
+    const input_message *record = message_opaque;
     return key ? out->by_key(topic, key, length, partitions, NULL, NULL) : record->source.partition % partitions;
 }
 
 /* A producer's sizes are fixed when it is made, so another has to ask first. */
-static bool learn_limits(outlet *out, const cluster *target, failure *error) {
+static bool learn_limits(kafka_producer *out, const cluster *target, failure *error) {
     kafka_client *probe = client_new(target, &(client_options){.type = RD_KAFKA_PRODUCER}, error);
     bool ok = probe != NULL;
     for (int i = 0; ok && i < TOPIC_COUNT; i++) {
@@ -68,7 +68,7 @@ size_properties size_properties_for(const stream_settings *settings, size_t leas
     return sizes;
 }
 
-static kafka_client *connect_producer(const outlet *out, const cluster *target, const char *transactional_id,
+static kafka_client *connect_producer(const kafka_producer *out, const cluster *target, const char *transactional_id,
                                       failure *error) {
     const bool rising = out->limits[RESULTS] < out->limits[DEAD_LETTERS];
     const size_properties sizes = size_properties_for(target->settings, out->limits[!rising], out->limits[rising]);
@@ -89,11 +89,11 @@ static kafka_client *connect_producer(const outlet *out, const cluster *target, 
         {"message.max.bytes", sizes.message_max_bytes},
         {0},
     };
-    return client_new(target, &(client_options){RD_KAFKA_PRODUCER, defaults, fixed, out->bell}, error);
+    return client_new(target, &(client_options){RD_KAFKA_PRODUCER, defaults, fixed, out->waker}, error);
 }
 
 /* It waits for the metadata, or the first results would wait a second for it. */
-static bool open_topic(outlet *out, int which, failure *error) {
+static bool open_topic(kafka_producer *out, int which, failure *error) {
     rd_kafka_t *handle = client_handle(out->client);
     rd_kafka_topic_conf_t *conf = rd_kafka_default_topic_conf_dup(handle);
     rd_kafka_topic_conf_set_partitioner_cb(conf, choose_partition);
@@ -125,7 +125,7 @@ bool transactions_start(kafka_client *producer, failure *error) {
     const double since = clock_seconds();
     for (rd_kafka_error_t *cause; (cause = rd_kafka_init_transactions(client_handle(producer), 1000));) {
         const bool retriable = rd_kafka_error_is_retriable(cause);
-        const bool refused = advise_on(client_cluster(producer)->settings, cause, error);
+        const bool refused = kafka_explain_error(client_cluster(producer)->settings, cause, error);
         if (refused || !retriable || !client_may_retry(producer, since, error)) {
             return refused ? false : fail_within(error, "cannot start transactions (kafka.delivery)");
         }
@@ -133,17 +133,17 @@ bool transactions_start(kafka_client *producer, failure *error) {
     return true;
 }
 
-outlet *outlet_new(const cluster *target, const record_settings *records, const char *transactional_id, waker *bell,
-                   failure *error) {
-    outlet *out = malloc(sizeof *out);
+kafka_producer *producer_new(const cluster *target, const record_settings *records, const char *transactional_id,
+                             thread_waker *waker, failure *error) {
+    kafka_producer *out = malloc(sizeof *out);
     if (!out) {
         fail_memory(error);
         return NULL;
     }
-    *out = (outlet){.records = records,
-                    .bell = bell,
-                    .by_key = partitioner_named(stream_property(target->settings, "partitioner")),
-                    .names = {target->settings->output_topic, target->settings->dead_letter_topic}};
+    *out = (kafka_producer){.records = records,
+                            .waker = waker,
+                            .by_key = partitioner_named(stream_property(target->settings, "partitioner")),
+                            .names = {target->settings->output_topic, target->settings->dead_letter_topic}};
     TAILQ_INIT(&out->sent);
     TAILQ_INIT(&out->refused);
     if (learn_limits(out, target, error)) {
@@ -151,13 +151,13 @@ outlet *outlet_new(const cluster *target, const record_settings *records, const 
     }
     if (!out->client || !open_topic(out, RESULTS, error) || !open_topic(out, DEAD_LETTERS, error) ||
         (transactional_id && !transactions_start(out->client, error))) {
-        outlet_free(out);
+        producer_free(out);
         return NULL;
     }
     return out;
 }
 
-void outlet_free(outlet *out) {
+void producer_free(kafka_producer *out) {
     if (!out) {
         return;
     }
@@ -167,31 +167,31 @@ void outlet_free(outlet *out) {
         }
     }
     client_free(out->client);
-    jobs_free(&out->sent);
-    jobs_free(&out->refused);
+    input_messages_free(&out->sent);
+    input_messages_free(&out->refused);
     free(out);
 }
 
-kafka_client *outlet_client(const outlet *out) {
+kafka_client *producer_client(const kafka_producer *out) {
     return out->client;
 }
 
-size_t outlet_limit(const outlet *out, bool dead_letters) {
+size_t producer_limit(const kafka_producer *out, bool dead_letters) {
     return out->limits[dead_letters ? DEAD_LETTERS : RESULTS];
 }
 
-static int destination_of(const job *record) {
-    return record->outcome == JOB_DEAD_LETTER ? DEAD_LETTERS : RESULTS;
+static int destination_of(const input_message *record) {
+    return record->task.outcome == TASK_REJECTED ? DEAD_LETTERS : RESULTS;
 }
 
-const char *outlet_topic_of(const outlet *out, const job *record) {
+const char *producer_topic_of(const kafka_producer *out, const input_message *record) {
     return out->names[destination_of(record)];
 }
 
-bool outlet_send(outlet *out, job *record) {
+bool producer_send(kafka_producer *out, input_message *record) {
     const int which = destination_of(record);
-    const envelope message = which == DEAD_LETTERS ? envelope_of_dead_letter(record, out->limits[which])
-                                                   : envelope_of_result(record, out->records);
+    const output_message message = which == DEAD_LETTERS ? output_message_of_dead_letter(record, out->limits[which])
+                                                         : output_message_of_result(record, out->records);
     const rd_kafka_vu_t parts[] = {
         {RD_KAFKA_VTYPE_RKT, .u.rkt = out->topics[which]},
         {RD_KAFKA_VTYPE_KEY, .u.mem = {(void *)message.key.data, message.key.length}},
@@ -212,43 +212,43 @@ bool outlet_send(outlet *out, job *record) {
     }
     out->in_flight++;
     if (record->delivery_error) {
-        TAILQ_INSERT_TAIL(&out->refused, record, link);
-        waker_ring(out->bell);
+        TAILQ_INSERT_TAIL(&out->refused, &record->task, link);
+        waker_wake(out->waker);
     } else {
-        TAILQ_INSERT_TAIL(&out->sent, record, link);
+        TAILQ_INSERT_TAIL(&out->sent, &record->task, link);
     }
     return true;
 }
 
-trouble outlet_poll(outlet *out, job_list *reports, failure *error) {
-    for (job *record; (record = jobs_pop(&out->refused)); out->in_flight--) {
-        TAILQ_INSERT_TAIL(reports, record, link);
+error_class producer_poll(kafka_producer *out, task_list *reports, failure *error) {
+    for (input_message *record; (record = input_messages_pop(&out->refused)); out->in_flight--) {
+        TAILQ_INSERT_TAIL(reports, &record->task, link);
     }
     for (rd_kafka_event_t *event; (event = rd_kafka_queue_poll(client_queue(out->client), 0));) {
         const rd_kafka_event_type_t type = rd_kafka_event_type(event);
-        const trouble outcome =
-            type == RD_KAFKA_EVENT_ERROR ? client_judge(out->client, event, error) : TROUBLE_PASSING;
+        const error_class outcome =
+            type == RD_KAFKA_EVENT_ERROR ? client_judge(out->client, event, error) : ERROR_PASSING;
         for (const rd_kafka_message_t *report;
              type == RD_KAFKA_EVENT_DR && (report = rd_kafka_event_message_next(event)); out->in_flight--) {
-            job *record = report->_private;
+            input_message *record = report->_private;
             record->delivery_error = report->err;
-            TAILQ_REMOVE(&out->sent, record, link);
-            TAILQ_INSERT_TAIL(reports, record, link);
+            TAILQ_REMOVE(&out->sent, &record->task, link);
+            TAILQ_INSERT_TAIL(reports, &record->task, link);
         }
         rd_kafka_event_destroy(event);
-        if (outcome != TROUBLE_PASSING) {
-            waker_ring(out->bell);
+        if (outcome != ERROR_PASSING) {
+            waker_wake(out->waker);
             return outcome;
         }
     }
-    return TROUBLE_PASSING;
+    return ERROR_PASSING;
 }
 
-size_t outlet_in_flight(const outlet *out) {
+size_t producer_in_flight(const kafka_producer *out) {
     return out->in_flight;
 }
 
-void outlet_purge(outlet *out) {
+void producer_purge(kafka_producer *out) {
     rd_kafka_purge(client_handle(out->client),
                    RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
 }

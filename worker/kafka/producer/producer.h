@@ -5,34 +5,34 @@
 #include "worker/kafka/client/client.h"
 #include "worker/kafka/input_message.h"
 
-typedef struct outlet outlet;
+typedef struct kafka_producer kafka_producer;
 
 /* Connects, learns the topics' limits and, given an id, starts transactions. It blocks. */
-outlet *outlet_new(const cluster *target, const record_settings *records, const char *transactional_id, waker *bell,
-                   failure *error);
+kafka_producer *producer_new(const cluster *target, const record_settings *records, const char *transactional_id,
+                             thread_waker *waker, failure *error);
 
 /* Frees the jobs that were not reported, and does not wait for the brokers. */
-void outlet_free(outlet *out);
+void producer_free(kafka_producer *out);
 
-kafka_client *outlet_client(const outlet *out);
+kafka_client *producer_client(const kafka_producer *out);
 
 /* The largest message that the topic takes. */
-size_t outlet_limit(const outlet *out, bool dead_letters);
+size_t producer_limit(const kafka_producer *out, bool dead_letters);
 
 /* The topic to which a finished job goes. */
-const char *outlet_topic_of(const outlet *out, const job *record);
+const char *producer_topic_of(const kafka_producer *out, const input_message *record);
 
 /* Takes the job over until it is reported, as it is even if it fails at once. False: the queue is full for now. */
-bool outlet_send(outlet *out, job *record);
+bool producer_send(kafka_producer *out, input_message *record);
 
 /* Appends the jobs whose fate is known, each with its delivery_error. */
-trouble outlet_poll(outlet *out, job_list *reports, failure *error);
+error_class producer_poll(kafka_producer *out, task_list *reports, failure *error);
 
 /* Jobs that are sent and not reported. */
-size_t outlet_in_flight(const outlet *out);
+size_t producer_in_flight(const kafka_producer *out);
 
 /* Gives up on those, which are then reported as failed. */
-void outlet_purge(outlet *out);
+void producer_purge(kafka_producer *out);
 
 /* The largest batch that keeps within a topic's limit, and the property that lets such a message through. */
 typedef struct {

@@ -14,7 +14,7 @@
 
 enum { WAIT_MILLISECONDS = 200 };
 
-struct feeder {
+struct topic_writer {
     const record_settings *records;
     const char *topic;
     size_t limit;
@@ -36,7 +36,7 @@ static const char *first_named_input(const stream_settings *settings, failure *e
     return NULL;
 }
 
-static bool connect_feeder(feeder *in, const cluster *target, failure *error) {
+static bool connect_writer(topic_writer *in, const cluster *target, failure *error) {
     kafka_client *probe = client_new(target, &(client_options){.type = RD_KAFKA_PRODUCER}, error);
     topic_facts facts;
     const bool described = probe && topic_describe(probe, in->topic, &facts, error);
@@ -55,8 +55,9 @@ static bool connect_feeder(feeder *in, const cluster *target, failure *error) {
     return in->client && topic_count_partitions(in->client, in->topic, error);
 }
 
-feeder *feeder_new(const cluster *target, const record_settings *records, schema_registry *registry, failure *error) {
-    feeder *in = calloc(1, sizeof *in);
+topic_writer *topic_writer_new(const cluster *target, const record_settings *records, schema_registry *registry,
+                               failure *error) {
+    topic_writer *in = calloc(1, sizeof *in);
     if (!in) {
         fail_memory(error);
         return NULL;
@@ -65,16 +66,16 @@ feeder *feeder_new(const cluster *target, const record_settings *records, schema
     in->schema_id = NO_SCHEMA_ID;
     if ((in->topic = first_named_input(target->settings, error)) &&
         (in->converter = converter_new(records, registry_source(registry), error)) &&
-        connect_feeder(in, target, error) &&
+        connect_writer(in, target, error) &&
         (!converter_writes_avro(in->converter) ||
          schemas_prepare(registry, target, in->topic, sentence_schema, &in->schema_id, error))) {
         return in;
     }
-    feeder_free(in);
+    topic_writer_free(in);
     return NULL;
 }
 
-void feeder_free(feeder *in) {
+void topic_writer_free(topic_writer *in) {
     if (in) {
         client_free(in->client);
         converter_free(in->converter);
@@ -83,17 +84,17 @@ void feeder_free(feeder *in) {
     }
 }
 
-const char *feeder_topic(const feeder *in) {
+const char *topic_writer_topic(const topic_writer *in) {
     return in->topic;
 }
 
-static bool take_event(feeder *in, rd_kafka_event_t *event, failure *error) {
+static bool take_event(topic_writer *in, rd_kafka_event_t *event, failure *error) {
     if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_ERROR) {
-        return client_judge(in->client, event, error) == TROUBLE_PASSING;
+        return client_judge(in->client, event, error) == ERROR_PASSING;
     }
     for (const rd_kafka_message_t *report; (report = rd_kafka_event_message_next(event)); in->in_flight--) {
         if (report->err) {
-            advise(client_cluster(in->client)->settings, report->err, in->topic, NULL, error);
+            kafka_explain(client_cluster(in->client)->settings, report->err, in->topic, NULL, error);
             return false;
         }
         in->heard_at = clock_seconds();
@@ -101,7 +102,7 @@ static bool take_event(feeder *in, rd_kafka_event_t *event, failure *error) {
     return true;
 }
 
-static bool serve(feeder *in, int milliseconds, failure *error) {
+static bool serve(topic_writer *in, int milliseconds, failure *error) {
     bool ok = true;
     for (rd_kafka_event_t *event; ok && (event = rd_kafka_queue_poll(client_queue(in->client), milliseconds));
          milliseconds = 0) {
@@ -109,13 +110,13 @@ static bool serve(feeder *in, int milliseconds, failure *error) {
         rd_kafka_event_destroy(event);
     }
     const cluster *target = client_cluster(in->client);
-    return ok && (!milliseconds || clock_seconds() - in->heard_at < target->patience ||
+    return ok && (!milliseconds || clock_seconds() - in->heard_at < target->retry_seconds ||
                   fail(error, "the brokers at %s (kafka.brokers) have not acknowledged the last %zu records",
                        target->settings->brokers, in->in_flight));
 }
 
 /* The text as the record that `run` would find it in. */
-static ht_string wrap_text(feeder *in, ht_string text) {
+static ht_string wrap_text(topic_writer *in, ht_string text) {
     buffer_clear(&in->wrapped);
     buffer_print(&in->wrapped, "{\"text\":\"");
     /* Not buffer_json_string, which would mend bytes that are not UTF-8 instead of having them refused. */
@@ -131,7 +132,7 @@ static ht_string wrap_text(feeder *in, ht_string text) {
     return (ht_string){in->wrapped.data, in->wrapped.length};
 }
 
-static bool produce(feeder *in, ht_string key, ht_string value, failure *error) {
+static bool produce(topic_writer *in, ht_string key, ht_string value, failure *error) {
     in->heard_at = in->in_flight ? in->heard_at : clock_seconds();
     rd_kafka_resp_err_t code;
     while ((code = rd_kafka_producev(client_handle(in->client), RD_KAFKA_V_TOPIC(in->topic),
@@ -148,33 +149,33 @@ static bool produce(feeder *in, ht_string key, ht_string value, failure *error) 
         return false;
     }
     if (code) {
-        advise(client_cluster(in->client)->settings, code, in->topic, NULL, error);
+        kafka_explain(client_cluster(in->client)->settings, code, in->topic, NULL, error);
     }
     return !code;
 }
 
-feed_outcome feeder_send(feeder *in, ht_string line, bool json, rejection *why, failure *error) {
+send_outcome topic_writer_send(topic_writer *in, ht_string line, bool json, rejection *why, failure *error) {
     line = json || in->records->input_format == INPUT_TEXT ? line : wrap_text(in, line);
     converted_record message;
     const record_status status =
         in->wrapped.failed ? RECORD_NO_MEMORY : convert_to_input(in->converter, line, in->schema_id, &message);
     if (status == RECORD_REJECTED) {
         *why = message.why;
-        return FEED_REJECTED;
+        return SEND_REJECTED;
     }
     if (status != RECORD_READY) {
         fail_memory(error);
-        return FEED_FAILED;
+        return SEND_FAILED;
     }
-    if (ENVELOPE_FRAMING_BYTES + message.id.length + message.bytes.length > in->limit) {
+    if (MESSAGE_FRAMING_BYTES + message.id.length + message.bytes.length > in->limit) {
         reject(why, REJECT_TOO_LARGE, "it passes the topic's limit of %zu bytes (the topic's max.message.bytes)",
                in->limit);
-        return FEED_REJECTED;
+        return SEND_REJECTED;
     }
-    return produce(in, message.id, message.bytes, error) ? FED : FEED_FAILED;
+    return produce(in, message.id, message.bytes, error) ? SEND_QUEUED : SEND_FAILED;
 }
 
-bool feeder_flush(feeder *in, failure *error) {
+bool topic_writer_flush(topic_writer *in, failure *error) {
     while (in->in_flight) {
         if (!serve(in, WAIT_MILLISECONDS, error)) {
             return false;

@@ -6,20 +6,21 @@
 #include "worker/kafka/client/client.h"
 #include "worker/records/convert.h"
 
-typedef struct feeder feeder;
+typedef struct topic_writer topic_writer;
 
-typedef enum { FED, FEED_REJECTED, FEED_FAILED } feed_outcome;
+typedef enum { SEND_QUEUED, SEND_REJECTED, SEND_FAILED } send_outcome;
 
-/* Connects. `registry` may be NULL; what is given must outlive the feeder. */
-feeder *feeder_new(const cluster *target, const record_settings *records, schema_registry *registry, failure *error);
-void feeder_free(feeder *in);
+/* Connects. `registry` may be NULL; what is given must outlive the topic_writer. */
+topic_writer *topic_writer_new(const cluster *target, const record_settings *records, schema_registry *registry,
+                               failure *error);
+void topic_writer_free(topic_writer *in);
 
-const char *feeder_topic(const feeder *in);
+const char *topic_writer_topic(const topic_writer *in);
 
 /* A record's id is its key. A line that is not `json` is the record's text. Fills `why` or `error`, as it fails. */
-feed_outcome feeder_send(feeder *in, ht_string line, bool json, rejection *why, failure *error);
+send_outcome topic_writer_send(topic_writer *in, ht_string line, bool json, rejection *why, failure *error);
 
 /* Waits until all that was sent is delivered. */
-bool feeder_flush(feeder *in, failure *error);
+bool topic_writer_flush(topic_writer *in, failure *error);
 
 #endif

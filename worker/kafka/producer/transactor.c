@@ -5,10 +5,10 @@
 
 #include "worker/kafka/client/kafka_errors.h"
 
-struct transactor {
+struct kafka_transactor {
     rd_kafka_t *producer;
     const stream_settings *settings;
-    waker *bell, order;
+    thread_waker *waker, order;
     pthread_t thread;
     atomic_bool ordered, stopping;
     _Atomic transaction_outcome outcome;
@@ -20,111 +20,113 @@ struct transactor {
 };
 
 /* A call that has timed out goes on in the background, and has to be made again until it ends. */
-static rd_kafka_error_t *insist(transactor *agent, rd_kafka_error_t *(*call)(rd_kafka_t *, int)) {
+static rd_kafka_error_t *insist(kafka_transactor *transactor, rd_kafka_error_t *(*call)(rd_kafka_t *, int)) {
     rd_kafka_error_t *cause;
-    while ((cause = call(agent->producer, -1)) && rd_kafka_error_is_retriable(cause) && !agent->stopping) {
+    while ((cause = call(transactor->producer, -1)) && rd_kafka_error_is_retriable(cause) && !transactor->stopping) {
         rd_kafka_error_destroy(cause);
-        waker_wait(&agent->order, -1, 0.1);
+        waker_wait(&transactor->order, -1, 0.1);
     }
     return cause;
 }
 
-static transaction_outcome give_up(transactor *agent, rd_kafka_error_t *cause) {
-    return advise_on(agent->settings, cause, &agent->why) ? TRANSACTION_REFUSED : TRANSACTION_BROKEN;
+static transaction_outcome give_up(kafka_transactor *transactor, rd_kafka_error_t *cause) {
+    return kafka_explain_error(transactor->settings, cause, &transactor->why) ? TRANSACTION_REFUSED
+                                                                              : TRANSACTION_BROKEN;
 }
 
-static transaction_outcome end_transaction(transactor *agent) {
+static transaction_outcome end_transaction(kafka_transactor *transactor) {
     /* Without offsets to send, a call that cannot succeed is the way to learn what librdkafka has against it. */
     rd_kafka_error_t *cause =
-        agent->member ? rd_kafka_send_offsets_to_transaction(agent->producer, agent->offsets, agent->member, -1)
-                      : rd_kafka_begin_transaction(agent->producer);
-    if (agent->member && !cause) {
-        cause = insist(agent, rd_kafka_commit_transaction);
-        return cause ? give_up(agent, cause) : TRANSACTION_COMMITTED;
+        transactor->member
+            ? rd_kafka_send_offsets_to_transaction(transactor->producer, transactor->offsets, transactor->member, -1)
+            : rd_kafka_begin_transaction(transactor->producer);
+    if (transactor->member && !cause) {
+        cause = insist(transactor, rd_kafka_commit_transaction);
+        return cause ? give_up(transactor, cause) : TRANSACTION_COMMITTED;
     }
     if (rd_kafka_error_is_fatal(cause)) {
-        return give_up(agent, cause);
+        return give_up(transactor, cause);
     }
     bool refused = false;
-    if (agent->member || rd_kafka_error_txn_requires_abort(cause)) {
-        refused = advise_on(agent->settings, cause, &agent->why);
+    if (transactor->member || rd_kafka_error_txn_requires_abort(cause)) {
+        refused = kafka_explain_error(transactor->settings, cause, &transactor->why);
     } else {
         rd_kafka_error_destroy(cause);
-        fail(&agent->why, "this worker's partitions have changed");
+        fail(&transactor->why, "this worker's partitions have changed");
     }
-    cause = insist(agent, rd_kafka_abort_transaction);
+    cause = insist(transactor, rd_kafka_abort_transaction);
     if (cause && !refused) {
-        return give_up(agent, cause);
+        return give_up(transactor, cause);
     }
     rd_kafka_error_destroy(cause);
     return refused ? TRANSACTION_REFUSED : TRANSACTION_ABORTED;
 }
 
-static void forget_order(transactor *agent) {
-    rd_kafka_topic_partition_list_destroy(agent->offsets);
-    if (agent->member) {
-        rd_kafka_consumer_group_metadata_destroy(agent->member);
+static void forget_order(kafka_transactor *transactor) {
+    rd_kafka_topic_partition_list_destroy(transactor->offsets);
+    if (transactor->member) {
+        rd_kafka_consumer_group_metadata_destroy(transactor->member);
     }
 }
 
 static void *serve(void *argument) {
-    transactor *agent = argument;
+    kafka_transactor *transactor = argument;
     pthread_setname_np(pthread_self(), "transactor");
     for (;;) {
-        if (atomic_exchange(&agent->ordered, false)) {
-            const transaction_outcome outcome = end_transaction(agent);
-            forget_order(agent);
-            agent->outcome = outcome;
-            waker_ring(agent->bell);
-        } else if (agent->stopping) {
+        if (atomic_exchange(&transactor->ordered, false)) {
+            const transaction_outcome outcome = end_transaction(transactor);
+            forget_order(transactor);
+            transactor->outcome = outcome;
+            waker_wake(transactor->waker);
+        } else if (transactor->stopping) {
             return NULL;
         } else {
-            waker_wait(&agent->order, -1, -1);
+            waker_wait(&transactor->order, -1, -1);
         }
     }
 }
 
-transactor *transactor_new(kafka_client *producer, waker *bell, failure *error) {
-    transactor *agent = calloc(1, sizeof *agent);
-    if (!agent) {
+kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, failure *error) {
+    kafka_transactor *transactor = calloc(1, sizeof *transactor);
+    if (!transactor) {
         fail_memory(error);
         return NULL;
     }
-    agent->producer = client_handle(producer);
-    agent->settings = client_cluster(producer)->settings;
-    agent->bell = bell;
-    if (waker_open(&agent->order, error) &&
-        (!pthread_create(&agent->thread, NULL, serve, agent) || fail(error, "cannot start a thread"))) {
-        return agent;
+    transactor->producer = client_handle(producer);
+    transactor->settings = client_cluster(producer)->settings;
+    transactor->waker = waker;
+    if (waker_open(&transactor->order, error) &&
+        (!pthread_create(&transactor->thread, NULL, serve, transactor) || fail(error, "cannot start a thread"))) {
+        return transactor;
     }
-    waker_close(&agent->order);
-    free(agent);
+    waker_close(&transactor->order);
+    free(transactor);
     return NULL;
 }
 
-void transactor_free(transactor *agent) {
-    if (agent) {
-        agent->stopping = true;
-        waker_ring(&agent->order);
-        pthread_join(agent->thread, NULL);
-        waker_close(&agent->order);
-        free(agent);
+void transactor_free(kafka_transactor *transactor) {
+    if (transactor) {
+        transactor->stopping = true;
+        waker_wake(&transactor->order);
+        pthread_join(transactor->thread, NULL);
+        waker_close(&transactor->order);
+        free(transactor);
     }
 }
 
-void transactor_end(transactor *agent, rd_kafka_topic_partition_list_t *offsets,
+void transactor_end(kafka_transactor *transactor, rd_kafka_topic_partition_list_t *offsets,
                     rd_kafka_consumer_group_metadata_t *member) {
-    agent->offsets = offsets;
-    agent->member = member;
-    agent->outcome = TRANSACTION_BUSY;
-    agent->ordered = true;
-    waker_ring(&agent->order);
+    transactor->offsets = offsets;
+    transactor->member = member;
+    transactor->outcome = TRANSACTION_BUSY;
+    transactor->ordered = true;
+    waker_wake(&transactor->order);
 }
 
-transaction_outcome transactor_poll(transactor *agent, failure *why) {
-    const transaction_outcome outcome = agent->outcome;
+transaction_outcome transactor_poll(kafka_transactor *transactor, failure *why) {
+    const transaction_outcome outcome = transactor->outcome;
     if (outcome != TRANSACTION_BUSY && outcome != TRANSACTION_COMMITTED) {
-        *why = agent->why;
+        *why = transactor->why;
     }
     return outcome;
 }

@@ -5,7 +5,7 @@
 
 #include "worker/kafka/client/client.h"
 
-typedef struct transactor transactor;
+typedef struct kafka_transactor kafka_transactor;
 
 typedef enum {
     TRANSACTION_BUSY,
@@ -15,17 +15,17 @@ typedef enum {
     TRANSACTION_REFUSED, /* Not committed, and no other will be until the user has changed something. */
 } transaction_outcome;
 
-/* `bell` is rung when a transaction has ended. */
-transactor *transactor_new(kafka_client *producer, waker *bell, failure *error);
+/* `waker` is rung when a transaction has ended. */
+kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, failure *error);
 
 /* Waits for the call that is under way. */
-void transactor_free(transactor *agent);
+void transactor_free(kafka_transactor *transactor);
 
 /* Commits the open transaction with these offsets, or aborts it if `member` is NULL. Takes both over. */
-void transactor_end(transactor *agent, rd_kafka_topic_partition_list_t *offsets,
+void transactor_end(kafka_transactor *transactor, rd_kafka_topic_partition_list_t *offsets,
                     rd_kafka_consumer_group_metadata_t *member);
 
 /* How the last one ended. Unless it is busy or was committed, `why` is filled. */
-transaction_outcome transactor_poll(transactor *agent, failure *why);
+transaction_outcome transactor_poll(kafka_transactor *transactor, failure *why);
 
 #endif

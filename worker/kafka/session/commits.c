@@ -15,7 +15,7 @@ static const double TRANSACTION_SECONDS = 0.1;
 static const double HANDOVER_SECONDS = 10;
 
 static partition *partition_at(const session *run, size_t index) {
-    return ledger_owner_at(run->owner->book, index);
+    return offset_tracker_owner_at(run->owner->tracker, index);
 }
 
 static bool open_transaction(session *run) {
@@ -23,10 +23,11 @@ static bool open_transaction(session *run) {
         session_wake_at(run, run->transaction_since);
         return false;
     }
-    rd_kafka_error_t *cause = rd_kafka_begin_transaction(client_handle(outlet_client(run->out)));
+    rd_kafka_error_t *cause = rd_kafka_begin_transaction(client_handle(producer_client(run->producer)));
     if (cause) {
         failure why;
-        session_take_trouble(run, advise_on(run->owner->settings, cause, &why) ? TROUBLE_REFUSAL : TROUBLE_FATAL, &why);
+        session_take_error(run, kafka_explain_error(run->owner->settings, cause, &why) ? ERROR_REFUSAL : ERROR_FATAL,
+                           &why);
         return false;
     }
     run->transaction = TRANSACTION_OPEN;
@@ -36,10 +37,10 @@ static bool open_transaction(session *run) {
 }
 
 bool commits_allow_release(session *run) {
-    if (run->agent && run->transaction == TRANSACTION_NONE) {
+    if (run->transactor && run->transaction == TRANSACTION_NONE) {
         return open_transaction(run);
     }
-    return !run->doomed && (!run->agent || run->transaction == TRANSACTION_OPEN);
+    return !run->must_abort && (!run->transactor || run->transaction == TRANSACTION_OPEN);
 }
 
 static void end_transaction(session *run) {
@@ -48,10 +49,10 @@ static void end_transaction(session *run) {
     for (size_t i = 0; (each = partition_at(run, i)); i++) {
         if (each->in_transaction) {
             rd_kafka_topic_partition_list_add(offsets, each->topic, each->number)->offset =
-                account_committable(each->records);
+                partition_offsets_committable(each->records);
         }
     }
-    transactor_end(run->agent, offsets, run->doomed ? NULL : intake_credentials(run->in));
+    transactor_end(run->transactor, offsets, run->must_abort ? NULL : consumer_credentials(run->consumer));
     run->transaction = TRANSACTION_ENDING;
 }
 
@@ -61,7 +62,7 @@ static void take_outcome(session *run, transaction_outcome outcome, const failur
     for (size_t i = 0; (each = partition_at(run, i)); i++) {
         each->in_transaction = false;
         if (!committed) {
-            account_recall(each->records);
+            partition_offsets_recall(each->records);
         }
     }
     flow_settle(run);
@@ -70,64 +71,66 @@ static void take_outcome(session *run, transaction_outcome outcome, const failur
         log_info(run->owner->log, "a transaction was aborted, and its results will be sent again: %s", why->message);
     }
     run->aborting = !committed;
-    run->doomed = !committed && run->phase >= PHASE_FLUSHING;
+    run->must_abort = !committed && run->phase >= PHASE_FLUSHING;
     run->transaction = TRANSACTION_NONE;
     run->transaction_since = committed ? run->now : run->now + TRANSACTION_SECONDS;
     if (outcome == TRANSACTION_BROKEN || outcome == TRANSACTION_REFUSED) {
-        session_take_trouble(run, outcome == TRANSACTION_BROKEN ? TROUBLE_FATAL : TROUBLE_REFUSAL, why);
+        session_take_error(run, outcome == TRANSACTION_BROKEN ? ERROR_FATAL : ERROR_REFUSAL, why);
     }
 }
 
 static void advance_transaction(session *run) {
     if (run->transaction == TRANSACTION_ENDING) {
         failure why;
-        const transaction_outcome outcome = transactor_poll(run->agent, &why);
+        const transaction_outcome outcome = transactor_poll(run->transactor, &why);
         if (outcome != TRANSACTION_BUSY) {
             take_outcome(run, outcome, &why);
         }
     }
     if (run->transaction == TRANSACTION_OPEN) {
         const double due = run->transaction_since + TRANSACTION_SECONDS;
-        if (run->now >= due || run->doomed || run->phase >= PHASE_FLUSHING || intake_membership(run->in)->revoking) {
+        if (run->now >= due || run->must_abort || run->phase >= PHASE_FLUSHING ||
+            consumer_membership(run->consumer)->revoking) {
             run->transaction = TRANSACTION_SEALED;
         } else {
             session_wake_at(run, due);
         }
     }
-    if (run->transaction == TRANSACTION_SEALED && !outlet_in_flight(run->out)) {
+    if (run->transaction == TRANSACTION_SEALED && !producer_in_flight(run->producer)) {
         end_transaction(run);
     }
 }
 
 static void hand_over_when_safe(session *run) {
-    const membership *member = intake_membership(run->in);
+    const membership *member = consumer_membership(run->consumer);
     bool in_flight = false, in_transaction = false;
     const partition *each;
     for (size_t i = 0; (each = partition_at(run, i)); i++) {
-        in_flight |= each->leaving && account_unconfirmed(each->records);
+        in_flight |= each->leaving && partition_offsets_unconfirmed(each->records);
         in_transaction |= each->leaving && each->in_transaction;
     }
     const bool may_wait =
         !member->lost && run->phase < PHASE_LEAVING && run->now < member->changed_at + HANDOVER_SECONDS;
     if (!may_wait || (!in_flight && !in_transaction)) {
         /* Its results must not be committed without its offsets. */
-        run->doomed |= in_transaction;
-        intake_hand_over(run->in);
+        run->must_abort |= in_transaction;
+        consumer_hand_over(run->consumer);
     }
 }
 
 void commits_advance(session *run) {
-    if (run->agent) {
+    if (run->transactor) {
         advance_transaction(run);
     } else {
         flow_settle(run);
-        intake_store_offsets(run->in);
+        consumer_store_offsets(run->consumer);
     }
-    if (intake_membership(run->in)->revoking) {
+    if (consumer_membership(run->consumer)->revoking) {
         hand_over_when_safe(run);
     }
 }
 
 bool commits_are_complete(const session *run) {
-    return !outlet_in_flight(run->out) && run->transaction == TRANSACTION_NONE && intake_is_committed(run->in);
+    return !producer_in_flight(run->producer) && run->transaction == TRANSACTION_NONE &&
+           consumer_is_committed(run->consumer);
 }

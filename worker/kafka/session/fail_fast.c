@@ -1,38 +1,38 @@
 #include "worker/kafka/session/fail_fast.h"
 
-bool guard_wants_more(const guard *watch) {
-    return watch->state == GUARD_WATCHING && watch->awaited + watch->failed < GUARD_SAMPLE;
+bool fail_fast_wants_more(const fail_fast *sample) {
+    return sample->state == FAIL_FAST_WATCHING && sample->awaited + sample->failed < FAIL_FAST_SAMPLE;
 }
 
-bool guard_sample(guard *watch) {
-    const bool wanted = guard_wants_more(watch);
-    watch->awaited += wanted;
+bool fail_fast_sample(fail_fast *sample) {
+    const bool wanted = fail_fast_wants_more(sample);
+    sample->awaited += wanted;
     return wanted;
 }
 
-void guard_forget(guard *watch) {
-    watch->awaited--;
+void fail_fast_forget(fail_fast *sample) {
+    sample->awaited--;
 }
 
-void guard_note_success(guard *watch) {
-    guard_forget(watch);
-    watch->state = GUARD_PASSED;
+void fail_fast_note_success(fail_fast *sample) {
+    fail_fast_forget(sample);
+    sample->state = FAIL_FAST_PASSED;
 }
 
-void guard_note_failure(guard *watch, reject_code code, const char *message) {
-    guard_forget(watch);
-    if (!watch->failed++) {
-        reject(&watch->first, code, "%s", message);
+void fail_fast_note_failure(fail_fast *sample, reject_code code, const char *message) {
+    fail_fast_forget(sample);
+    if (!sample->failed++) {
+        reject(&sample->first, code, "%s", message);
     }
-    if (code != watch->first.code) {
-        watch->state = GUARD_PASSED;
-    } else if (watch->state == GUARD_WATCHING && watch->failed == GUARD_SAMPLE) {
-        watch->state = GUARD_TRIPPED;
+    if (code != sample->first.code) {
+        sample->state = FAIL_FAST_PASSED;
+    } else if (sample->state == FAIL_FAST_WATCHING && sample->failed == FAIL_FAST_SAMPLE) {
+        sample->state = FAIL_FAST_TRIPPED;
     }
 }
 
-void guard_note_end(guard *watch) {
-    if (watch->state == GUARD_WATCHING && !watch->awaited) {
-        watch->state = GUARD_PASSED;
+void fail_fast_note_end(fail_fast *sample) {
+    if (sample->state == FAIL_FAST_WATCHING && !sample->awaited) {
+        sample->state = FAIL_FAST_PASSED;
     }
 }

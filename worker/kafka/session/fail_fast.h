@@ -1,36 +1,36 @@
 /*
  * Tells a wrong configuration from bad records. If the first hundred records all fail in the same way, the fault is
  * not theirs, and a worker that went on would turn the whole topic into dead letters. Nothing is written while the
- * guard watches.
+ * fail_fast watches.
  */
 #ifndef WORKER_KAFKA_SESSION_FAIL_FAST_H
 #define WORKER_KAFKA_SESSION_FAIL_FAST_H
 
 #include "worker/formats/rejection.h"
 
-enum { GUARD_SAMPLE = 100 };
+enum { FAIL_FAST_SAMPLE = 100 };
 
-typedef enum { GUARD_WATCHING, GUARD_PASSED, GUARD_TRIPPED } guard_state;
+typedef enum { FAIL_FAST_WATCHING, FAIL_FAST_PASSED, FAIL_FAST_TRIPPED } fail_fast_state;
 
 /* Zero is a guard that has seen nothing. */
 typedef struct {
-    guard_state state;
+    fail_fast_state state;
     int awaited, failed;
     rejection first;
-} guard;
+} fail_fast;
 
-bool guard_wants_more(const guard *watch);
+bool fail_fast_wants_more(const fail_fast *sample);
 
 /* Whether the record that is being read is in the sample. If so, one of the next three must follow. */
-bool guard_sample(guard *watch);
+bool fail_fast_sample(fail_fast *sample);
 
-void guard_note_success(guard *watch);
-void guard_note_failure(guard *watch, reject_code code, const char *message);
+void fail_fast_note_success(fail_fast *sample);
+void fail_fast_note_failure(fail_fast *sample, reject_code code, const char *message);
 
 /* The record has left the sample without an outcome. */
-void guard_forget(guard *watch);
+void fail_fast_forget(fail_fast *sample);
 
 /* The input has ended for now, too soon to tell, and what is held back must not wait for ever. */
-void guard_note_end(guard *watch);
+void fail_fast_note_end(fail_fast *sample);
 
 #endif

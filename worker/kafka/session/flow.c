@@ -1,5 +1,5 @@
 /*
- * Records on their way: read, given to the crew, collected, released in order, confirmed, settled.
+ * Records on their way: read, given to the codec pool, collected, released in order, confirmed, settled.
  *
  * Two budgets are shared among the partitions that use them. One is of text that waits for the model: enough to
  * fill its next batches, and little enough to be finished when the worker stops. The other is of memory, for
@@ -10,91 +10,98 @@
 #include <time.h>
 
 #include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/producer/output_message.h"
 #include "worker/kafka/session/session_state.h"
-
-/* What a record costs the model even if it has next to no text. */
-enum { LEAST_WORK = 32 };
 
 /* A worker that is behind sends its results this often, in fewer and larger requests. One that is not, at once. */
 static const double RELEASE_SECONDS = 0.05;
 
 static partition *partition_at(const session *run, size_t index) {
-    return ledger_owner_at(run->owner->book, index);
+    return offset_tracker_owner_at(run->owner->tracker, index);
 }
 
-static void start_work(session *run, partition *home, job *record, job_list *jobs) {
-    record->work = LEAST_WORK + (size_t)((double)record->value.length * home->text_share);
-    record->sampled = guard_sample(&run->owner->watch);
+static void start_work(session *run, partition *home, input_message *record, task_list *tasks) {
+    record->work = task_estimate_text(&record->task, home->text_share);
+    record->sampled = fail_fast_sample(&run->owner->sample);
     home->work += record->work;
-    TAILQ_INSERT_TAIL(jobs, record, link);
+    TAILQ_INSERT_TAIL(tasks, &record->task, link);
 }
 
-static void charge_memory(partition *home, job *record) {
+static void charge_memory(partition *home, input_message *record) {
     home->held -= record->held;
-    record->held = job_size(record);
+    record->held = input_message_size(record);
     home->held += record->held;
 }
 
-static void tell_guard(guard *watch, const job *record, bool counts) {
-    if (!counts || record->outcome == JOB_PARKED || record->outcome == JOB_FAULT) {
-        guard_forget(watch);
-    } else if (record->outcome == JOB_DEAD_LETTER) {
-        guard_note_failure(watch, record->code, record->reason);
+static void note_sample(fail_fast *sample, const input_message *record, bool counts) {
+    if (!counts || record->task.outcome == TASK_WAITING || record->task.outcome == TASK_FAILED) {
+        fail_fast_forget(sample);
+    } else if (record->task.outcome == TASK_REJECTED) {
+        fail_fast_note_failure(sample, record->task.code, record->task.reason);
     } else {
-        guard_note_success(watch);
+        fail_fast_note_success(sample);
     }
 }
 
-static void take_back(session *run, partition *home, job *record) {
+static void take_back(session *run, partition *home, input_message *record) {
     home->work -= record->work;
-    if (record->outcome == JOB_PARKED) {
-        TAILQ_INSERT_TAIL(&home->parked, record, link);
-    } else if (record->outcome == JOB_FAULT) {
+    if (record->task.outcome == TASK_WAITING) {
+        TAILQ_INSERT_TAIL(&home->parked, &record->task, link);
+    } else if (record->task.outcome == TASK_FAILED) {
         failure why;
-        fail(&why, "%s. The records in flight stay uncommitted, and will be read again",
-             record->reason ? record->reason : "out of memory");
+        fail(&why, "%s. The records in flight stay uncommitted, and will be read again", task_reason(&record->task));
         session_end(run, ENDS_IN_FAILURE, PHASE_FLUSHING, &why);
-        job_free(record);
+        input_message_free(record);
     } else {
-        if (record->outcome == JOB_RESULT && record->value.length) {
-            home->text_share +=
-                (fmin(1, (double)record->text_bytes / (double)record->value.length) - home->text_share) / 8;
-        }
+        task_update_text_share(&record->task, &home->text_share);
         charge_memory(home, record);
-        account_finish(home->records, record->mark);
+        partition_offsets_finish(home->records, record->mark);
     }
 }
 
 /* A job whose generation is old missed the news of its schema, or has just had it. */
 static void retry_parked(session *run, uint64_t generation) {
-    job_list again = TAILQ_HEAD_INITIALIZER(again);
+    task_list again = TAILQ_HEAD_INITIALIZER(again);
     partition *each;
     for (size_t i = 0; (each = partition_at(run, i)); i++) {
-        for (job *record = TAILQ_FIRST(&each->parked), *next; record; record = next) {
-            next = TAILQ_NEXT(record, link);
-            if (record->schema_generation != generation) {
-                TAILQ_REMOVE(&each->parked, record, link);
+        for (tagging_task *task = TAILQ_FIRST(&each->parked), *next; task; task = next) {
+            input_message *record = (input_message *)task;
+            next = TAILQ_NEXT(task, link);
+            if (record->task.schema_generation != generation) {
+                TAILQ_REMOVE(&each->parked, &record->task, link);
                 start_work(run, each, record, &again);
             }
         }
     }
-    crew_give(run->owner->team, &again);
+    codec_pool_submit(run->owner->pool, &again);
+}
+
+/* The codec knows the size that a result may have, but not where that limit comes from. */
+static void name_result_limit(input_message *record) {
+    if (record->task.outcome == TASK_REJECTED && record->task.code == REJECT_RESULT_TOO_LARGE) {
+        rejection why;
+        reject(&why, REJECT_RESULT_TOO_LARGE,
+               "its result would pass the output topic's limit of %zu bytes (the topic's max.message.bytes)",
+               record->result_limit);
+        task_reject(&record->task, &why);
+    }
 }
 
 void flow_collect(session *run, bool schema_news) {
-    job_list done = TAILQ_HEAD_INITIALIZER(done);
-    crew_take(run->owner->team, &done);
-    for (job *record; (record = jobs_pop(&done));) {
-        partition *home = ledger_owner(run->owner->book, record->mark.epoch);
+    task_list done = TAILQ_HEAD_INITIALIZER(done);
+    codec_pool_poll(run->owner->pool, &done);
+    for (input_message *record; (record = input_messages_pop(&done));) {
+        partition *home = offset_tracker_owner(run->owner->tracker, record->mark.epoch);
+        name_result_limit(record);
         if (record->sampled) {
-            tell_guard(&run->owner->watch, record, home != NULL);
-            run->judged_at = record->outcome == JOB_DEAD_LETTER ? run->now : run->judged_at;
+            note_sample(&run->owner->sample, record, home != NULL);
+            run->judged_at = record->task.outcome == TASK_REJECTED ? run->now : run->judged_at;
         }
         if (home) {
-            schema_news |= record->outcome == JOB_PARKED;
+            schema_news |= record->task.outcome == TASK_WAITING;
             take_back(run, home, record);
         } else {
-            job_free(record);
+            input_message_free(record);
         }
     }
     if (schema_news) {
@@ -102,18 +109,24 @@ void flow_collect(session *run, bool schema_news) {
     }
 }
 
-static bool admit(session *run, partition *home, job *record, job_list *jobs, failure *error) {
-    if (!account_admit(home->records, home->next_offset, record, &record->mark)) {
-        job_free(record);
+static bool admit(session *run, partition *home, input_message *record, task_list *tasks, failure *error) {
+    if (!partition_offsets_admit(home->records, home->next_offset, record, &record->mark)) {
+        input_message_free(record);
         return fail_memory(error);
     }
     charge_memory(home, record);
-    if (record->outcome == JOB_GAP) {
-        account_finish(home->records, record->mark);
+    if (record->is_gap) {
+        partition_offsets_finish(home->records, record->mark);
         return true;
     }
-    record->result_limit = outlet_limit(run->out, false);
-    start_work(run, home, record, jobs);
+    if (input_message_header(record, TRUNCATED_HEADER).data) {
+        rejection why;
+        reject(&why, REJECT_CUT_SHORT, "it is a dead letter that had to be shortened: send the original again");
+        task_reject(&record->task, &why);
+    }
+    record->task.lane = record->mark.epoch;
+    record->result_limit = producer_limit(run->producer, false);
+    start_work(run, home, record, tasks);
     metrics_add(run->owner->plan.metrics, COUNT_READ, 1);
     return true;
 }
@@ -137,16 +150,16 @@ static allowance share_budgets(const session *run) {
                        1 + run->owner->memory_budget / (holding ? holding : 1)};
 }
 
-static bool read_partition(session *run, partition *from, allowance share, job_list *jobs, failure *error) {
+static bool read_partition(session *run, partition *from, allowance share, task_list *tasks, failure *error) {
     while (wants_to_read(run, from)) {
         /* The guard holds results back until it has its sample, so memory must not keep it from getting that. */
-        if (from->work >= share.work || (from->held >= share.held && !guard_wants_more(&run->owner->watch))) {
+        if (from->work >= share.work || (from->held >= share.held && !fail_fast_wants_more(&run->owner->sample))) {
             run->behind |= from->held < share.held / 2;
             break;
         }
-        job *record;
-        if (!intake_read(run->in, from, run->now, &record, error) ||
-            (record && !admit(run, from, record, jobs, error))) {
+        input_message *record;
+        if (!consumer_read(run->consumer, from, run->now, &record, error) ||
+            (record && !admit(run, from, record, tasks, error))) {
             return false;
         }
     }
@@ -154,31 +167,31 @@ static bool read_partition(session *run, partition *from, allowance share, job_l
 }
 
 void flow_read(session *run) {
-    job_list jobs = TAILQ_HEAD_INITIALIZER(jobs);
+    task_list tasks = TAILQ_HEAD_INITIALIZER(tasks);
     const allowance share = share_budgets(run);
     failure error;
     partition *each;
     run->behind = false;
     for (size_t i = 0; run->phase == PHASE_RUNNING && (each = partition_at(run, i)); i++) {
-        if (!read_partition(run, each, share, &jobs, &error)) {
+        if (!read_partition(run, each, share, &tasks, &error)) {
             session_end(run, ENDS_IN_FAILURE, PHASE_FLUSHING, &error);
         }
     }
-    crew_give(run->owner->team, &jobs);
+    codec_pool_submit(run->owner->pool, &tasks);
 }
 
 /* False: nothing more can be sent in this round. */
 static bool release_partition(session *run, partition *from) {
-    for (job *record; (record = account_next(from->records));) {
-        const bool silent = record->outcome == JOB_SKIPPED || record->outcome == JOB_GAP;
-        if (!commits_allow_release(run) || (!silent && !outlet_send(run->out, record))) {
+    for (input_message *record; (record = partition_offsets_next(from->records));) {
+        const bool silent = record->task.outcome == TASK_SKIPPED || record->is_gap;
+        if (!commits_allow_release(run) || (!silent && !producer_send(run->producer, record))) {
             return false;
         }
-        from->in_transaction = run->agent != NULL;
+        from->in_transaction = run->transactor != NULL;
         run->released_at = run->now;
-        account_release(from->records);
+        partition_offsets_release(from->records);
         if (silent) {
-            account_confirm(from->records, record->mark, true);
+            partition_offsets_confirm(from->records, record->mark, true);
             session_wake_at(run, run->now);
         } else if (record->delivery_error) {
             return false; /* Nothing may overtake it. */
@@ -188,14 +201,14 @@ static bool release_partition(session *run, partition *from) {
 }
 
 void flow_release(session *run) {
-    if (run->phase > PHASE_FINISHING || run->owner->watch.state != GUARD_PASSED) {
+    if (run->phase > PHASE_FINISHING || run->owner->sample.state != FAIL_FAST_PASSED) {
         return;
     }
     if (run->behind && run->now < run->released_at + RELEASE_SECONDS) {
         session_wake_at(run, run->released_at + RELEASE_SECONDS);
         return;
     }
-    if (!outlet_in_flight(run->out)) {
+    if (!producer_in_flight(run->producer)) {
         run->reported_at = run->now;
     }
     partition *each;
@@ -204,62 +217,62 @@ void flow_release(session *run) {
 }
 
 /* A topic that seems to be gone, or to have a lower limit, is looked up again by the next session. */
-static bool deserves_second_look(session *run, const job *record) {
+static bool deserves_second_look(session *run, const input_message *record) {
     if (record->delivery_error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
-        run->refused_limit = outlet_limit(run->out, record->outcome == JOB_DEAD_LETTER);
+        run->refused_limit = producer_limit(run->producer, record->task.outcome == TASK_REJECTED);
         return run->refused_limit != run->owner->refused_limit;
     }
     return record->delivery_error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
            record->delivery_error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
 }
 
-static void take_failed_delivery(session *run, const job *record) {
+static void take_failed_delivery(session *run, const input_message *record) {
     failure why;
-    const bool refused =
-        advise(run->owner->settings, record->delivery_error, outlet_topic_of(run->out, record), NULL, &why);
-    run->doomed = true;
+    const bool refused = kafka_explain(run->owner->settings, record->delivery_error,
+                                       producer_topic_of(run->producer, record), NULL, &why);
+    run->must_abort = true;
     if (refused && !deserves_second_look(run, record)) {
         session_end(run, ENDS_IN_FAILURE, PHASE_LEAVING, &why);
-    } else if (refused || (!run->agent && run->phase < PHASE_LEAVING)) {
-        fail(&why, "a message for %s was not delivered (%s)", outlet_topic_of(run->out, record),
+    } else if (refused || (!run->transactor && run->phase < PHASE_LEAVING)) {
+        fail(&why, "a message for %s was not delivered (%s)", producer_topic_of(run->producer, record),
              rd_kafka_err2str(record->delivery_error));
         session_end(run, ENDS_IN_RESTART, PHASE_LEAVING, &why);
     }
 }
 
 void flow_confirm(session *run) {
-    job_list reports = TAILQ_HEAD_INITIALIZER(reports);
+    task_list reports = TAILQ_HEAD_INITIALIZER(reports);
     failure why;
-    const trouble outcome = outlet_poll(run->out, &reports, &why);
-    for (job *record; (record = jobs_pop(&reports));) {
+    const error_class outcome = producer_poll(run->producer, &reports, &why);
+    for (input_message *record; (record = input_messages_pop(&reports));) {
         run->reported_at = run->now;
         if (record->delivery_error) {
             take_failed_delivery(run, record);
         }
-        partition *home = ledger_owner(run->owner->book, record->mark.epoch);
+        partition *home = offset_tracker_owner(run->owner->tracker, record->mark.epoch);
         if (home) {
-            account_confirm(home->records, record->mark, !record->delivery_error);
+            partition_offsets_confirm(home->records, record->mark, !record->delivery_error);
         } else {
-            job_free(record);
+            input_message_free(record);
         }
     }
-    session_take_trouble(run, outcome, &why);
+    session_take_error(run, outcome, &why);
 }
 
-static void count(session *run, const job *record, double unix_time) {
+static void count(session *run, const input_message *record, double unix_time) {
     metrics *all = run->owner->plan.metrics;
-    if (record->outcome == JOB_DEAD_LETTER) {
-        const char *code = reject_name(record->code);
-        metrics_count_dead_letter(all, record->code);
+    if (record->task.outcome == TASK_REJECTED) {
+        const char *code = reject_name(record->task.code);
+        metrics_count_dead_letter(all, record->task.code);
         log_once(run->owner->log, LOG_LEVEL_WARNING, code,
                  "%s, partition %d, offset %lld went to %s as %s; further ones of this kind are only counted",
                  record->source.topic, record->source.partition, (long long)record->source.offset,
                  run->owner->settings->dead_letter_topic, code);
     } else {
         metrics_add(all,
-                    record->outcome == JOB_RESULT    ? COUNT_RESULTS
-                    : record->outcome == JOB_SKIPPED ? COUNT_SKIPPED
-                                                     : COUNT_TOMBSTONES,
+                    record->task.outcome == TASK_TAGGED    ? COUNT_RESULTS
+                    : record->task.outcome == TASK_SKIPPED ? COUNT_SKIPPED
+                                                           : COUNT_TOMBSTONES,
                     1);
     }
     metrics_observe_latency(all, run->now - record->read_at,
@@ -272,12 +285,12 @@ void flow_settle(session *run) {
     const double unix_time = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
     partition *each;
     for (size_t i = 0; (each = partition_at(run, i)); i++) {
-        for (job *record; (record = account_settle(each->records));) {
-            if (record->outcome != JOB_GAP) {
+        for (input_message *record; (record = partition_offsets_settle(each->records));) {
+            if (!record->is_gap) {
                 count(run, record, unix_time);
             }
             each->held -= record->held;
-            job_free(record);
+            input_message_free(record);
         }
     }
 }

@@ -7,6 +7,7 @@
 #include "worker/formats/avro/builtin.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/kafka/client/topics.h"
+#include "worker/kafka/producer/output_message.h"
 #include "worker/kafka/session/session_state.h"
 
 static const double TICK_SECONDS = 0.5;
@@ -14,7 +15,7 @@ static const double RESTART_SECONDS = 1;
 static const double SLOW_OUTPUT_SECONDS = 20;
 
 /* A worker that keeps up with its producer is always at the end, so the guard waits for a lull as well. */
-static const double GUARD_QUIET_SECONDS = 2;
+static const double FAIL_FAST_QUIET_SECONDS = 2;
 
 /* A worker that joins a busy group is given nothing until the others have let go. */
 static const double EMPTY_ASSIGNMENT_SECONDS = 7;
@@ -27,7 +28,7 @@ void session_wake_at(session *run, double time) {
 }
 
 static bool is_stopping(const session *run) {
-    return supervisor_stop_time(run->owner->plan.boss) > 0;
+    return supervisor_stop_time(run->owner->plan.supervisor) > 0;
 }
 
 static void enter(session *run, session_phase phase) {
@@ -36,11 +37,11 @@ static void enter(session *run, session_phase phase) {
     }
     if (run->phase == PHASE_RUNNING) {
         run->ending_since = run->now;
-        supervisor_limit(run->owner->plan.boss, true);
+        supervisor_limit(run->owner->plan.supervisor, true);
     }
     if (phase >= PHASE_LEAVING && run->phase < PHASE_LEAVING) {
-        outlet_purge(run->out);
-        intake_leave(run->in);
+        producer_purge(run->producer);
+        consumer_leave(run->consumer);
     }
     run->phase = phase;
     session_wake_at(run, run->now);
@@ -53,15 +54,15 @@ void session_end(session *run, session_ending ending, session_phase phase, const
         /* Said now, because what follows may hang until the supervisor ends the process. */
         if (ending == ENDS_IN_FAILURE) {
             log_error(run->owner->log, "%s", why->message);
-            supervisor_expect(run->owner->plan.boss, why->status);
+            supervisor_expect(run->owner->plan.supervisor, why->status);
         }
     }
     enter(run, phase);
 }
 
-void session_take_trouble(session *run, trouble outcome, const failure *why) {
-    if (outcome != TROUBLE_PASSING) {
-        session_end(run, outcome == TROUBLE_FATAL ? ENDS_IN_RESTART : ENDS_IN_FAILURE, PHASE_LEAVING, why);
+void session_take_error(session *run, error_class outcome, const failure *why) {
+    if (outcome != ERROR_PASSING) {
+        session_end(run, outcome == ERROR_FATAL ? ENDS_IN_RESTART : ENDS_IN_FAILURE, PHASE_LEAVING, why);
     }
 }
 
@@ -74,28 +75,29 @@ typedef struct {
 static overview survey(const session *run) {
     const bool outage = !metrics_get(run->owner->plan.metrics, GAUGE_REGISTRY_UP);
     overview seen = {.all_at_end = true};
-    for (const partition *each; (each = ledger_owner_at(run->owner->book, seen.partitions)); seen.partitions++) {
-        seen.records += account_size(each->records);
+    for (const partition *each; (each = offset_tracker_owner_at(run->owner->tracker, seen.partitions));
+         seen.partitions++) {
+        seen.records += partition_offsets_size(each->records);
         seen.all_at_end &= TAILQ_EMPTY(&each->parked) ? each->at_end : outage;
         seen.working |= each->work > 0;
-        seen.releasable |= account_next(each->records) != NULL;
+        seen.releasable |= partition_offsets_next(each->records) != NULL;
     }
     return seen;
 }
 
 /* A group that has committed has had a configuration that works, so its records are to blame. */
-static void act_on_guard(session *run) {
-    guard *watch = &run->owner->watch;
+static void act_on_fail_fast(session *run) {
+    fail_fast *sample = &run->owner->sample;
     failure error;
     int commits = 0;
     metrics_rest(run->owner->plan.metrics);
-    rd_kafka_topic_partition_list_t *inputs = topics_list_input(intake_client(run->in), &error);
-    const bool known = inputs && group_count_commits(intake_client(run->in), inputs, &commits, &error);
+    rd_kafka_topic_partition_list_t *inputs = topics_list_input(consumer_client(run->consumer), &error);
+    const bool known = inputs && group_count_commits(consumer_client(run->consumer), inputs, &commits, &error);
     if (inputs) {
         rd_kafka_topic_partition_list_destroy(inputs);
     }
     if (known && commits) {
-        watch->state = GUARD_PASSED;
+        sample->state = FAIL_FAST_PASSED;
         return;
     }
     if (known) {
@@ -103,13 +105,13 @@ static void act_on_guard(session *run) {
                    "the first %d records all fail as %s, so the cause is likely the configuration (input.format, "
                    "input.text, input.tokens, registry.url). Nothing was written. `headtail check --sample 5` shows "
                    "more; input.fail_fast = false makes them dead letters. The first says: %s",
-                   GUARD_SAMPLE, reject_name(watch->first.code), watch->first.message);
+                   FAIL_FAST_SAMPLE, reject_name(sample->first.code), sample->first.message);
     }
     session_end(run, ENDS_IN_FAILURE, PHASE_LEAVING, &error);
 }
 
 static bool is_drained(const session *run, overview seen) {
-    const membership *member = intake_membership(run->in);
+    const membership *member = consumer_membership(run->consumer);
     return member->joined && !member->revoking && !member->expects_assignment && seen.all_at_end && !seen.records &&
            (seen.partitions || run->now > member->changed_at + EMPTY_ASSIGNMENT_SECONDS) && commits_are_complete(run);
 }
@@ -118,12 +120,12 @@ static bool is_phase_done(const session *run, overview seen) {
     switch (run->phase) {
     case PHASE_FINISHING:
         /* A transaction that is aborted leaves its results to be released again. */
-        return !seen.working && (!seen.releasable || run->owner->watch.state != GUARD_PASSED) &&
+        return !seen.working && (!seen.releasable || run->owner->sample.state != FAIL_FAST_PASSED) &&
                run->transaction == TRANSACTION_NONE;
     case PHASE_FLUSHING:
-        return commits_are_complete(run) && !intake_membership(run->in)->revoking;
+        return commits_are_complete(run) && !consumer_membership(run->consumer)->revoking;
     default:
-        return intake_membership(run->in)->closed && !outlet_in_flight(run->out) &&
+        return consumer_membership(run->consumer)->closed && !producer_in_flight(run->producer) &&
                run->transaction == TRANSACTION_NONE;
     }
 }
@@ -151,8 +153,8 @@ static void tick(session *run) {
         session_end(run, ENDS_IN_FAILURE, PHASE_FLUSHING, &why);
     }
     /* The producer has no heartbeat, so its silence says nothing unless results are waiting. */
-    const bool reachable = client_is_reachable(intake_client(run->in));
-    const bool slow = outlet_in_flight(run->out) && run->now - run->reported_at > SLOW_OUTPUT_SECONDS;
+    const bool reachable = client_is_reachable(consumer_client(run->consumer));
+    const bool slow = producer_in_flight(run->producer) && run->now - run->reported_at > SLOW_OUTPUT_SECONDS;
     if (slow && reachable && !run->slow_output_said) {
         log_warning(run->owner->log,
                     "the brokers have acknowledged no result for %.0f seconds. Check the replicas of output.topic, and "
@@ -163,38 +165,38 @@ static void tick(session *run) {
     metrics_set(plan->metrics, GAUGE_BROKERS_UP, reachable && !slow);
     metrics_set(plan->metrics, GAUGE_REGISTRY_UP,
                 plan->registry && registry_health(plan->registry, &why) == REGISTRY_OK);
-    intake_report_lag(run->in);
+    consumer_report_lag(run->consumer);
     if (reachable && run->phase < PHASE_LEAVING) {
-        intake_mend_commits(run->in);
+        consumer_mend_commits(run->consumer);
     }
 }
 
 static void turn(session *run, bool schema_news) {
     const stream_plan *plan = &run->owner->plan;
     failure why;
-    session_take_trouble(run, intake_serve(run->in, &why), &why);
+    session_take_error(run, consumer_serve(run->consumer, &why), &why);
     flow_confirm(run);
     commits_advance(run);
     flow_collect(run, schema_news);
     flow_read(run);
 
     const overview seen = survey(run);
-    if (seen.all_at_end && seen.releasable && (plan->drain || run->now > run->judged_at + GUARD_QUIET_SECONDS)) {
-        guard_note_end(&run->owner->watch);
+    if (seen.all_at_end && seen.releasable && (plan->drain || run->now > run->judged_at + FAIL_FAST_QUIET_SECONDS)) {
+        fail_fast_note_end(&run->owner->sample);
     }
-    if (run->owner->watch.state == GUARD_TRIPPED && run->phase == PHASE_RUNNING) {
-        act_on_guard(run);
+    if (run->owner->sample.state == FAIL_FAST_TRIPPED && run->phase == PHASE_RUNNING) {
+        act_on_fail_fast(run);
     }
     flow_release(run);
     advance_phase(run, seen);
     metrics_set(plan->metrics, GAUGE_IN_FLIGHT, seen.records);
-    metrics_set(plan->metrics, GAUGE_READY, run->phase == PHASE_RUNNING && intake_membership(run->in)->joined);
+    metrics_set(plan->metrics, GAUGE_READY, run->phase == PHASE_RUNNING && consumer_membership(run->consumer)->joined);
 }
 
 static void loop(session *run) {
     const schema_registry *registry = run->owner->plan.registry;
     for (double next_tick = 0; run->phase != PHASE_OVER;) {
-        const bool schema_news = waker_wait(&run->owner->bell, registry ? registry_descriptor(registry) : -1,
+        const bool schema_news = waker_wait(&run->owner->waker, registry ? registry_descriptor(registry) : -1,
                                             fmax(0, run->wake_at - clock_seconds()));
         run->now = clock_seconds();
         const bool ticks = run->now >= next_tick;
@@ -208,31 +210,41 @@ static void loop(session *run) {
     metrics_rest(run->owner->plan.metrics);
 }
 
-static bool start_crew(stream *self, failure *error) {
+static bool start_pool(stream *self, failure *error) {
     const stream_plan *plan = &self->plan;
-    crew_options options = {plan->records, plan->engine, plan->registry, NO_SCHEMA_ID,
-                            plan->metrics, self->log,    &self->bell};
-    const bool avro = plan->records->output_format == OUTPUT_AVRO;
-    return schemas_prepare(plan->registry, &plan->target, self->settings->output_topic, avro ? entities_schema : NULL,
-                           &options.schema_id, error) &&
-           (self->team = crew_new(&options, error));
+    codec_options options = {.settings = plan->records,
+                             .engine = plan->engine,
+                             .log = self->log,
+                             .registry = plan->registry,
+                             .metrics = plan->metrics,
+                             .format = plan->records->output_format,
+                             .schema_id = NO_SCHEMA_ID,
+                             .output_limit = output_message_room};
+    const char *schema = options.format == OUTPUT_AVRO ? entities_schema : NULL;
+    if (!schemas_prepare(plan->registry, &plan->target, self->settings->output_topic, schema, &options.schema_id,
+                         error)) {
+        return false;
+    }
+    self->pool = codec_pool_new(&options, &self->waker, error);
+    return self->pool != NULL;
 }
 
 static bool connect_session(session *run, failure *error) {
     stream *self = run->owner;
     const stream_plan *plan = &self->plan;
-    const intake_options options = {&plan->target, self->book,           plan->engine, plan->metrics,
-                                    &self->bell,   self->prefetch_bytes, plan->drain,  plan->alone};
-    return (run->in = intake_new(&options, error)) &&
-           (run->out = outlet_new(&plan->target, plan->records, self->transactional_id, &self->bell, error)) &&
-           (!self->transactional_id || (run->agent = transactor_new(outlet_client(run->out), &self->bell, error))) &&
-           (self->team || start_crew(self, error));
+    const consumer_options options = {&plan->target, self->tracker,        plan->engine, plan->metrics,
+                                      &self->waker,  self->prefetch_bytes, plan->drain,  plan->alone};
+    return (run->consumer = consumer_new(&options, error)) &&
+           (run->producer = producer_new(&plan->target, plan->records, self->transactional_id, &self->waker, error)) &&
+           (!self->transactional_id ||
+            (run->transactor = transactor_new(producer_client(run->producer), &self->waker, error))) &&
+           (self->pool || start_pool(self, error));
 }
 
 /* A session that ended without a fault may still have fallen short of what was asked of it. */
 static void judge(session *run) {
     failure why;
-    if (is_stopping(run) && (run->ending == ENDS_IN_RESTART || run->doomed || !commits_are_complete(run))) {
+    if (is_stopping(run) && (run->ending == ENDS_IN_RESTART || run->must_abort || !commits_are_complete(run))) {
         fail(&why, "stopped before the last results were committed. Their records will be read again");
         session_end(run, ENDS_IN_FAILURE, PHASE_OVER, &why);
     } else if (is_stopping(run) && run->owner->plan.drain && !run->drained) {
@@ -242,27 +254,27 @@ static void judge(session *run) {
         run->ending = ENDS_WELL;
     }
     if (run->ending == ENDS_WELL) {
-        supervisor_expect(run->owner->plan.boss, STATUS_DONE);
+        supervisor_expect(run->owner->plan.supervisor, STATUS_DONE);
     }
 }
 
 static session_ending run_session(stream *self, failure *error) {
-    supervisor *boss = self->plan.boss;
+    stop_supervisor *supervisor = self->plan.supervisor;
     session run = {.owner = self};
-    if (connect_session(&run, &run.error) && intake_join(run.in, &run.error)) {
-        supervisor_watch(boss, &self->bell);
-        supervisor_expect(boss, STATUS_FAILED);
+    if (connect_session(&run, &run.error) && consumer_join(run.consumer, &run.error)) {
+        supervisor_set_waker(supervisor, &self->waker);
+        supervisor_expect(supervisor, STATUS_FAILED);
         loop(&run);
         judge(&run);
     } else {
         run.ending = ENDS_IN_FAILURE;
         log_error(self->log, "%s", run.error.message);
-        supervisor_expect(boss, run.error.status);
-        supervisor_limit(boss, true);
+        supervisor_expect(supervisor, run.error.status);
+        supervisor_limit(supervisor, true);
     }
-    transactor_free(run.agent);
-    outlet_free(run.out);
-    intake_free(run.in);
+    transactor_free(run.transactor);
+    producer_free(run.producer);
+    consumer_free(run.consumer);
     self->refused_limit = run.refused_limit;
     *error = run.error;
     return run.ending;
@@ -273,13 +285,13 @@ static bool rest_before_restart(stream *self, const failure *why) {
     stream_plan *plan = &self->plan;
     log_warning(self->log, "%s. Starting again from the committed offsets", why->message);
     metrics_add(plan->metrics, COUNT_RESTARTS, 1);
-    supervisor_expect(plan->boss, plan->drain ? STATUS_FAILED : STATUS_DONE);
-    supervisor_watch(plan->boss, NULL);
-    if (supervisor_stop_time(plan->boss) > 0) {
+    supervisor_expect(plan->supervisor, plan->drain ? STATUS_FAILED : STATUS_DONE);
+    supervisor_set_waker(plan->supervisor, NULL);
+    if (supervisor_stop_time(plan->supervisor) > 0) {
         return false;
     }
-    supervisor_limit(plan->boss, false);
-    plan->target.patience = INFINITY;
+    supervisor_limit(plan->supervisor, false);
+    plan->target.retry_seconds = INFINITY;
     nanosleep(&(struct timespec){.tv_sec = (time_t)RESTART_SECONDS}, NULL);
     return true;
 }
@@ -300,21 +312,15 @@ static void size_budgets(stream *self) {
 
 bool stream_check_settings(const stream_settings *settings, const record_settings *records, schema_registry *registry,
                            failure *error) {
-    record_reader *decoder = record_reader_new(records, registry_source(registry), error);
-    result_writer *encoder =
-        decoder ? result_writer_new(records, records->output_format, "", NO_SCHEMA_ID, error) : NULL;
-    const bool ok = encoder != NULL;
-    record_reader_free(decoder);
-    result_writer_free(encoder);
-    return ok && stream_refuse_loops(settings, error);
+    return codec_check_settings(records, registry, error) && stream_refuse_loops(settings, error);
 }
 
 bool stream_run(const stream_plan *plan, failure *error) {
     const stream_settings *settings = plan->target.settings;
-    stream self = {.plan = *plan, .settings = settings, .log = plan->target.log, .book = ledger_new()};
-    self.watch.state = settings->fail_fast ? GUARD_WATCHING : GUARD_PASSED;
+    stream self = {.plan = *plan, .settings = settings, .log = plan->target.log, .tracker = offset_tracker_new()};
+    self.sample.state = settings->fail_fast ? FAIL_FAST_WATCHING : FAIL_FAST_PASSED;
     size_budgets(&self);
-    bool ok = waker_open(&self.bell, error) && (self.book || fail_memory(error)) &&
+    bool ok = waker_open(&self.waker, error) && (self.tracker || fail_memory(error)) &&
               (settings->delivery == AT_LEAST_ONCE || (self.transactional_id = transactional_id_new(settings, false)) ||
                fail_memory(error));
     if (ok) {
@@ -324,10 +330,12 @@ bool stream_run(const stream_plan *plan, failure *error) {
         ok = ending == ENDS_WELL;
         error->message[0] = '\0';
     }
-    crew_free(self.team);
-    supervisor_watch(plan->boss, NULL);
+    task_list unfinished = TAILQ_HEAD_INITIALIZER(unfinished);
+    codec_pool_free(self.pool, &unfinished);
+    input_messages_free(&unfinished);
+    supervisor_set_waker(plan->supervisor, NULL);
     free(self.transactional_id);
-    ledger_free(self.book);
-    waker_close(&self.bell);
+    offset_tracker_free(self.tracker);
+    waker_close(&self.waker);
     return ok;
 }

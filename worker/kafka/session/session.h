@@ -14,9 +14,9 @@ typedef struct {
     ht_engine *engine;
     schema_registry *registry; /* May be NULL. */
     metrics *metrics;
-    supervisor *boss; /* May be NULL: then there is no way to stop it, and no deadline. */
-    bool drain;       /* End once the partitions are read to their ends and committed. */
-    bool alone;       /* Take every partition without joining the group. */
+    stop_supervisor *supervisor; /* May be NULL: then there is no way to stop it, and no deadline. */
+    bool drain;                  /* End once the partitions are read to their ends and committed. */
+    bool alone;                  /* Take every partition without joining the group. */
 } stream_plan;
 
 /* Refuses what can be refused before a model is loaded, which may take minutes. */

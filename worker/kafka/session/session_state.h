@@ -20,10 +20,10 @@ typedef struct {
     stream_plan plan;
     const stream_settings *settings;
     logger *log;
-    waker bell;
-    ledger *book;
-    crew *team;
-    guard watch;
+    thread_waker waker;
+    offset_tracker *tracker;
+    codec_pool *pool;
+    fail_fast sample;
     char *transactional_id; /* NULL: at least once. */
     size_t work_budget, memory_budget, prefetch_bytes;
     size_t refused_limit; /* The last session's. */
@@ -50,8 +50,8 @@ typedef enum {
 
 typedef struct {
     stream *owner;
-    intake *in;
-    outlet *out;
+    kafka_consumer *consumer;
+    kafka_producer *producer;
     double now; /* When this round of the loop began. */
     double wake_at;
 
@@ -67,10 +67,10 @@ typedef struct {
     double released_at, reported_at;
     bool slow_output_said;
 
-    transactor *agent; /* NULL: at least once. */
+    kafka_transactor *transactor; /* NULL: at least once. */
     transaction_state transaction;
     double transaction_since; /* When it was opened; or, with none, when the next may be. */
-    bool doomed;              /* Not all that was released can be committed, so nothing more is. */
+    bool must_abort;          /* Not all that was released can be committed, so nothing more is. */
     bool aborting;            /* The last one was. */
 } session;
 
@@ -78,7 +78,7 @@ typedef struct {
 
 /* Ends the session, at the latest by going to `phase`. */
 void session_end(session *run, session_ending ending, session_phase phase, const failure *why);
-void session_take_trouble(session *run, trouble outcome, const failure *why);
+void session_take_error(session *run, error_class outcome, const failure *why);
 
 /* Makes the loop come round by then. */
 void session_wake_at(session *run, double time);

@@ -11,23 +11,23 @@
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
 
-typedef struct supervisor supervisor;
+typedef struct stop_supervisor stop_supervisor;
 
 /* Call it before any other thread is started. A signal sets a deadline `stop_seconds` away. */
-supervisor *supervisor_new(double stop_seconds, logger *log, failure *error);
-void supervisor_free(supervisor *boss);
+stop_supervisor *supervisor_new(double stop_seconds, logger *log, failure *error);
+void supervisor_free(stop_supervisor *supervisor);
 
-/* While there is a bell, a signal rings it. While there is none, as at first, nothing is in flight and a signal
+/* While there is a waker, a signal rings it. While there is none, as at first, nothing is in flight and a signal
  * ends the process at once. */
-void supervisor_watch(supervisor *boss, waker *bell);
+void supervisor_set_waker(stop_supervisor *supervisor, thread_waker *waker);
 
 /* The status with which the supervisor would end the process. */
-void supervisor_expect(supervisor *boss, exit_status status);
+void supervisor_expect(stop_supervisor *supervisor, exit_status status);
 
 /* When a stop was asked for, by clock_seconds; or 0. */
-double supervisor_stop_time(supervisor *boss);
+double supervisor_stop_time(stop_supervisor *supervisor);
 
 /* Sets a deadline besides a signal's, `stop_seconds` from now, or lifts it. */
-void supervisor_limit(supervisor *boss, bool limited);
+void supervisor_limit(stop_supervisor *supervisor, bool limited);
 
 #endif

@@ -1,0 +1,21 @@
+/* The model.* keys. */
+#ifndef WORKER_TAGGING_MODEL_SETTINGS_H
+#define WORKER_TAGGING_MODEL_SETTINGS_H
+
+#include <headtail.h>
+
+#include "worker/config/option.h"
+
+typedef struct {
+    char *name;
+    ht_decoder decoder;
+    char *device;
+    ht_precision precision;
+    int threads, batch_pieces;
+    double threshold;
+    char *module;
+} model_settings;
+
+extern const option_table model_options;
+
+#endif
