@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(headtail VERSION 0.1.0 DESCRIPTION "Nested named entities from Kafka streams" LANGUAGES C)
+project(headtail VERSION 0.2.0 DESCRIPTION "Nested named entities from Kafka streams" LANGUAGES C)
 
 option(HEADTAIL_WORKER "Build the program, not only the library" ON)
 option(HEADTAIL_CUDA "Build the CUDA module (needs the toolkit and cuDNN)" OFF)

@@ -34,7 +34,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: headtail:0.1.0
+          image: headtail:0.2.0
           envFrom:
             - configMapRef: {name: headtail}
             - secretRef: {name: headtail, optional: true} # HEADTAIL_KAFKA_PROPERTIES, with passwords.
