@@ -1,4 +1,4 @@
-add_library(ht_cpu STATIC arena.c backend.c decoders.c encoder.c isa.c lstm.c team.c weights.c)
+add_library(ht_cpu STATIC arena.c backend.c decoders.c encoder.c isa.c lstm.c thread_pool.c weights.c)
 target_link_libraries(ht_cpu PUBLIC m Threads::Threads)
 # A result is the same to the bit in any batch only if the compiler never chooses what to fuse.
 target_compile_options(ht_cpu PRIVATE -ffp-contract=off -fno-math-errno)

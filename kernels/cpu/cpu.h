@@ -7,7 +7,7 @@
 
 #include "kernels/cpu/arena.h"
 #include "kernels/cpu/isa.h"
-#include "kernels/cpu/team.h"
+#include "kernels/cpu/thread_pool.h"
 
 enum { CPU_LSTM_GROUP = 6 }; /* Sentences that go through an LSTM in step, sharing each read of its weights. */
 

@@ -1,5 +1,5 @@
 /* What the conformance suite cannot see: refusals, the longest sentences, and threads. */
-#include "kernels/cpu/team.h"
+#include "kernels/cpu/thread_pool.h"
 #include "tests/unit/test.h"
 
 #include <math.h>

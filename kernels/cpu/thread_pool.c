@@ -1,4 +1,4 @@
-#include "kernels/cpu/team.h"
+#include "kernels/cpu/thread_pool.h"
 
 #include "kernels/cpu/arena.h"
 
