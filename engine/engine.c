@@ -35,8 +35,14 @@ static bool start(ht_engine *engine, ht_model *model, const ht_engine_config *gi
                        model->info.name, model->info.base_id);
     }
     ht_device *device = &engine->device;
-    if (!ht_plan_init(&engine->plan, model, &config.options, error) || !ht_model_id(model, error) ||
-        !ht_device_open(device, &engine->plan, &config, error)) {
+    if (!ht_plan_init(&engine->plan, model, &config.options, error)) {
+        return false;
+    }
+    const char *id = ht_model_id(model, error);
+    if (!id) {
+        return false;
+    }
+    if (!ht_device_open(device, &engine->plan, &config, error)) {
         return false;
     }
     const ht_backend_info *backend = ht_network_describe(device->network);
@@ -46,7 +52,7 @@ static bool start(ht_engine *engine, ht_model *model, const ht_engine_config *gi
         scheduling.threads += device->cores < MOST_GPU_TEXT_THREADS ? device->cores : MOST_GPU_TEXT_THREADS;
     }
     engine->info = (ht_engine_info){
-        .model = model->id,
+        .model = id,
         .device = backend->name,
         .reason = device->reason,
         .gpu = device->gpu,

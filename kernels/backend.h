@@ -21,7 +21,7 @@ extern "C" {
 #endif
 
 typedef struct ht_backend ht_backend;
-typedef struct ht_slot ht_slot;
+typedef struct ht_slot ht_slot;     /* The buffers, and on a GPU the stream, for one batch at a time. */
 typedef struct ht_buffer ht_buffer; /* (pieces or words, columns) */
 typedef struct ht_matrix ht_matrix; /* (outputs, inputs) and a bias, laid out for products */
 typedef struct ht_table ht_table;   /* (rows, columns), laid out for looking rows up */
@@ -120,8 +120,8 @@ typedef struct {
 } ht_selection;
 
 /* For a head k and a tail i >= k of one sentence: gate_logit = heads[k], and for each type t
- *     logit = sum over j of (normed[i][j] × gains[k][j] × tail[t][j]) + shifts[k][t] + distance[min(i − k, distances −
- * 1)][t] */
+ *     logit = sum over j of (normed[i][j] × gains[k][j] × tail[t][j])
+ *             + shifts[k][t] + distance[min(i − k, distances − 1)][t] */
 typedef struct {
     const ht_buffer *heads;    /* (words, 1), logits */
     const ht_buffer *shifts;   /* (words, types), logits */
@@ -134,8 +134,8 @@ typedef struct {
 
 /* For words i <= j < i + longest of one sentence:
  *     gate_logit = queries[i] · keys[j] + head_scores[i] + width[j − i]
- *     logit      = log_softmax(classifier × GELU(heads[i] + tails[j] + mean(insides[i..j])) + classifier_bias)[1 +
- * type] and the pair is connected if gaps[i..j−1] are all 1. */
+ *     logit      = log_softmax(classifier × GELU(heads[i] + tails[j] + mean(insides[i..j])) + bias)[1 + type]
+ * and the pair is connected if gaps[i..j−1] are all 1. */
 typedef struct {
     const ht_buffer *queries, *keys;          /* (words, p) */
     const ht_buffer *head_scores;             /* (words, 1), logits */

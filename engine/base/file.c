@@ -41,7 +41,10 @@ static bool open_regular(ht_file *file, ht_error *error) {
         return fail_with_errno(file->path.text, error);
     }
     file->size = (uint64_t)status.st_size;
-    return S_ISREG(status.st_mode) || ht_fail(error, HT_ERROR_MODEL, "%s: it is not a regular file", file->path.text);
+    if (!S_ISREG(status.st_mode)) {
+        return ht_fail(error, HT_ERROR_MODEL, "%s: it is not a regular file", file->path.text);
+    }
+    return true;
 }
 
 ht_file *ht_file_open(const char *path, ht_error *error) {
@@ -85,7 +88,11 @@ static char *read_whole(const ht_file *file, ht_error *error) {
         return NULL;
     }
     char *text = calloc(file->size + 1, 1);
-    if (!(text ? ht_file_read(file, 0, text, file->size, error) : ht_fail_memory(error))) {
+    if (!text) {
+        ht_set_no_memory(error);
+        return NULL;
+    }
+    if (!ht_file_read(file, 0, text, file->size, error)) {
         free(text);
         return NULL;
     }
@@ -94,8 +101,14 @@ static char *read_whole(const ht_file *file, ht_error *error) {
 
 char *ht_file_read_text(const char *path, size_t *length, ht_error *error) {
     ht_file *file = ht_file_open(path, error);
-    char *text = file ? read_whole(file, error) : NULL;
-    *length = text ? file->size : 0;
+    *length = 0;
+    if (!file) {
+        return NULL;
+    }
+    char *text = read_whole(file, error);
+    if (text) {
+        *length = file->size;
+    }
     ht_file_close(file);
     if (*length >= BOM_BYTES && memcmp(text, "\xef\xbb\xbf", BOM_BYTES) == 0) {
         *length -= BOM_BYTES;

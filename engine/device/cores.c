@@ -34,7 +34,7 @@ static int quota_of(const char *folder) {
     if (quota[0] <= 0 || quota[1] <= 0 || quota[0] / quota[1] >= INT_MAX) {
         return INT_MAX;
     }
-    /* To the nearest: a thread for half a core or more earns its throttling. */
+    /* Rounded to the nearest: half a core is worth another thread, even though it is throttled. */
     int cores = (int)((quota[0] + quota[1] / 2) / quota[1]);
     return cores > 1 ? cores : 1;
 }
@@ -73,8 +73,13 @@ int ht_cgroup_cores(const char *membership, const char *mount) {
 
 int ht_usable_cores(void) {
     cpu_set_t allowed;
-    long cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    int cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        cores = CPU_COUNT(&allowed);
+    }
+    if (cores < 1) {
+        return 1;
+    }
     int quota = ht_cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup");
-    return cores < 1 ? 1 : cores < quota ? (int)cores : quota;
+    return cores < quota ? cores : quota;
 }

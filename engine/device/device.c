@@ -27,9 +27,9 @@ static bool open_cpu(ht_device *device, const ht_plan *plan, const ht_ops *ops, 
     const char *isa = getenv("HT_CPU_ISA");
     options.isa = isa && *isa ? isa : NULL;
     options.min_candidates = ht_plan_most_candidates(plan, (size_t)plan->model->info.max_pieces, CPU_CANDIDATES);
-    device->network = ops ? ht_network_new(plan, ops, options, error) : NULL;
+    device->network = ht_network_new(plan, ops, options, error);
     /* A CPU is never absent: all that it refuses is a precision or an instruction set. */
-    if (ops && !device->network && error->status == HT_ERROR_DEVICE) {
+    if (!device->network && error->status == HT_ERROR_DEVICE) {
         error->status = HT_ERROR_USAGE;
     }
     return device->network != NULL;
@@ -50,13 +50,25 @@ static ht_network *load_to_fit(const ht_plan *plan, const ht_ops *ops, ht_backen
 static bool open_gpu(ht_device *device, const ht_plan *plan, const char *module, ht_backend_options options,
                      bool optional, ht_error *error) {
     ht_path path;
-    if (!module && (!ht_find_cuda_module(&path, error) || (optional && !ht_check_cuda_driver(error)))) {
+    if (!module) {
+        if (!ht_find_cuda_module(&path, error)) {
+            return false;
+        }
+        if (optional && !ht_check_cuda_driver(error)) {
+            return false;
+        }
+        module = path.text;
+    }
+    const ht_ops *ops = ht_load_module(module, error);
+    if (!ops) {
         return false;
     }
-    const ht_ops *ops = ht_load_module(module ? module : path.text, error);
-    options.min_candidates = ht_plan_most_candidates(plan, HT_AGREEMENT_WORDS, INT_MAX);
-    ht_network *network = ops ? load_to_fit(plan, ops, options, error) : NULL;
-    if (!network || !ht_check_agreement(plan, network, options.threads, error)) {
+    options.min_candidates = ht_plan_most_candidates(plan, HT_SELF_CHECK_WORDS, INT_MAX);
+    ht_network *network = load_to_fit(plan, ops, options, error);
+    if (!network) {
+        return false;
+    }
+    if (!ht_self_check(plan, network, options.threads, error)) {
         ht_network_free(network);
         return false;
     }
@@ -69,10 +81,13 @@ static bool parse_gpu(const char *name, int *index) {
     if (strcmp(name, "cuda") == 0) {
         return true;
     }
+    if (strncmp(name, "cuda:", 5) != 0 || name[5] < '0' || name[5] > '9') {
+        return false;
+    }
     char *end = NULL;
-    long number = strncmp(name, "cuda:", 5) == 0 && name[5] >= '0' && name[5] <= '9' ? strtol(name + 5, &end, 10) : -1;
+    long number = strtol(name + 5, &end, 10);
     *index = (int)number;
-    return end && !*end && number < MAX_GPUS;
+    return *end == '\0' && number < MAX_GPUS;
 }
 
 static bool open_named(ht_device *device, const ht_plan *plan, const ht_engine_options *asked,
@@ -81,7 +96,14 @@ static bool open_named(ht_device *device, const ht_plan *plan, const ht_engine_o
     const char *module = asked->module && *asked->module ? asked->module : NULL;
     snprintf(device->reason, sizeof device->reason, "it was asked for");
     if (strcmp(name, "cpu") == 0) {
-        return open_cpu(device, plan, module ? ht_load_module(module, error) : ht_cpu_ops(), options, error);
+        const ht_ops *ops = ht_cpu_ops();
+        if (module) {
+            ops = ht_load_module(module, error);
+        }
+        if (!ops) {
+            return false;
+        }
+        return open_cpu(device, plan, ops, options, error);
     }
     if (strcmp(name, "reference") == 0) {
         return open_cpu(device, plan, ht_reference_ops(), options, error);
@@ -97,7 +119,10 @@ static bool open_named(ht_device *device, const ht_plan *plan, const ht_engine_o
         return true;
     }
     snprintf(device->reason, sizeof device->reason, "%s", error->message);
-    return error->status != HT_ERROR_MODEL && open_cpu(device, plan, ht_cpu_ops(), options, error);
+    if (error->status == HT_ERROR_MODEL) {
+        return false;
+    }
+    return open_cpu(device, plan, ht_cpu_ops(), options, error);
 }
 
 bool ht_device_open(ht_device *device, const ht_plan *plan, const ht_engine_config *config, ht_error *error) {
@@ -128,14 +153,21 @@ bool ht_device_open(ht_device *device, const ht_plan *plan, const ht_engine_conf
     return true;
 }
 
+static const char *describe_cuda(void) {
+    ht_path path;
+    if (!ht_find_cuda_module(&path, NULL)) {
+        return "not installed";
+    }
+    if (!ht_check_cuda_driver(NULL)) {
+        return "installed, but there is no driver";
+    }
+    return "installed";
+}
+
 void ht_describe_backends(char *text, size_t capacity) {
     char sets[128] = "";
     for (size_t i = 0, length = 0; ht_cpu_isa((int)i) && length < sizeof sets; i++) {
         length += snprintf(sets + length, sizeof sets - length, "%s%s", i ? ", " : "", ht_cpu_isa((int)i));
     }
-    ht_path path;
-    const char *cuda = !ht_find_cuda_module(&path, NULL) ? "not installed"
-                       : ht_check_cuda_driver(NULL)      ? "installed"
-                                                         : "installed, but there is no driver";
-    snprintf(text, capacity, "cpu (%s); cuda (%s)", sets, cuda);
+    snprintf(text, capacity, "cpu (%s); cuda (%s)", sets, describe_cuda());
 }

@@ -29,9 +29,11 @@ static bool find_beside(const char *file, ht_path *path) {
 bool ht_find_cuda_module(ht_path *path, ht_error *error) {
     Dl_info library;
     bool shared = dladdr(PLACES, &library) && strstr(library.dli_fname, "libheadtail.so");
-    return find_beside(shared ? library.dli_fname : "/proc/self/exe", path) ||
-           ht_fail(error, HT_ERROR_DEVICE,
-                   "the CUDA module, " CUDA_MODULE ", is not installed (build it with -DHEADTAIL_CUDA=ON)");
+    if (!find_beside(shared ? library.dli_fname : "/proc/self/exe", path)) {
+        return ht_fail(error, HT_ERROR_DEVICE,
+                       "the CUDA module, " CUDA_MODULE ", is not installed (build it with -DHEADTAIL_CUDA=ON)");
+    }
+    return true;
 }
 
 bool ht_check_cuda_driver(ht_error *error) {

@@ -77,8 +77,10 @@ static bool compare(const char *device, const ht_candidates *found, const ht_can
         other_gaps += a->connected != b->connected;
     }
     /* A near tie may turn a gap or two. */
-    return other_gaps <= found->count / 10 ||
-           ht_fail(error, HT_ERROR_DEVICE, "%s disagrees with the CPU about the gaps between words", device);
+    if (other_gaps > found->count / 10) {
+        return ht_fail(error, HT_ERROR_DEVICE, "%s disagrees with the CPU about the gaps between words", device);
+    }
+    return true;
 }
 
 static bool score_on_cpu(const ht_plan *plan, int threads, const ht_batch *batch, ht_candidates *out, ht_error *error) {
@@ -86,15 +88,34 @@ static bool score_on_cpu(const ht_plan *plan, int threads, const ht_batch *batch
         .numbers = HT_NUMBERS_FP32,
         .threads = threads > 2 ? 2 : threads,
         .batch_pieces = batch->pieces,
-        .min_candidates = ht_plan_most_candidates(plan, HT_AGREEMENT_WORDS, INT_MAX),
+        .min_candidates = ht_plan_most_candidates(plan, HT_SELF_CHECK_WORDS, INT_MAX),
     };
     ht_network *cpu = ht_network_new(plan, ht_cpu_ops(), options, error);
-    bool scored = cpu && score_samples(cpu, 0, batch, out, error);
+    if (!cpu) {
+        return false;
+    }
+    bool scored = score_samples(cpu, 0, batch, out, error);
     ht_network_free(cpu);
     return scored;
 }
 
-bool ht_check_agreement(const ht_plan *plan, ht_network *network, int threads, ht_error *error) {
+static bool check_slot(ht_network *network, int slot, const ht_batch *batch, const ht_candidates *expected,
+                       ht_error *error) {
+    ht_candidates found = {0};
+    bool agrees = score_samples(network, slot, batch, &found, error);
+    if (agrees) {
+        agrees = compare(ht_network_describe(network)->name, &found, expected, error);
+    }
+    free(found.items);
+    if (!agrees) {
+        return false;
+    }
+    /* Records run with the gates closed, which is another program, so that one is warmed too. */
+    ht_outcome outcome;
+    return ht_network_run(network, slot, batch, false, &outcome, error);
+}
+
+bool ht_self_check(const ht_plan *plan, ht_network *network, int threads, ht_error *error) {
     const ht_backend_info *info = ht_network_describe(network);
     ht_batcher *batcher = ht_batcher_new(info->batch_pieces, ht_tokenizer_vocabulary(plan->model->tokenizer));
     if (!batcher || !pack_samples(plan->model, batcher)) {
@@ -103,16 +124,11 @@ bool ht_check_agreement(const ht_plan *plan, ht_network *network, int threads, h
     }
     batcher->batch.alone = true;
     ht_candidates expected = {0};
-    ht_candidates found = {0};
     bool agrees = score_on_cpu(plan, threads, &batcher->batch, &expected, error);
     for (int slot = 0; agrees && slot < info->slots; slot++) {
-        ht_outcome warm_up;
-        agrees = score_samples(network, slot, &batcher->batch, &found, error) &&
-                 compare(info->name, &found, &expected, error) &&
-                 ht_network_run(network, slot, &batcher->batch, false, &warm_up, error);
+        agrees = check_slot(network, slot, &batcher->batch, &expected, error);
     }
     free(expected.items);
-    free(found.items);
     ht_batcher_free(batcher);
     return agrees;
 }

@@ -5,8 +5,8 @@
 #include "engine/network/network.h"
 
 /* The network's candidate lists must hold every span of a sentence of this many words. */
-enum { HT_AGREEMENT_WORDS = 128 };
+enum { HT_SELF_CHECK_WORDS = 128 };
 
-bool ht_check_agreement(const ht_plan *plan, ht_network *network, int threads, ht_error *error);
+bool ht_self_check(const ht_plan *plan, ht_network *network, int threads, ht_error *error);
 
 #endif

@@ -13,8 +13,13 @@ static int compare(uintptr_t a, uintptr_t b) {
 
 static int by_type_then(const ht_span *a, const ht_span *b, int by_edge) {
     int order = compare((uintptr_t)a->type, (uintptr_t)b->type);
-    order = order ? order : by_edge;
-    return order ? order : compare(a->bytes.end - a->bytes.start, b->bytes.end - b->bytes.start);
+    if (order != 0) {
+        return order;
+    }
+    if (by_edge != 0) {
+        return by_edge;
+    }
+    return compare(a->bytes.end - a->bytes.start, b->bytes.end - b->bytes.start);
 }
 
 static int by_start(const void *first, const void *second) {
@@ -29,7 +34,7 @@ static int by_end(const void *first, const void *second) {
     return by_type_then(a, b, compare(a->bytes.end, b->bytes.end));
 }
 
-bool ht_drop_bridges(ht_spans *spans, size_t first) {
+bool ht_drop_joined_spans(ht_spans *spans, size_t first) {
     size_t count = spans->count - first;
     if (count < 3) {
         return true;
@@ -41,8 +46,9 @@ bool ht_drop_bridges(ht_spans *spans, size_t first) {
     ht_span *own = spans->items + first;
     qsort(own, count, sizeof *own, by_start);
     for (size_t i = 0, shortest = 0; i < count; i++) {
-        bool same = own[i].type == own[shortest].type && own[i].bytes.start == own[shortest].bytes.start;
-        shortest = same ? shortest : i;
+        if (own[i].type != own[shortest].type || own[i].bytes.start != own[shortest].bytes.start) {
+            shortest = i;
+        }
         marked[i] = (marked_span){own[i], own[shortest].bytes.end};
     }
     qsort(marked, count, sizeof *marked, by_end);
@@ -50,8 +56,10 @@ bool ht_drop_bridges(ht_spans *spans, size_t first) {
     const ht_span *shortest = &marked[0].span;
     for (size_t i = 0; i < count; i++) {
         const ht_span *span = &marked[i].span;
-        shortest = span->type == shortest->type && span->bytes.end == shortest->bytes.end ? shortest : span;
-        if (!span->must_not_bridge || shortest->bytes.start <= marked[i].first_end + 1) {
+        if (span->type != shortest->type || span->bytes.end != shortest->bytes.end) {
+            shortest = span;
+        }
+        if (!span->drop_if_joined || shortest->bytes.start <= marked[i].first_end + 1) {
             spans->items[spans->count++] = *span;
         }
     }

@@ -5,8 +5,8 @@
 
 #include "engine/entities/nesting.h"
 
-/* Among the spans from `first` on, drops each that `must_not_bridge` yet starts with one span of its own type and ends
- * with another, with more than a space between those two. The order changes. False: out of memory. */
-bool ht_drop_bridges(ht_spans *spans, size_t first);
+/* Among the spans from `first` on, drops each that has `drop_if_joined` and starts with one span of its own type and
+ * ends with another, with more than a space between those two. The order changes. False: out of memory. */
+bool ht_drop_joined_spans(ht_spans *spans, size_t first);
 
 #endif

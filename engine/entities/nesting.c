@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int by_place(const void *first, const void *second) {
+static int by_position(const void *first, const void *second) {
     const ht_span *a = first;
     const ht_span *b = second;
     if (a->bytes.start != b->bytes.start) {
@@ -21,14 +21,17 @@ static int by_place(const void *first, const void *second) {
 static int by_score(const void *first, const void *second) {
     const ht_span *a = *(const ht_span *const *)first;
     const ht_span *b = *(const ht_span *const *)second;
-    return a->score != b->score ? (a->score > b->score ? -1 : 1) : (a > b) - (a < b);
+    if (a->score != b->score) {
+        return a->score > b->score ? -1 : 1;
+    }
+    return (a > b) - (a < b);
 }
 
 static bool same_bytes(const ht_span *a, const ht_span *b) {
     return a->bytes.start == b->bytes.start && a->bytes.end == b->bytes.end;
 }
 
-/* `later` comes after `span` by place, and starts before it ends. */
+/* `later` comes after `span` by position, and starts before it ends. */
 static bool conflicts(const ht_span *span, const ht_span *later) {
     return later->bytes.end > span->bytes.end || (same_bytes(span, later) && strcmp(later->type, span->type) == 0);
 }
@@ -36,15 +39,15 @@ static bool conflicts(const ht_span *span, const ht_span *later) {
 /* Looking ahead is enough: a kept span drops its later rivals, and an earlier rival finds it on its own turn. */
 static void decide(ht_span *span, const ht_span *end) {
     for (const ht_span *later = span + 1; later < end && later->bytes.start < span->bytes.end; later++) {
-        if (later->fate == HT_SPAN_KEPT && conflicts(span, later)) {
-            span->fate = HT_SPAN_DROPPED;
+        if (later->state == HT_SPAN_KEPT && conflicts(span, later)) {
+            span->state = HT_SPAN_DROPPED;
             return;
         }
     }
-    span->fate = HT_SPAN_KEPT;
+    span->state = HT_SPAN_KEPT;
     for (ht_span *later = span + 1; later < end && later->bytes.start < span->bytes.end; later++) {
         if (conflicts(span, later)) {
-            later->fate = HT_SPAN_DROPPED;
+            later->state = HT_SPAN_DROPPED;
         }
     }
 }
@@ -56,18 +59,18 @@ static bool drop_conflicts(ht_spans *spans) {
     }
     for (size_t i = 0; i < spans->count; i++) {
         order[i] = &spans->items[i];
-        order[i]->fate = HT_SPAN_UNDECIDED;
+        order[i]->state = HT_SPAN_UNDECIDED;
     }
     qsort(order, spans->count, sizeof *order, by_score);
     for (size_t i = 0; i < spans->count; i++) {
-        if (order[i]->fate == HT_SPAN_UNDECIDED) {
+        if (order[i]->state == HT_SPAN_UNDECIDED) {
             decide(order[i], spans->items + spans->count);
         }
     }
     free(order);
     size_t kept = 0;
     for (size_t i = 0; i < spans->count; i++) {
-        if (spans->items[i].fate == HT_SPAN_KEPT) {
+        if (spans->items[i].state == HT_SPAN_KEPT) {
             spans->items[kept++] = spans->items[i];
         }
     }
@@ -75,7 +78,7 @@ static bool drop_conflicts(ht_spans *spans) {
     return true;
 }
 
-/* Returns whether it was plain that no spans conflict. */
+/* Returns false if some spans may conflict, in which case the parents are not final. */
 static bool link_parents(ht_span *spans, size_t count) {
     bool clean = true;
     int32_t open = -1; /* The first span with the bytes of the one before. Its ancestors are the others still open. */
@@ -101,7 +104,7 @@ bool ht_nest(ht_spans *spans) {
     if (spans->count == 0) {
         return true;
     }
-    qsort(spans->items, spans->count, sizeof *spans->items, by_place);
+    qsort(spans->items, spans->count, sizeof *spans->items, by_position);
     if (link_parents(spans->items, spans->count)) {
         return true;
     }

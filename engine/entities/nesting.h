@@ -11,11 +11,11 @@ typedef struct {
     ht_string seen;   /* The text that the model read. */
     float score;
     uint32_t field, sentence;
-    bool must_not_bridge;
+    bool drop_if_joined;
 
     int32_t parent;
     uint32_t depth;
-    enum { HT_SPAN_UNDECIDED, HT_SPAN_KEPT, HT_SPAN_DROPPED } fate;
+    enum { HT_SPAN_UNDECIDED, HT_SPAN_KEPT, HT_SPAN_DROPPED } state;
 } ht_span;
 
 typedef HT_ARRAY(ht_span) ht_spans;

@@ -6,9 +6,9 @@
 #include "engine/schedule/document.h"
 
 /* `spans` are nested, and `entities` has room for them all. Names are left to the caller. */
-void ht_place_entities(const ht_document *document, const ht_spans *spans, ht_entity *entities);
+void ht_set_entity_positions(const ht_document *document, const ht_spans *spans, ht_entity *entities);
 
 /* Converts the document's own list, once. */
-void ht_place_sentences(ht_document *document);
+void ht_set_sentence_positions(ht_document *document);
 
 #endif

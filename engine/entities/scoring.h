@@ -1,4 +1,5 @@
-/* From the candidates that a device found in one window to scored spans. docs/model-format.md has the rules. */
+/* What the device found in one window, and the rules that all decoders share: a candidate's score, and which scored
+ * words become a span. docs/model-format.md has the rules. */
 #ifndef HT_ENGINE_ENTITIES_SCORING_H
 #define HT_ENGINE_ENTITIES_SCORING_H
 
@@ -7,19 +8,32 @@
 #include "engine/schedule/batcher.h"
 #include "engine/schedule/document.h"
 
-typedef HT_ARRAY(ht_trace) ht_traces;
-
+/* Words are numbered as in the batch. */
 typedef struct {
     const ht_document *document;
     const ht_batch_entry *entry;
-    int32_t first_word;             /* In the batch. */
-    const ht_range *word_bytes;     /* The batch's. */
+    int32_t first_word;             /* The window's. */
+    const ht_range *word_bytes;     /* By word, in the field's readable text. */
     const ht_candidate *candidates; /* The window's, by head, tail, type and decoder. */
     size_t count;
-} ht_found;
+} ht_window_output;
 
-/* These append what starts in the words that the window owns. False: out of memory. */
-bool ht_score_spans(const ht_plan *plan, const ht_found *found, ht_spans *spans);
-bool ht_trace_spans(const ht_plan *plan, const ht_found *found, ht_traces *traces);
+typedef struct {
+    int32_t head, tail;
+    const char *type;
+    float score;
+    bool drop_if_joined;
+} ht_word_span;
+
+float ht_candidate_score(const ht_decoder_config *config, const ht_candidate *candidate);
+
+uint32_t ht_word_in_sentence(const ht_window_output *output, int32_t word);
+bool ht_window_owns(const ht_window_output *output, int32_t head);
+ht_range ht_readable_bytes(const ht_window_output *output, int32_t head, int32_t tail);
+
+/* Appends the words as a span, if the window owns the first one and they pass the threshold and the plan's filters.
+ * False: out of memory. */
+bool ht_add_span(const ht_plan *plan, const ht_window_output *output, ht_word_span words, float threshold,
+                 ht_spans *spans);
 
 #endif

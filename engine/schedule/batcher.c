@@ -68,9 +68,9 @@ bool ht_batcher_add(ht_batcher *batcher, const ht_words *sentence, ht_batch_entr
     return true;
 }
 
-static void copy_less(int32_t *out, const int32_t *in, int count, int32_t less) {
+static void copy_shifted(int32_t *out, const int32_t *in, int count, int32_t origin) {
     for (int i = 0; i < count; i++) {
-        out[i] = in[i] - less;
+        out[i] = in[i] - origin;
     }
 }
 
@@ -81,9 +81,9 @@ void ht_batcher_slice(ht_batcher *part, const ht_batcher *whole, int first, int 
     batch->sentences = end - first;
     batch->pieces = whole->sentence_pieces[end] - piece;
     batch->words = whole->sentence_words[end] - word;
-    copy_less(part->piece_ids, whole->piece_ids + piece, batch->pieces, 0);
-    copy_less(part->sentence_pieces, whole->sentence_pieces + first, batch->sentences + 1, piece);
-    copy_less(part->sentence_words, whole->sentence_words + first, batch->sentences + 1, word);
-    copy_less(part->word_first_piece, whole->word_first_piece + word, batch->words, piece);
-    copy_less(part->word_piece_count, whole->word_piece_count + word, batch->words, 0);
+    copy_shifted(part->piece_ids, whole->piece_ids + piece, batch->pieces, 0);
+    copy_shifted(part->sentence_pieces, whole->sentence_pieces + first, batch->sentences + 1, piece);
+    copy_shifted(part->sentence_words, whole->sentence_words + first, batch->sentences + 1, word);
+    copy_shifted(part->word_first_piece, whole->word_first_piece + word, batch->words, piece);
+    copy_shifted(part->word_piece_count, whole->word_piece_count + word, batch->words, 0);
 }

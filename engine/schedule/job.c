@@ -1,6 +1,8 @@
 #include "engine/schedule/job.h"
 
 #include "engine/base/error.h"
+#include "engine/entities/flat_spans.h"
+#include "engine/entities/head_tail_spans.h"
 
 #include <stdlib.h>
 
@@ -43,11 +45,15 @@ void ht_job_fail(ht_job *job, const ht_error *error) {
 }
 
 static bool find_words(ht_job *job, const ht_model *model) {
-    ht_error error;
-    if (!job->failed && !ht_document_advance(&job->document, model->tokenizer, &error)) {
-        ht_job_fail(job, &error);
+    if (job->failed) {
+        return false;
     }
-    return !job->failed && ht_document_has_words(&job->document);
+    ht_error error;
+    if (!ht_document_advance(&job->document, model->tokenizer, &error)) {
+        ht_job_fail(job, &error);
+        return false;
+    }
+    return ht_document_has_words(&job->document);
 }
 
 ht_job_state ht_job_feed(ht_job *job, const ht_model *model, ht_batcher *batcher) {
@@ -82,22 +88,50 @@ static bool keep_spans(ht_job *job, const ht_spans *spans, ht_error *error) {
             job->result_bytes += span->bytes.end - span->bytes.start + span->seen.length + record->entity_bytes;
         }
     }
-    return record->max_result_bytes == 0 || job->result_bytes <= record->max_result_bytes ||
-           ht_fail(error, HT_ERROR_TOO_LARGE, "the result would be larger than the limit of %zu bytes",
-                   record->max_result_bytes);
+    if (record->max_result_bytes > 0 && job->result_bytes > record->max_result_bytes) {
+        return ht_fail(error, HT_ERROR_TOO_LARGE, "the result would be larger than the limit of %zu bytes",
+                       record->max_result_bytes);
+    }
+    return true;
 }
 
-void ht_job_collect(ht_job *job, const ht_plan *plan, const ht_found *found, ht_spans *scratch) {
+/* With the job's lock. */
+static bool keep_traces(ht_job *job, const ht_plan *plan, const ht_window_output *output, ht_error *error) {
+    if (job->document.record.trace && !ht_add_traces(plan, output, &job->traces)) {
+        return ht_fail_memory(error);
+    }
+    return true;
+}
+
+static bool find_spans(const ht_plan *plan, const ht_window_output *output, ht_spans *spans, ht_error *error) {
+    spans->count = 0;
+    bool added = false;
+    if (plan->decoder == HT_DECODER_BIO) {
+        added = ht_add_flat_spans(plan, output, spans);
+    } else {
+        added = ht_add_head_tail_spans(plan, output, spans);
+    }
+    /* They are nested now as well as at the end, so that spans that will be dropped do not count towards the limit. */
+    if (!added || !ht_nest(spans)) {
+        return ht_fail_memory(error);
+    }
+    return true;
+}
+
+void ht_job_collect(ht_job *job, const ht_plan *plan, const ht_window_output *output, ht_spans *scratch) {
     if (job->failed) {
         return;
     }
-    /* Nested now as well as at the end, so that spans that will be dropped do not count towards the limit. */
-    scratch->count = 0;
-    bool scored = ht_score_spans(plan, found, scratch) && ht_nest(scratch);
     ht_error error;
+    if (!find_spans(plan, output, scratch, &error)) {
+        ht_job_fail(job, &error);
+        return;
+    }
     pthread_mutex_lock(&job->lock);
-    scored = scored && (!job->document.record.trace || ht_trace_spans(plan, found, &job->traces));
-    bool kept = scored ? keep_spans(job, scratch, &error) : ht_fail_memory(&error);
+    bool kept = keep_traces(job, plan, output, &error);
+    if (kept) {
+        kept = keep_spans(job, scratch, &error);
+    }
     pthread_mutex_unlock(&job->lock);
     if (!kept) {
         ht_job_fail(job, &error);

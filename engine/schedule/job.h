@@ -3,7 +3,7 @@
 #ifndef HT_ENGINE_SCHEDULE_JOB_H
 #define HT_ENGINE_SCHEDULE_JOB_H
 
-#include "engine/entities/scoring.h"
+#include "engine/entities/traces.h"
 #include "engine/schedule/lanes.h"
 
 #include <pthread.h>
@@ -35,7 +35,7 @@ ht_job *ht_job_new(const ht_record *record, const ht_record_options *options, ui
 ht_job_state ht_job_feed(ht_job *job, const ht_model *model, ht_batcher *batcher);
 
 /* Takes in what was found in one of its windows. `scratch` is the calling thread's. */
-void ht_job_collect(ht_job *job, const ht_plan *plan, const ht_found *found, ht_spans *scratch);
+void ht_job_collect(ht_job *job, const ht_plan *plan, const ht_window_output *output, ht_spans *scratch);
 
 /* The first error is the one that the result gets. */
 void ht_job_fail(ht_job *job, const ht_error *error);

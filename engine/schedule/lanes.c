@@ -58,8 +58,14 @@ static void queue_for_turn(ht_lanes *lanes, ht_lane *lane) {
 }
 
 bool ht_lanes_join(ht_lanes *lanes, const uint64_t *id, ht_member *member) {
-    ht_lane *lane = id ? find(lanes, *id) : NULL;
-    member->lane = lane = lane ? lane : add_lane(lanes, id);
+    ht_lane *lane = NULL;
+    if (id) {
+        lane = find(lanes, *id);
+    }
+    if (!lane) {
+        lane = add_lane(lanes, id);
+    }
+    member->lane = lane;
     if (!lane) {
         return false;
     }

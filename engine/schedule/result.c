@@ -4,7 +4,6 @@
 #include "engine/entities/positions.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Nests the spans and replaces the result's entities, whose names lie in the same allocation. False: out of memory. */
 static bool set_entities(ht_job *job, ht_spans *spans) {
@@ -22,7 +21,7 @@ static bool set_entities(ht_job *job, ht_spans *spans) {
     if (!entities) {
         return false;
     }
-    ht_place_entities(&job->document, spans, entities);
+    ht_set_entity_positions(&job->document, spans, entities);
     char *names = (char *)(entities + spans->count);
     for (size_t i = 0; i < spans->count; i++) {
         entities[i].name = (ht_string){names, ht_utf8_squeeze(spans->items[i].seen, names)};
@@ -32,22 +31,6 @@ static bool set_entities(ht_job *job, ht_spans *spans) {
     job->result.entities = entities;
     job->result.entity_count = spans->count;
     return true;
-}
-
-static int compare_traces(const void *first, const void *second) {
-    const ht_trace *a = first;
-    const ht_trace *b = second;
-    if (a->sentence != b->sentence) {
-        return a->sentence < b->sentence ? -1 : 1;
-    }
-    if (a->head != b->head) {
-        return a->head < b->head ? -1 : 1;
-    }
-    if (a->tail != b->tail) {
-        return a->tail < b->tail ? -1 : 1;
-    }
-    int by_decoder = strcmp(a->decoder, b->decoder);
-    return by_decoder != 0 ? by_decoder : strcmp(a->type, b->type);
 }
 
 void ht_result_finish(ht_job *job) {
@@ -62,14 +45,12 @@ void ht_result_finish(ht_job *job) {
     free(job->spans.items);
     job->spans = (ht_spans){0};
 
-    ht_place_sentences(&job->document);
+    ht_set_sentence_positions(&job->document);
     result->sentences = job->document.sentences.items;
     result->sentence_count = job->document.sentences.count;
     result->fields = job->document.fields;
     result->field_count = job->document.field_count;
-    if (job->traces.count > 0) {
-        qsort(job->traces.items, job->traces.count, sizeof *job->traces.items, compare_traces);
-    }
+    ht_sort_traces(&job->traces);
     result->traces = job->traces.items;
     result->trace_count = job->traces.count;
 }

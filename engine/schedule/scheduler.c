@@ -19,7 +19,7 @@ typedef STAILQ_HEAD(, ht_job) job_list;
 /* What one thread works with. */
 typedef struct {
     ht_scheduler *scheduler;
-    pthread_t thread;
+    pthread_t id;
     bool started;
     int slot; /* The one that it has, or had last. */
     ht_batcher *batcher;
@@ -27,15 +27,15 @@ typedef struct {
     ht_spans spans;
     job_list released; /* Jobs that nothing holds any more, for it to finish. */
     size_t released_count;
-    ht_engine_metrics stats; /* Not yet added to the totals. */
-} hand;
+    ht_engine_metrics metrics; /* Not yet added to the totals. */
+} engine_thread;
 
 struct ht_scheduler {
     const ht_plan *plan;
-    ht_runner *runner;
+    ht_batch_retry *retry;
     ht_scheduler_options options;
     int slots, target_pieces, descriptor;
-    hand *hands;
+    engine_thread *threads;
 
     pthread_mutex_t lock;        /* For all below. */
     pthread_cond_t may_start;    /* Wakes a thread that has no batch. */
@@ -48,7 +48,7 @@ struct ht_scheduler {
     int open_batches;     /* Begun, and without a slot. */
     int unfilled_batches; /* Those of them that have room. */
     bool cores_taken, stopping;
-    ht_engine_metrics stats;
+    ht_engine_metrics metrics;
 };
 
 static double now(void) {
@@ -60,21 +60,21 @@ static double now(void) {
 /* ---- With the lock ---- */
 
 /* While the device is busy, one batch at a time gathers what comes, so that it gets few large ones. */
-static bool should_start_batch(const ht_scheduler *self) {
-    return ht_lanes_waiting(&self->lanes) && !self->cores_taken &&
-           (self->open_batches < self->free_slots || self->unfilled_batches == 0);
+static bool should_start_batch(const ht_scheduler *scheduler) {
+    return ht_lanes_waiting(&scheduler->lanes) && !scheduler->cores_taken &&
+           (scheduler->open_batches < scheduler->free_slots || scheduler->unfilled_batches == 0);
 }
 
-static void wake_threads(ht_scheduler *self) {
-    if (should_start_batch(self)) {
-        pthread_cond_signal(&self->may_start);
+static void wake_threads(ht_scheduler *scheduler) {
+    if (should_start_batch(scheduler)) {
+        pthread_cond_signal(&scheduler->may_start);
     }
-    if (self->open_batches > 0) {
-        pthread_cond_broadcast(&self->may_continue);
+    if (scheduler->open_batches > 0) {
+        pthread_cond_broadcast(&scheduler->may_continue);
     }
 }
 
-static void release_hold(hand *me, ht_job *job) {
+static void release_hold(engine_thread *thread, ht_job *job) {
     static const ht_error CANCELLED = {HT_ERROR_CANCELLED, "the record's lane was cancelled"};
     if (--job->holds > 0) {
         return;
@@ -83,8 +83,8 @@ static void release_hold(hand *me, ht_job *job) {
         ht_job_fail(job, &CANCELLED);
     }
     ht_lanes_leave(&job->member);
-    STAILQ_INSERT_TAIL(&me->released, job, link);
-    me->released_count++;
+    STAILQ_INSERT_TAIL(&thread->released, job, link);
+    thread->released_count++;
 }
 
 static ht_job *job_of(ht_member *member) {
@@ -92,250 +92,266 @@ static ht_job *job_of(ht_member *member) {
 }
 
 /* Gives a job its turn, and returns whether the batch is then full. Tokenizing runs without the lock. */
-static bool take_turn(hand *me, ht_job *job) {
-    ht_scheduler *self = me->scheduler;
-    const ht_batch *batch = &me->batcher->batch;
+static bool take_turn(engine_thread *thread, ht_job *job) {
+    ht_scheduler *scheduler = thread->scheduler;
+    const ht_batch *batch = &thread->batcher->batch;
     ht_job_state state = HT_JOB_HAS_NO_MORE;
     if (!ht_lanes_cancelled(&job->member)) {
         int32_t before = batch->sentences;
-        pthread_mutex_unlock(&self->lock);
-        state = ht_job_feed(job, self->plan->model, me->batcher);
-        pthread_mutex_lock(&self->lock);
+        pthread_mutex_unlock(&scheduler->lock);
+        state = ht_job_feed(job, scheduler->plan->model, thread->batcher);
+        pthread_mutex_lock(&scheduler->lock);
         job->holds += (size_t)(batch->sentences - before);
     }
     if (state == HT_JOB_HAS_NO_MORE) {
-        release_hold(me, job);
+        release_hold(thread, job);
     } else {
-        ht_lanes_put_back(&self->lanes, &job->member);
+        ht_lanes_put_back(&scheduler->lanes, &job->member);
     }
-    return state == HT_JOB_DOES_NOT_FIT || batch->pieces >= self->target_pieces ||
-           me->released_count >= MOST_EMPTY_JOBS;
+    return state == HT_JOB_DOES_NOT_FIT || batch->pieces >= scheduler->target_pieces ||
+           thread->released_count >= MOST_EMPTY_JOBS;
 }
 
-static bool take_what_waits(hand *me) {
+static bool add_waiting_windows(engine_thread *thread) {
     double start = now();
     bool full = false;
-    while (!full && ht_lanes_waiting(&me->scheduler->lanes)) {
-        full = take_turn(me, job_of(ht_lanes_take(&me->scheduler->lanes)));
+    while (!full && ht_lanes_waiting(&thread->scheduler->lanes)) {
+        full = take_turn(thread, job_of(ht_lanes_take(&thread->scheduler->lanes)));
     }
-    me->stats.prepare_seconds += now() - start;
+    thread->metrics.prepare_seconds += now() - start;
     return full;
 }
 
 /* Returns when the batch is empty or a slot is free. Until then it takes what comes. */
-static void fill_batch(hand *me) {
-    ht_scheduler *self = me->scheduler;
-    ht_batcher_clear(me->batcher);
-    self->open_batches++;
-    self->unfilled_batches++;
-    for (bool full = false;; pthread_cond_wait(&self->may_continue, &self->lock)) {
-        if (!full && take_what_waits(me)) {
+static void fill_batch(engine_thread *thread) {
+    ht_scheduler *scheduler = thread->scheduler;
+    ht_batcher_clear(thread->batcher);
+    scheduler->open_batches++;
+    scheduler->unfilled_batches++;
+    bool full = false;
+    for (;;) {
+        if (!full && add_waiting_windows(thread)) {
             full = true;
-            self->unfilled_batches--;
-            wake_threads(self);
+            scheduler->unfilled_batches--;
+            wake_threads(scheduler);
         }
-        if (me->batcher->batch.sentences == 0 || self->free_slots > 0) {
-            self->unfilled_batches -= !full;
-            self->open_batches--;
-            return;
+        if (thread->batcher->batch.sentences == 0 || scheduler->free_slots > 0) {
+            break;
         }
+        pthread_cond_wait(&scheduler->may_continue, &scheduler->lock);
     }
-}
-
-static void take_slot(hand *me) {
-    ht_scheduler *self = me->scheduler;
-    bool alone = self->free_slots == self->slots && self->open_batches == 0 && !ht_lanes_waiting(&self->lanes);
-    me->batcher->batch.alone = alone;
-    self->cores_taken |= alone && self->options.shares_cores;
-    while (self->slot_taken[me->slot]) {
-        me->slot = (me->slot + 1) % self->slots;
+    if (!full) {
+        scheduler->unfilled_batches--;
     }
-    self->slot_taken[me->slot] = true;
-    self->free_slots--;
-    wake_threads(self);
+    scheduler->open_batches--;
 }
 
-static void give_slot_back(hand *me) {
-    ht_scheduler *self = me->scheduler;
-    self->cores_taken &= !me->batcher->batch.alone;
-    self->slot_taken[me->slot] = false;
-    self->free_slots++;
-    wake_threads(self);
+static void take_slot(engine_thread *thread) {
+    ht_scheduler *scheduler = thread->scheduler;
+    bool alone = scheduler->free_slots == scheduler->slots && scheduler->open_batches == 0 &&
+                 !ht_lanes_waiting(&scheduler->lanes);
+    thread->batcher->batch.alone = alone;
+    if (alone && scheduler->options.shares_cores) {
+        scheduler->cores_taken = true;
+    }
+    while (scheduler->slot_taken[thread->slot]) {
+        thread->slot = (thread->slot + 1) % scheduler->slots;
+    }
+    scheduler->slot_taken[thread->slot] = true;
+    scheduler->free_slots--;
+    wake_threads(scheduler);
 }
 
-static void publish(hand *me) {
-    ht_scheduler *self = me->scheduler;
-    bool was_empty = STAILQ_EMPTY(&self->finished);
-    for (ht_job *job = NULL; (job = STAILQ_FIRST(&me->released)) != NULL;) {
-        STAILQ_REMOVE_HEAD(&me->released, link);
+static void release_slot(engine_thread *thread) {
+    ht_scheduler *scheduler = thread->scheduler;
+    if (thread->batcher->batch.alone) {
+        scheduler->cores_taken = false;
+    }
+    scheduler->slot_taken[thread->slot] = false;
+    scheduler->free_slots++;
+    wake_threads(scheduler);
+}
+
+static void publish(engine_thread *thread) {
+    ht_scheduler *scheduler = thread->scheduler;
+    bool was_empty = STAILQ_EMPTY(&scheduler->finished);
+    for (ht_job *job = NULL; (job = STAILQ_FIRST(&thread->released)) != NULL;) {
+        STAILQ_REMOVE_HEAD(&thread->released, link);
         job->finished = true;
         if (job->awaited) {
-            pthread_cond_broadcast(&self->job_finished);
+            pthread_cond_broadcast(&scheduler->job_finished);
         } else {
-            STAILQ_INSERT_TAIL(&self->finished, job, link);
+            STAILQ_INSERT_TAIL(&scheduler->finished, job, link);
         }
     }
-    if (was_empty && !STAILQ_EMPTY(&self->finished)) {
-        eventfd_write(self->descriptor, 1);
+    if (was_empty && !STAILQ_EMPTY(&scheduler->finished)) {
+        eventfd_write(scheduler->descriptor, 1);
     }
-    self->stats.records += me->released_count;
-    self->stats.pending -= me->released_count;
-    self->stats.sentences += me->stats.sentences;
-    self->stats.pieces += me->stats.pieces;
-    self->stats.batches += me->stats.batches;
-    self->stats.nan_batches += me->stats.nan_batches;
-    self->stats.prepare_seconds += me->stats.prepare_seconds;
-    self->stats.model_seconds += me->stats.model_seconds;
-    self->stats.nest_seconds += me->stats.nest_seconds;
-    me->stats = (ht_engine_metrics){0};
-    me->released_count = 0;
+    scheduler->metrics.records += thread->released_count;
+    scheduler->metrics.pending -= thread->released_count;
+    scheduler->metrics.sentences += thread->metrics.sentences;
+    scheduler->metrics.pieces += thread->metrics.pieces;
+    scheduler->metrics.batches += thread->metrics.batches;
+    scheduler->metrics.nan_batches += thread->metrics.nan_batches;
+    scheduler->metrics.prepare_seconds += thread->metrics.prepare_seconds;
+    scheduler->metrics.model_seconds += thread->metrics.model_seconds;
+    scheduler->metrics.nest_seconds += thread->metrics.nest_seconds;
+    thread->metrics = (ht_engine_metrics){0};
+    thread->released_count = 0;
 }
 
 /* ---- A thread's round ---- */
 
 /* Without the lock. `failure` is NULL if the batch ran. */
-static void hand_out_spans(hand *me, const ht_error *failure) {
+static void collect_outputs(engine_thread *thread, const ht_error *failure) {
     static const ht_error NOT_FINITE = {HT_ERROR_NUMERIC, "the model gave a NaN or an infinity, in fp32 too"};
     static const ht_error TOO_MANY = {HT_ERROR_TOO_LARGE, "the model found millions of spans in one sentence"};
-    const ht_batcher *batcher = me->batcher;
-    ht_candidates_sort(&me->candidates);
+    const ht_batcher *batcher = thread->batcher;
+    ht_candidates_sort(&thread->candidates);
     size_t next = 0;
     for (int i = 0; i < batcher->batch.sentences; i++) {
         const ht_batch_entry *entry = &batcher->entries[i];
         ht_job *job = entry->owner;
-        ht_found found = {&job->document, entry, batcher->sentence_words[i], batcher->word_bytes, NULL, 0};
-        for (; next < me->candidates.count && me->candidates.items[next].head < batcher->sentence_words[i + 1];
+        ht_window_output found = {&job->document, entry, batcher->sentence_words[i], batcher->word_bytes, NULL, 0};
+        for (; next < thread->candidates.count && thread->candidates.items[next].head < batcher->sentence_words[i + 1];
              next++) {
-            found.candidates = found.count++ ? found.candidates : &me->candidates.items[next];
+            found.candidates = found.count++ ? found.candidates : &thread->candidates.items[next];
         }
         if (failure || entry->status != HT_OK) {
             ht_job_fail(job, failure ? failure : entry->status == HT_ERROR_NUMERIC ? &NOT_FINITE : &TOO_MANY);
         } else {
-            ht_job_collect(job, me->scheduler->plan, &found, &me->spans);
+            ht_job_collect(job, thread->scheduler->plan, &found, &thread->spans);
         }
-        me->stats.sentences += entry->window.owned_start == 0;
+        thread->metrics.sentences += entry->window.owned_start == 0;
     }
 }
 
-static void run_batch(hand *me) {
-    ht_scheduler *self = me->scheduler;
-    take_slot(me);
-    pthread_mutex_unlock(&self->lock);
+static void run_batch(engine_thread *thread) {
+    ht_scheduler *scheduler = thread->scheduler;
+    take_slot(thread);
+    pthread_mutex_unlock(&scheduler->lock);
     ht_error error;
     double start = now();
-    bool ran = ht_runner_run(self->runner, me->slot, me->batcher, &me->candidates, &error);
+    bool ran = ht_batch_retry_run(scheduler->retry, thread->slot, thread->batcher, &thread->candidates, &error);
     double end = now();
-    pthread_mutex_lock(&self->lock);
-    give_slot_back(me);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&scheduler->lock);
+    release_slot(thread);
+    pthread_mutex_unlock(&scheduler->lock);
 
-    hand_out_spans(me, ran ? NULL : &error);
-    me->stats.batches++;
-    me->stats.nan_batches += me->batcher->met_nan;
-    me->stats.pieces += (uint64_t)me->batcher->batch.pieces;
-    me->stats.model_seconds += end - start;
-    me->stats.nest_seconds += now() - end;
-    pthread_mutex_lock(&self->lock);
-    for (int i = 0; i < me->batcher->batch.sentences; i++) {
-        release_hold(me, me->batcher->entries[i].owner);
+    collect_outputs(thread, ran ? NULL : &error);
+    thread->metrics.batches++;
+    thread->metrics.nan_batches += thread->batcher->met_nan;
+    thread->metrics.pieces += (uint64_t)thread->batcher->batch.pieces;
+    thread->metrics.model_seconds += end - start;
+    thread->metrics.nest_seconds += now() - end;
+    pthread_mutex_lock(&scheduler->lock);
+    for (int i = 0; i < thread->batcher->batch.sentences; i++) {
+        release_hold(thread, thread->batcher->entries[i].owner);
     }
 }
 
-static void finish_jobs(hand *me) {
-    pthread_mutex_unlock(&me->scheduler->lock);
+static void finish_jobs(engine_thread *thread) {
+    pthread_mutex_unlock(&thread->scheduler->lock);
     double start = now();
     ht_job *job = NULL;
-    STAILQ_FOREACH (job, &me->released, link) {
+    STAILQ_FOREACH (job, &thread->released, link) {
         ht_result_finish(job);
     }
-    me->stats.nest_seconds += now() - start;
-    pthread_mutex_lock(&me->scheduler->lock);
-    publish(me);
+    thread->metrics.nest_seconds += now() - start;
+    pthread_mutex_lock(&thread->scheduler->lock);
+    publish(thread);
 }
 
-static void *serve(void *argument) {
-    hand *me = argument;
-    ht_scheduler *self = me->scheduler;
+static void *run_thread(void *argument) {
+    engine_thread *thread = argument;
+    ht_scheduler *scheduler = thread->scheduler;
     pthread_setname_np(pthread_self(), "ht-engine");
-    pthread_mutex_lock(&self->lock);
-    while (!self->stopping) {
-        if (!should_start_batch(self)) {
-            pthread_cond_wait(&self->may_start, &self->lock);
+    pthread_mutex_lock(&scheduler->lock);
+    while (!scheduler->stopping) {
+        if (!should_start_batch(scheduler)) {
+            pthread_cond_wait(&scheduler->may_start, &scheduler->lock);
             continue;
         }
-        fill_batch(me);
-        if (me->batcher->batch.sentences > 0) {
-            run_batch(me);
+        fill_batch(thread);
+        if (thread->batcher->batch.sentences > 0) {
+            run_batch(thread);
         }
-        finish_jobs(me);
+        finish_jobs(thread);
     }
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&scheduler->lock);
     return NULL;
 }
 
 /* ---- Starting and stopping ---- */
 
-static bool start_hand(hand *me, int batch_pieces, ht_error *error) {
-    STAILQ_INIT(&me->released);
-    me->batcher = ht_batcher_new(batch_pieces, ht_tokenizer_vocabulary(me->scheduler->plan->model->tokenizer));
-    if (!me->batcher) {
+static bool start_thread(engine_thread *thread, int batch_pieces, ht_error *error) {
+    STAILQ_INIT(&thread->released);
+    thread->batcher = ht_batcher_new(batch_pieces, ht_tokenizer_vocabulary(thread->scheduler->plan->model->tokenizer));
+    if (!thread->batcher) {
         return ht_fail_memory(error);
     }
-    me->started = pthread_create(&me->thread, NULL, serve, me) == 0;
-    return me->started || ht_fail(error, HT_ERROR_MEMORY, "the system refused another thread");
+    if (pthread_create(&thread->id, NULL, run_thread, thread) != 0) {
+        return ht_fail(error, HT_ERROR_MEMORY, "the system refused another thread");
+    }
+    thread->started = true;
+    return true;
 }
 
-static bool start(ht_scheduler *self, ht_network *network, ht_error *error) {
+static bool start(ht_scheduler *scheduler, ht_network *network, ht_error *error) {
     const ht_backend_info *info = ht_network_describe(network);
-    self->free_slots = self->slots = info->slots;
-    self->target_pieces = info->target_pieces;
-    self->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (self->descriptor < 0) {
+    scheduler->free_slots = scheduler->slots = info->slots;
+    scheduler->target_pieces = info->target_pieces;
+    scheduler->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (scheduler->descriptor < 0) {
         char reason[128];
         return ht_fail(error, HT_ERROR_MEMORY, "eventfd: %s", strerror_r(errno, reason, sizeof reason));
     }
-    self->runner = ht_runner_new(self->plan, network);
-    self->slot_taken = calloc(self->slots, sizeof *self->slot_taken);
-    self->hands = calloc(self->options.threads, sizeof *self->hands);
-    bool started = (self->runner && self->slot_taken && self->hands) || ht_fail_memory(error);
-    for (int i = 0; started && i < self->options.threads; i++) {
-        self->hands[i] = (hand){.scheduler = self, .slot = i % self->slots};
-        started = start_hand(&self->hands[i], info->batch_pieces, error);
+    scheduler->retry = ht_batch_retry_new(scheduler->plan, network);
+    scheduler->slot_taken = calloc(scheduler->slots, sizeof *scheduler->slot_taken);
+    scheduler->threads = calloc(scheduler->options.threads, sizeof *scheduler->threads);
+    if (!scheduler->retry || !scheduler->slot_taken || !scheduler->threads) {
+        return ht_fail_memory(error);
     }
-    return started;
+    for (int i = 0; i < scheduler->options.threads; i++) {
+        scheduler->threads[i] = (engine_thread){.scheduler = scheduler, .slot = i % scheduler->slots};
+        if (!start_thread(&scheduler->threads[i], info->batch_pieces, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 ht_scheduler *ht_scheduler_new(const ht_plan *plan, ht_network *network, ht_scheduler_options options,
                                ht_error *error) {
-    ht_scheduler *self = calloc(1, sizeof *self);
-    if (!self) {
+    ht_scheduler *scheduler = calloc(1, sizeof *scheduler);
+    if (!scheduler) {
         ht_set_no_memory(error);
         return NULL;
     }
-    self->plan = plan;
-    self->options = options;
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->may_start, NULL);
-    pthread_cond_init(&self->may_continue, NULL);
-    pthread_cond_init(&self->job_finished, NULL);
-    ht_lanes_init(&self->lanes);
-    STAILQ_INIT(&self->finished);
-    if (!start(self, network, error)) {
-        ht_scheduler_free(self);
+    scheduler->plan = plan;
+    scheduler->options = options;
+    pthread_mutex_init(&scheduler->lock, NULL);
+    pthread_cond_init(&scheduler->may_start, NULL);
+    pthread_cond_init(&scheduler->may_continue, NULL);
+    pthread_cond_init(&scheduler->job_finished, NULL);
+    ht_lanes_init(&scheduler->lanes);
+    STAILQ_INIT(&scheduler->finished);
+    if (!start(scheduler, network, error)) {
+        ht_scheduler_free(scheduler);
         return NULL;
     }
-    return self;
+    return scheduler;
 }
 
-static void stop_threads(ht_scheduler *self) {
-    pthread_mutex_lock(&self->lock);
-    self->stopping = true;
-    pthread_cond_broadcast(&self->may_start);
-    pthread_mutex_unlock(&self->lock);
-    for (int i = 0; self->hands && i < self->options.threads; i++) {
-        hand *each = &self->hands[i];
+static void stop_threads(ht_scheduler *scheduler) {
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->stopping = true;
+    pthread_cond_broadcast(&scheduler->may_start);
+    pthread_mutex_unlock(&scheduler->lock);
+    for (int i = 0; scheduler->threads && i < scheduler->options.threads; i++) {
+        engine_thread *each = &scheduler->threads[i];
         if (each->started) {
-            pthread_join(each->thread, NULL);
+            pthread_join(each->id, NULL);
         }
         ht_batcher_free(each->batcher);
         free(each->candidates.items);
@@ -343,47 +359,49 @@ static void stop_threads(ht_scheduler *self) {
     }
 }
 
-void ht_scheduler_free(ht_scheduler *self) {
-    if (!self) {
+void ht_scheduler_free(ht_scheduler *scheduler) {
+    if (!scheduler) {
         return;
     }
-    stop_threads(self);
-    for (ht_member *member = NULL; (member = ht_lanes_take(&self->lanes)) != NULL;) {
+    stop_threads(scheduler);
+    for (ht_member *member = NULL; (member = ht_lanes_take(&scheduler->lanes)) != NULL;) {
         ht_lanes_leave(member);
         ht_result_free(&job_of(member)->result);
     }
-    for (ht_result *result = NULL; ht_scheduler_poll(self, &result, 1) > 0;) {
+    for (ht_result *result = NULL; ht_scheduler_poll(scheduler, &result, 1) > 0;) {
         ht_result_free(result);
     }
-    if (self->descriptor >= 0) {
-        close(self->descriptor);
+    if (scheduler->descriptor >= 0) {
+        close(scheduler->descriptor);
     }
-    pthread_cond_destroy(&self->may_start);
-    pthread_cond_destroy(&self->may_continue);
-    pthread_cond_destroy(&self->job_finished);
-    pthread_mutex_destroy(&self->lock);
-    ht_runner_free(self->runner);
-    free(self->slot_taken);
-    free(self->hands);
-    free(self);
+    pthread_cond_destroy(&scheduler->may_start);
+    pthread_cond_destroy(&scheduler->may_continue);
+    pthread_cond_destroy(&scheduler->job_finished);
+    pthread_mutex_destroy(&scheduler->lock);
+    ht_batch_retry_free(scheduler->retry);
+    free(scheduler->slot_taken);
+    free(scheduler->threads);
+    free(scheduler);
 }
 
 /* ---- The caller's side ---- */
 
 /* A job with no lane is one that its caller waits for. Only such a job may be touched afterwards. */
-static ht_job *enqueue(ht_scheduler *self, const uint64_t *lane, const ht_record *record,
+static ht_job *enqueue(ht_scheduler *scheduler, const uint64_t *lane, const ht_record *record,
                        const ht_record_options *options, ht_error *error) {
     ht_job *job = ht_job_new(record, options, lane ? *lane : 0, error);
     if (!job) {
         return NULL;
     }
     job->awaited = !lane;
-    job->outermost = self->options.outermost;
-    pthread_mutex_lock(&self->lock);
-    bool joined = ht_lanes_join(&self->lanes, lane, &job->member);
-    self->stats.pending += joined;
-    wake_threads(self);
-    pthread_mutex_unlock(&self->lock);
+    job->outermost = scheduler->options.outermost;
+    pthread_mutex_lock(&scheduler->lock);
+    bool joined = ht_lanes_join(&scheduler->lanes, lane, &job->member);
+    if (joined) {
+        scheduler->metrics.pending++;
+    }
+    wake_threads(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
     if (!joined) {
         ht_result_free(&job->result);
         ht_set_no_memory(error);
@@ -392,22 +410,22 @@ static ht_job *enqueue(ht_scheduler *self, const uint64_t *lane, const ht_record
     return job;
 }
 
-bool ht_scheduler_submit(ht_scheduler *self, uint64_t lane, const ht_record *record, const ht_record_options *options,
-                         ht_error *error) {
-    return enqueue(self, &lane, record, options, error) != NULL;
+bool ht_scheduler_submit(ht_scheduler *scheduler, uint64_t lane, const ht_record *record,
+                         const ht_record_options *options, ht_error *error) {
+    return enqueue(scheduler, &lane, record, options, error) != NULL;
 }
 
-ht_result *ht_scheduler_tag(ht_scheduler *self, const ht_record *record, const ht_record_options *options,
+ht_result *ht_scheduler_tag(ht_scheduler *scheduler, const ht_record *record, const ht_record_options *options,
                             ht_error *error) {
-    ht_job *job = enqueue(self, NULL, record, options, error);
+    ht_job *job = enqueue(scheduler, NULL, record, options, error);
     if (!job) {
         return NULL;
     }
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&scheduler->lock);
     while (!job->finished) {
-        pthread_cond_wait(&self->job_finished, &self->lock);
+        pthread_cond_wait(&scheduler->job_finished, &scheduler->lock);
     }
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&scheduler->lock);
     if (job->result.error.status != HT_OK) {
         ht_set_error(error, job->result.error.status, "%s", job->result.error.message);
         ht_result_free(&job->result);
@@ -416,33 +434,33 @@ ht_result *ht_scheduler_tag(ht_scheduler *self, const ht_record *record, const h
     return &job->result;
 }
 
-size_t ht_scheduler_poll(ht_scheduler *self, ht_result **results, size_t capacity) {
+size_t ht_scheduler_poll(ht_scheduler *scheduler, ht_result **results, size_t capacity) {
     size_t count = 0;
-    pthread_mutex_lock(&self->lock);
-    for (; count < capacity && !STAILQ_EMPTY(&self->finished); count++) {
-        results[count] = &STAILQ_FIRST(&self->finished)->result;
-        STAILQ_REMOVE_HEAD(&self->finished, link);
+    pthread_mutex_lock(&scheduler->lock);
+    for (; count < capacity && !STAILQ_EMPTY(&scheduler->finished); count++) {
+        results[count] = &STAILQ_FIRST(&scheduler->finished)->result;
+        STAILQ_REMOVE_HEAD(&scheduler->finished, link);
     }
-    if (count > 0 && STAILQ_EMPTY(&self->finished)) {
-        eventfd_read(self->descriptor, &(eventfd_t){0});
+    if (count > 0 && STAILQ_EMPTY(&scheduler->finished)) {
+        eventfd_read(scheduler->descriptor, &(eventfd_t){0});
     }
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&scheduler->lock);
     return count;
 }
 
-int ht_scheduler_descriptor(const ht_scheduler *self) {
-    return self->descriptor;
+int ht_scheduler_descriptor(const ht_scheduler *scheduler) {
+    return scheduler->descriptor;
 }
 
-void ht_scheduler_cancel(ht_scheduler *self, uint64_t lane) {
-    pthread_mutex_lock(&self->lock);
-    ht_lanes_cancel(&self->lanes, lane);
-    pthread_mutex_unlock(&self->lock);
+void ht_scheduler_cancel(ht_scheduler *scheduler, uint64_t lane) {
+    pthread_mutex_lock(&scheduler->lock);
+    ht_lanes_cancel(&scheduler->lanes, lane);
+    pthread_mutex_unlock(&scheduler->lock);
 }
 
-ht_engine_metrics ht_scheduler_metrics(ht_scheduler *self) {
-    pthread_mutex_lock(&self->lock);
-    ht_engine_metrics stats = self->stats;
-    pthread_mutex_unlock(&self->lock);
-    return stats;
+ht_engine_metrics ht_scheduler_metrics(ht_scheduler *scheduler) {
+    pthread_mutex_lock(&scheduler->lock);
+    ht_engine_metrics metrics = scheduler->metrics;
+    pthread_mutex_unlock(&scheduler->lock);
+    return metrics;
 }

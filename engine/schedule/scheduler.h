@@ -19,15 +19,15 @@ typedef struct {
 
 /* The plan and the network must outlive it. The calls mean what ht_engine's of the same name do. */
 ht_scheduler *ht_scheduler_new(const ht_plan *plan, ht_network *network, ht_scheduler_options options, ht_error *error);
-void ht_scheduler_free(ht_scheduler *self);
+void ht_scheduler_free(ht_scheduler *scheduler);
 
-ht_result *ht_scheduler_tag(ht_scheduler *self, const ht_record *record, const ht_record_options *options,
+ht_result *ht_scheduler_tag(ht_scheduler *scheduler, const ht_record *record, const ht_record_options *options,
                             ht_error *error);
-bool ht_scheduler_submit(ht_scheduler *self, uint64_t lane, const ht_record *record, const ht_record_options *options,
-                         ht_error *error);
-size_t ht_scheduler_poll(ht_scheduler *self, ht_result **results, size_t capacity);
-int ht_scheduler_descriptor(const ht_scheduler *self);
-void ht_scheduler_cancel(ht_scheduler *self, uint64_t lane);
-ht_engine_metrics ht_scheduler_metrics(ht_scheduler *self);
+bool ht_scheduler_submit(ht_scheduler *scheduler, uint64_t lane, const ht_record *record,
+                         const ht_record_options *options, ht_error *error);
+size_t ht_scheduler_poll(ht_scheduler *scheduler, ht_result **results, size_t capacity);
+int ht_scheduler_descriptor(const ht_scheduler *scheduler);
+void ht_scheduler_cancel(ht_scheduler *scheduler, uint64_t lane);
+ht_engine_metrics ht_scheduler_metrics(ht_scheduler *scheduler);
 
 #endif

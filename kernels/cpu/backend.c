@@ -13,7 +13,7 @@ enum {
 
 static void close_backend(ht_backend *backend) {
     if (backend) {
-        cpu_team_free(backend->team);
+        cpu_thread_pool_free(backend->pool);
         cpu_arena_release(&backend->weights);
         cpu_arena_release(&backend->work);
         free(backend);
@@ -53,11 +53,11 @@ static ht_backend *open_backend(const ht_backend_options *options, ht_backend_in
     *backend = (ht_backend){
         .info = describe(options, isa, numbers),
         .isa = isa,
-        .team = cpu_team_new(options->threads, fault),
+        .pool = cpu_thread_pool_new(options->threads, fault),
         .weights = {.huge_pages = true},
         .max_sentence = options->max_sentence,
     };
-    if (!backend->team) {
+    if (!backend->pool) {
         close_backend(backend);
         return NULL;
     }
@@ -99,10 +99,10 @@ static ht_buffer *new_buffer(ht_slot *slot, ht_rows rows, int columns, unsigned 
     buffer->only_rounded = readers == HT_READ_BY_PRODUCT && buffer->numbers != HT_NUMBERS_FP32;
     if (columns % 3 == 0 && columns / 3 > slot->widest_head) { /* It may hold queries, keys and values. */
         slot->widest_head = columns / 3;
-        for (int i = 0; i < cpu_team_members(backend->team); i++) {
+        for (int i = 0; i < cpu_thread_pool_size(backend->pool); i++) {
             size_t floats = cpu_attention_scratch(backend->max_sentence, slot->widest_head);
-            slot->desks[i].attention = cpu_arena_take(&backend->work, floats * sizeof(float), fault);
-            if (!slot->desks[i].attention) {
+            slot->scratches[i].attention = cpu_arena_take(&backend->work, floats * sizeof(float), fault);
+            if (!slot->scratches[i].attention) {
                 return NULL;
             }
         }
@@ -110,11 +110,18 @@ static ht_buffer *new_buffer(ht_slot *slot, ht_rows rows, int columns, unsigned 
     return buffer;
 }
 
-static bool make_desk(ht_backend *backend, cpu_desk *desk, ht_fault *fault) {
+static bool make_scratch(ht_backend *backend, cpu_thread_scratch *scratch, ht_fault *fault) {
     int hidden = cpu_padded(backend->widest_lstm);
-    return hidden == 0 || (make_rows(backend, &desk->states, CPU_LSTM_GROUP + CPU_SPARE_ROWS, hidden, true, fault) &&
-                           make_rows(backend, &desk->memories, CPU_LSTM_GROUP, hidden, false, fault) &&
-                           make_rows(backend, &desk->gates, CPU_LSTM_GROUP, 4 * hidden, false, fault));
+    if (hidden == 0) {
+        return true;
+    }
+    if (!make_rows(backend, &scratch->states, CPU_LSTM_GROUP + CPU_SPARE_ROWS, hidden, true, fault)) {
+        return false;
+    }
+    if (!make_rows(backend, &scratch->memories, CPU_LSTM_GROUP, hidden, false, fault)) {
+        return false;
+    }
+    return make_rows(backend, &scratch->gates, CPU_LSTM_GROUP, 4 * hidden, false, fault);
 }
 
 static ht_slot *new_slot(ht_backend *backend, ht_fault *fault) {
@@ -125,42 +132,46 @@ static ht_slot *new_slot(ht_backend *backend, ht_fault *fault) {
     }
     size_t product = backend->info.batch_pieces * stride_for(cpu_padded(backend->widest_product));
     size_t decoding = 3 * (size_t)cpu_padded(backend->longest_vector) + backend->max_sentence;
-    int members = cpu_team_members(backend->team);
+    int threads = cpu_thread_pool_size(backend->pool);
     *slot = (ht_slot){
         .backend = backend,
         .isa = backend->isa,
         .candidates = cpu_arena_take(arena, backend->info.candidates * sizeof(ht_candidate), fault),
         .product = cpu_arena_take(arena, product * sizeof(float), fault),
         .decoding = cpu_arena_take(arena, decoding * sizeof(float), fault),
-        .desks = cpu_arena_take(arena, members * sizeof(cpu_desk), fault),
+        .scratches = cpu_arena_take(arena, threads * sizeof(cpu_thread_scratch), fault),
     };
-    bool made = slot->candidates && slot->product && slot->decoding && slot->desks;
-    for (int i = 0; made && i < members; i++) {
-        made = make_desk(backend, &slot->desks[i], fault);
+    if (!slot->candidates || !slot->product || !slot->decoding || !slot->scratches) {
+        return NULL;
     }
-    return made ? slot : NULL;
+    for (int i = 0; i < threads; i++) {
+        if (!make_scratch(backend, &slot->scratches[i], fault)) {
+            return NULL;
+        }
+    }
+    return slot;
 }
 
 ht_buffer cpu_scratch_rows(const ht_slot *slot, ht_rows rows, int columns) {
     return (ht_buffer){rows, columns, slot->product, .stride = stride_for(cpu_padded(columns))};
 }
 
-void cpu_share(ht_slot *slot, int count, cpu_task task, const void *context) {
+void cpu_parallel_for(ht_slot *slot, int count, cpu_loop_body body, const void *context) {
     if (slot->leading && count > 1) {
-        cpu_team_share(slot->backend->team, count, task, context);
+        cpu_thread_pool_run(slot->backend->pool, count, body, context);
         return;
     }
     for (int i = 0; i < count; i++) {
-        task(context, i, 0);
+        body(context, i, 0);
     }
 }
 
 static void submit(ht_slot *slot, const ht_batch *batch, ht_program program, const void *context) {
     slot->batch = batch;
     slot->outcome = (ht_outcome){.candidates = slot->candidates};
-    slot->leading = cpu_team_begin(slot->backend->team, batch->alone);
+    slot->leading = cpu_thread_pool_begin(slot->backend->pool, batch->alone);
     program(slot, context);
-    cpu_team_end(slot->backend->team, slot->leading);
+    cpu_thread_pool_end(slot->backend->pool, slot->leading);
 }
 
 static bool collect(ht_slot *slot, ht_outcome *outcome, ht_fault *fault) {

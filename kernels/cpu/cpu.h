@@ -1,6 +1,6 @@
 /*
  * The CPU back end. A slot runs its batch on the thread that submits it, so under load each core has a batch of its
- * own in its own cache, and cores share nothing but the weights. A batch that is alone is shared out to the team.
+ * own in its own cache, and cores share nothing but the weights. A batch that is alone is shared out to the pool.
  */
 #ifndef HT_KERNELS_CPU_CPU_H
 #define HT_KERNELS_CPU_CPU_H
@@ -14,7 +14,7 @@ enum { CPU_LSTM_GROUP = 6 }; /* Sentences that go through an LSTM in step, shari
 struct ht_backend {
     ht_backend_info info;
     const cpu_isa *isa;
-    cpu_team *team;
+    cpu_thread_pool *pool;
     cpu_arena weights; /* In the order of their use, so a product that reads ahead runs into the next one's. */
     cpu_arena work;
     int max_sentence;
@@ -22,23 +22,23 @@ struct ht_backend {
     int widest_product, widest_lstm, longest_vector;
 };
 
-/* What one thread needs to itself within a task. */
+/* What one thread needs to itself within an iteration. */
 typedef struct {
     float *attention;
     ht_buffer states, memories, gates; /* (CPU_LSTM_GROUP, ...) */
-} cpu_desk;
+} cpu_thread_scratch;
 
 struct ht_slot {
     ht_backend *backend;
     const cpu_isa *isa;
     const ht_batch *batch;
-    bool leading; /* The team is helping with this batch. */
+    bool leading; /* The pool is helping with this batch. */
     ht_candidate *candidates;
     ht_outcome outcome;
-    float *product;  /* (pieces, widest product), for results that no buffer keeps */
-    float *decoding; /* Three of the longest vector, or a byte for each word. */
-    cpu_desk *desks; /* One for each member of the team. */
-    int widest_head; /* What their scratch for attention can take. */
+    float *product;                /* (pieces, widest product), for results that no buffer keeps */
+    float *decoding;               /* Three of the longest vector, or a byte for each word. */
+    cpu_thread_scratch *scratches; /* One for each thread of the pool. */
+    int widest_head;               /* What their scratch for attention can take. */
 };
 
 struct ht_table {
@@ -58,7 +58,7 @@ struct ht_lstm {
 };
 
 /* backend.c */
-void cpu_share(ht_slot *slot, int count, cpu_task task, const void *context);
+void cpu_parallel_for(ht_slot *slot, int count, cpu_loop_body body, const void *context);
 /* The slot's scratch as a buffer, until the next operation. */
 ht_buffer cpu_scratch_rows(const ht_slot *slot, ht_rows rows, int columns);
 

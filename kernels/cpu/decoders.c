@@ -4,13 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-static void watch(ht_slot *slot, float logit) {
+static void check_finite(ht_slot *slot, float logit) {
     if (!isfinite(logit)) {
         slot->outcome.not_finite = true;
     }
 }
 
-static void propose(ht_slot *slot, ht_candidate span, int type, float logit) {
+static void add_candidate(ht_slot *slot, ht_candidate span, int type, float logit) {
     span.type = type;
     span.logit = logit;
     if (slot->outcome.count < slot->backend->info.candidates) {
@@ -30,10 +30,10 @@ typedef struct {
     float excess;
 } softmax;
 
-static softmax weigh(ht_slot *slot, const float *logits, int count) {
+static softmax log_softmax_of(ht_slot *slot, const float *logits, int count) {
     softmax found = {0};
     for (int i = 0; i < count; i++) {
-        watch(slot, logits[i]);
+        check_finite(slot, logits[i]);
         if (logits[i] > logits[found.best]) {
             found.best = i;
         }
@@ -60,7 +60,7 @@ static void tag_sentence(ht_slot *slot, const ht_buffer *gaps, const ht_buffer *
         }
         outside += cpu_row(scores, w)[0];
         inside += cpu_row(scores, w)[1];
-        watch(slot, outside + inside);
+        check_finite(slot, outside + inside);
     }
     *cpu_row(gaps, words.end - 1) = 0;
     int tag = inside > outside;
@@ -88,9 +88,9 @@ static void link_head(ht_slot *slot, const ht_tail_inputs *inputs, ht_candidate 
             int distance = cpu_smaller(span.tail - span.head, inputs->distances - 1);
             float logit = slot->isa->dot(cpu_row(inputs->normed, span.tail), weights, width) + shift +
                           inputs->distance->values[distance * types + type];
-            watch(slot, logit);
+            check_finite(slot, logit);
             if (logit >= floor) {
-                propose(slot, span, type, logit);
+                add_candidate(slot, span, type, logit);
             }
         }
     }
@@ -102,7 +102,7 @@ void cpu_link_tails(ht_slot *slot, const ht_tail_inputs *inputs, ht_selection se
         cpu_range words = words_of(slot, s);
         for (span.head = words.first; span.head < words.end; span.head++) {
             span.gate_logit = *cpu_row(inputs->heads, span.head);
-            watch(slot, span.gate_logit);
+            check_finite(slot, span.gate_logit);
             if (span.gate_logit >= selection.gate) {
                 link_head(slot, inputs, span, words.end, selection.floor);
             }
@@ -124,11 +124,11 @@ static void classify_region(ht_slot *slot, const ht_region_inputs *inputs, ht_ca
         logits[label] = inputs->classifier_bias->values[label] +
                         isa->dot(features, inputs->classifier->values + label * width, width);
     }
-    softmax weights = weigh(slot, logits, 1 + inputs->types);
+    softmax weights = log_softmax_of(slot, logits, 1 + inputs->types);
     for (int type = 0; type < inputs->types; type++) {
         float logit = logits[1 + type] - logits[weights.best] - weights.excess;
         if (logit >= floor) {
-            propose(slot, span, type, logit);
+            add_candidate(slot, span, type, logit);
         }
     }
 }
@@ -143,7 +143,7 @@ static void pair_head(ht_slot *slot, const ht_region_inputs *inputs, int head, i
         span.gate_logit =
             *cpu_row(inputs->head_scores, head) + inputs->width->values[span.tail - head] +
             isa->dot(cpu_row(inputs->queries, head), cpu_row(inputs->keys, span.tail), inputs->keys->columns);
-        watch(slot, span.gate_logit);
+        check_finite(slot, span.gate_logit);
         if (span.gate_logit >= selection.gate) {
             for (; summed <= span.tail; summed++) {
                 isa->blend(inside, inside, 1, cpu_row(inputs->insides, summed), 1, width);
@@ -167,11 +167,11 @@ void cpu_label_words(ht_slot *slot, const ht_buffer *logits, ht_selection select
     for (int word = 0; word < slot->batch->words; word++) {
         const ht_candidate span = {word, word, .decoder = selection.decoder, .connected = 1};
         const float *row = cpu_row(logits, word);
-        softmax weights = weigh(slot, row, logits->columns);
+        softmax weights = log_softmax_of(slot, row, logits->columns);
         for (int label = 0; label < logits->columns; label++) {
             float logit = row[label] - row[weights.best] - weights.excess;
             if (label == weights.best || logit >= selection.floor) {
-                propose(slot, span, label, logit);
+                add_candidate(slot, span, label, logit);
             }
         }
     }

@@ -1,4 +1,4 @@
-/* BERT's operations, each cut into tasks that can run in any order and on any thread. */
+/* BERT's operations, each cut into iterations that can run in any order and on any thread. */
 #include "kernels/cpu/cpu.h"
 
 #include <string.h>
@@ -16,25 +16,25 @@ typedef struct {
     ht_activation activation;
     ht_pooling pooling;
     int heads, panels, row_parts;
-} job;
+} arguments;
 
 static int count_rows(const ht_slot *slot, const ht_buffer *buffer) {
     return buffer->rows == HT_ROWS_PIECES ? slot->batch->pieces : slot->batch->words;
 }
 
-static cpu_range row_block(const job *self, int index) {
+static cpu_range row_block(const arguments *self, int index) {
     return (cpu_range){index * CPU_ROW_BLOCK,
                        cpu_smaller((index + 1) * CPU_ROW_BLOCK, count_rows(self->slot, self->out))};
 }
 
-static void share_row_blocks(ht_slot *slot, cpu_task task, job self) {
+static void for_row_blocks(ht_slot *slot, cpu_loop_body body, arguments self) {
     self.slot = slot;
-    cpu_share(slot, cpu_parts(count_rows(slot, self.out), CPU_ROW_BLOCK), task, &self);
+    cpu_parallel_for(slot, cpu_parts(count_rows(slot, self.out), CPU_ROW_BLOCK), body, &self);
 }
 
-static void multiply_panel(const void *context, int index, int member) {
-    (void)member;
-    const job *self = context;
+static void multiply_panel(const void *context, int index, int thread) {
+    (void)thread;
+    const arguments *self = context;
     int rows = count_rows(self->slot, self->out);
     int part = index / self->panels;
     int blocks = cpu_parts(rows, PRODUCT_BLOCK);
@@ -43,9 +43,9 @@ static void multiply_panel(const void *context, int index, int member) {
     self->slot->isa->multiply(self->out, self->in, self->matrix, index % self->panels, range);
 }
 
-static void multiply_precisely(const void *context, int index, int member) {
-    (void)member;
-    const job *self = context;
+static void multiply_precisely(const void *context, int index, int thread) {
+    (void)thread;
+    const arguments *self = context;
     const ht_matrix *matrix = self->matrix;
     cpu_range rows = row_block(self, index);
     for (int r = rows.first; r < rows.end; r++) {
@@ -58,25 +58,25 @@ static void multiply_precisely(const void *context, int index, int member) {
 }
 
 void cpu_multiply(ht_slot *slot, const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix) {
-    job self = {slot, out, in, .matrix = matrix};
+    arguments self = {slot, out, in, .matrix = matrix};
     if (matrix->precise) {
-        share_row_blocks(slot, multiply_precisely, self);
+        for_row_blocks(slot, multiply_precisely, self);
         return;
     }
     self.panels = cpu_parts(matrix->outputs, slot->isa->panel);
     self.row_parts = cpu_parts(count_rows(slot, out), slot->isa->product_rows);
-    cpu_share(slot, self.panels * self.row_parts, multiply_panel, &self);
+    cpu_parallel_for(slot, self.panels * self.row_parts, multiply_panel, &self);
 }
 
-static void encode_rows(const void *context, int index, int member) {
-    (void)member;
-    const job *self = context;
+static void encode_rows(const void *context, int index, int thread) {
+    (void)thread;
+    const arguments *self = context;
     self->slot->isa->encode(self->out, row_block(self, index), self->activation);
 }
 
 void cpu_encode(ht_slot *slot, const ht_buffer *buffer, ht_activation activation) {
     if (buffer->cells || activation != HT_ACTIVATION_NONE || buffer->columns % CPU_PAD != 0) {
-        share_row_blocks(slot, encode_rows, (job){.out = buffer, .activation = activation});
+        for_row_blocks(slot, encode_rows, (arguments){.out = buffer, .activation = activation});
     }
 }
 
@@ -85,22 +85,23 @@ void cpu_linear(ht_slot *slot, ht_buffer *out, const ht_buffer *in, const ht_mat
     cpu_encode(slot, out, activation);
 }
 
-static void normalise_rows(const void *context, int index, int member) {
-    const job *self = context;
+static void normalise_rows(const void *context, int index, int thread) {
+    const arguments *self = context;
     self->slot->isa->normalise(self->out, self->in, self->residual, self->carry, &self->norm, row_block(self, index));
-    encode_rows(context, index, member);
+    encode_rows(context, index, thread);
 }
 
 void cpu_layer_norm(ht_slot *slot, ht_buffer *out, const ht_buffer *in, ht_norm norm) {
-    share_row_blocks(slot, normalise_rows, (job){.out = out, .in = in, .norm = norm});
+    for_row_blocks(slot, normalise_rows, (arguments){.out = out, .in = in, .norm = norm});
 }
 
 void cpu_linear_add_norm(ht_slot *slot, ht_buffer *state, const ht_buffer *in, const ht_matrix *matrix,
                          const ht_buffer *residual, const ht_vector *carry, ht_norm norm) {
     const ht_buffer product = cpu_scratch_rows(slot, state->rows, state->columns);
     cpu_multiply(slot, &product, in, matrix);
-    share_row_blocks(slot, normalise_rows,
-                     (job){.out = state, .in = &product, .residual = residual, .carry = carry->values, .norm = norm});
+    for_row_blocks(
+        slot, normalise_rows,
+        (arguments){.out = state, .in = &product, .residual = residual, .carry = carry->values, .norm = norm});
 }
 
 static void add_table_row(const cpu_isa *isa, float *out, const ht_table *table, int row, int columns) {
@@ -111,8 +112,8 @@ static void add_table_row(const cpu_isa *isa, float *out, const ht_table *table,
     }
 }
 
-static void embed_rows(const void *context, int index, int member) {
-    const job *self = context;
+static void embed_rows(const void *context, int index, int thread) {
+    const arguments *self = context;
     const ht_batch *batch = self->slot->batch;
     const int32_t *sentence = batch->sentence_pieces;
     int columns = self->out->columns;
@@ -129,32 +130,32 @@ static void embed_rows(const void *context, int index, int member) {
         }
         add_table_row(self->slot->isa, row, self->positions, r - sentence[0], columns);
     }
-    normalise_rows(context, index, member);
+    normalise_rows(context, index, thread);
 }
 
 void cpu_embed(ht_slot *slot, ht_buffer *out, const ht_table *pieces, const ht_table *positions, ht_norm norm) {
-    share_row_blocks(slot, embed_rows,
-                     (job){.out = out, .in = out, .pieces = pieces, .positions = positions, .norm = norm});
+    for_row_blocks(slot, embed_rows,
+                   (arguments){.out = out, .in = out, .pieces = pieces, .positions = positions, .norm = norm});
 }
 
-static void attend_head(const void *context, int index, int member) {
-    const job *self = context;
+static void attend_head(const void *context, int index, int thread) {
+    const arguments *self = context;
     const ht_batch *batch = self->slot->batch;
     const int32_t *starts = self->in->rows == HT_ROWS_PIECES ? batch->sentence_pieces : batch->sentence_words;
     int sentence = index / self->heads;
     int size = self->out->columns / self->heads;
     self->slot->isa->attend(self->out, self->in, (cpu_range){starts[sentence], starts[sentence + 1]},
-                            index % self->heads * size, size, self->slot->desks[member].attention);
+                            index % self->heads * size, size, self->slot->scratches[thread].attention);
 }
 
 void cpu_attention(ht_slot *slot, ht_buffer *out, const ht_buffer *qkv, int heads) {
-    const job self = {slot, out, qkv, .heads = heads};
-    cpu_share(slot, slot->batch->sentences * heads, attend_head, &self);
+    const arguments self = {slot, out, qkv, .heads = heads};
+    cpu_parallel_for(slot, slot->batch->sentences * heads, attend_head, &self);
     cpu_encode(slot, out, HT_ACTIVATION_NONE);
 }
 
-static void pool_rows(const void *context, int index, int member) {
-    const job *self = context;
+static void pool_rows(const void *context, int index, int thread) {
+    const arguments *self = context;
     const ht_batch *batch = self->slot->batch;
     int columns = self->out->columns;
     cpu_range words = row_block(self, index);
@@ -167,9 +168,9 @@ static void pool_rows(const void *context, int index, int member) {
             self->slot->isa->blend(row, row, p == 1 ? share : 1, cpu_row(self->in, first + p), share, columns);
         }
     }
-    encode_rows(context, index, member);
+    encode_rows(context, index, thread);
 }
 
 void cpu_pool_words(ht_slot *slot, ht_buffer *out, const ht_buffer *in, ht_pooling pooling) {
-    share_row_blocks(slot, pool_rows, (job){.out = out, .in = in, .pooling = pooling});
+    for_row_blocks(slot, pool_rows, (arguments){.out = out, .in = in, .pooling = pooling});
 }

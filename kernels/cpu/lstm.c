@@ -43,7 +43,7 @@ typedef struct {
     const ht_slot *slot;
     const ht_lstm *lstm;
     const ht_buffer *out, *from_input;
-} job;
+} arguments;
 
 static int length_of(cpu_range words) {
     return words.end - words.first;
@@ -64,19 +64,19 @@ static int list_group(cpu_range sentences[CPU_LSTM_GROUP], const ht_batch *batch
     return count;
 }
 
-static void run_group(const void *context, int index, int member) {
-    const job *self = context;
+static void run_group(const void *context, int index, int thread) {
+    const arguments *self = context;
     const cpu_isa *isa = self->slot->isa;
-    const cpu_desk *desk = &self->slot->desks[member];
+    const cpu_thread_scratch *scratch = &self->slot->scratches[thread];
     int backward = index % DIRECTIONS;
     int hidden = self->lstm->hidden;
     const ht_matrix *recurrent = self->lstm->recurrent[backward];
-    ht_buffer states = desk->states;
+    ht_buffer states = scratch->states;
     states.columns = hidden;
     cpu_range sentences[CPU_LSTM_GROUP] = {0};
     int running = list_group(sentences, self->slot->batch, index / DIRECTIONS);
     memset(states.values, 0, running * states.stride * sizeof(float));
-    memset(desk->memories.values, 0, running * desk->memories.stride * sizeof(float));
+    memset(scratch->memories.values, 0, running * scratch->memories.stride * sizeof(float));
 
     for (int step = 0; step < length_of(sentences[0]); step++) {
         while (length_of(sentences[running - 1]) <= step) {
@@ -84,12 +84,12 @@ static void run_group(const void *context, int index, int member) {
         }
         isa->encode(&states, (cpu_range){0, running}, HT_ACTIVATION_NONE);
         for (int panel = 0; panel < recurrent->outputs / isa->panel; panel++) {
-            isa->multiply(&desk->gates, &states, recurrent, panel, (cpu_range){0, running});
+            isa->multiply(&scratch->gates, &states, recurrent, panel, (cpu_range){0, running});
         }
         for (int s = 0; s < running; s++) {
             int word = backward ? sentences[s].end - 1 - step : sentences[s].first + step;
-            isa->lstm_cell(cpu_row(&states, s), cpu_row(&desk->memories, s),
-                           cpu_row(self->from_input, word) + backward * recurrent->outputs, cpu_row(&desk->gates, s),
+            isa->lstm_cell(cpu_row(&states, s), cpu_row(&scratch->memories, s),
+                           cpu_row(self->from_input, word) + backward * recurrent->outputs, cpu_row(&scratch->gates, s),
                            hidden);
             memcpy(cpu_row(self->out, word) + backward * hidden, cpu_row(&states, s), hidden * sizeof(float));
         }
@@ -98,8 +98,8 @@ static void run_group(const void *context, int index, int member) {
 
 void cpu_lstm(ht_slot *slot, ht_buffer *out, const ht_buffer *in, const ht_lstm *lstm) {
     const ht_buffer from_input = cpu_scratch_rows(slot, HT_ROWS_WORDS, lstm->input->outputs);
-    const job self = {slot, lstm, out, &from_input};
+    const arguments self = {slot, lstm, out, &from_input};
     cpu_multiply(slot, &from_input, in, lstm->input);
-    cpu_share(slot, DIRECTIONS * cpu_parts(slot->batch->sentences, CPU_LSTM_GROUP), run_group, &self);
+    cpu_parallel_for(slot, DIRECTIONS * cpu_parts(slot->batch->sentences, CPU_LSTM_GROUP), run_group, &self);
     cpu_encode(slot, out, HT_ACTIVATION_NONE);
 }

@@ -11,39 +11,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One sentence has too little work for more members than this. */
-enum { MOST_MEMBERS = 12, LINE = 64 };
-/* Spins before yielding the core. A helper yields soon, while it holds no task. The leader outwaits any task that is
- * really running, since on a busy machine a yield would cost the batch a whole time slice. */
-enum { HELPER_PATIENCE = 512, LEADER_PATIENCE = 16384 };
+/* One sentence has too little work for more threads than this. */
+enum { MOST_THREADS = 12, CACHE_LINE = 64 };
+/* Spins before yielding the core. A helper yields soon, while it runs no iteration. The leader spins for longer than
+ * any iteration that is really running, since on a busy machine a yield would cost the batch a whole time slice. */
+enum { HELPER_SPINS = 512, LEADER_SPINS = 16384 };
 
 typedef struct {
-    alignas(LINE) atomic_int next; /* Its share of the open loop: from `next` up to `end`. */
+    alignas(CACHE_LINE) atomic_int next; /* Its share of the open loop: from `next` up to `end`. */
     int end;
-    cpu_team *team;
-    pthread_t thread;
-} member;
+    cpu_thread_pool *pool;
+    pthread_t id;
+} pool_thread;
 
 /* What the leader writes, what helpers write and what other slots write lie on different cache lines. */
-struct cpu_team { // NOLINT(clang-analyzer-optin.performance.Padding)
-    member members[MOST_MEMBERS];
-    int member_count, cores;
+struct cpu_thread_pool { // NOLINT(clang-analyzer-optin.performance.Padding)
+    pool_thread threads[MOST_THREADS];
+    int thread_count, cores;
 
-    alignas(LINE) atomic_uint loop; /* Odd while a loop is open. */
-    cpu_task task;
+    alignas(CACHE_LINE) atomic_uint loop; /* Odd while a loop is open. */
+    cpu_loop_body body;
     const void *context;
-    alignas(LINE) atomic_int inside; /* Helpers that may be reading the loop. */
+    alignas(CACHE_LINE) atomic_int busy_helpers; /* Helpers that may be reading the loop. */
 
-    alignas(LINE) atomic_int batches; /* Running now, on any slot. */
-    atomic_bool led;
+    alignas(CACHE_LINE) atomic_int batches; /* Running now, on any slot. */
+    atomic_bool has_leader;
     pthread_mutex_t lock;
-    pthread_cond_t called;
-    unsigned calls; /* Guarded by the lock, as is `closing`. */
+    pthread_cond_t batch_began;
+    unsigned batches_led; /* Guarded by the lock, as is `closing`. */
     bool closing;
 };
 
-static void spin(unsigned *spins, unsigned patience) {
-    if (++*spins > patience) {
+static void spin(unsigned *spins, unsigned most_spins) {
+    if (++*spins > most_spins) {
         sched_yield();
         return;
     }
@@ -54,144 +54,144 @@ static void spin(unsigned *spins, unsigned patience) {
 #endif
 }
 
-static void work(cpu_team *team, int self) {
-    for (int turn = 0; turn < team->member_count; turn++) {
-        member *owner = &team->members[(self + turn) % team->member_count];
+static void work(cpu_thread_pool *pool, int self) {
+    for (int turn = 0; turn < pool->thread_count; turn++) {
+        pool_thread *owner = &pool->threads[(self + turn) % pool->thread_count];
         while (atomic_load_explicit(&owner->next, memory_order_relaxed) < owner->end) {
             int index = atomic_fetch_add_explicit(&owner->next, 1, memory_order_relaxed);
             if (index < owner->end) {
-                team->task(team->context, index, self);
+                pool->body(pool->context, index, self);
             }
         }
     }
 }
 
-static void help(cpu_team *team, int self) {
+static void help(cpu_thread_pool *pool, int self) {
     unsigned done = 0;
     unsigned spins = 0;
-    while (atomic_load(&team->led) && self + atomic_load(&team->batches) <= team->cores) {
-        unsigned loop = atomic_load(&team->loop);
+    while (atomic_load(&pool->has_leader) && self + atomic_load(&pool->batches) <= pool->cores) {
+        unsigned loop = atomic_load(&pool->loop);
         if (loop % 2 == 0 || loop == done) {
-            spin(&spins, HELPER_PATIENCE);
+            spin(&spins, HELPER_SPINS);
             continue;
         }
-        /* The leader closes a loop before it looks at `inside`, so one of the two sees the other. */
-        atomic_fetch_add(&team->inside, 1);
-        if (atomic_load(&team->loop) == loop) {
-            work(team, self);
+        /* The leader closes a loop before it looks at `busy_helpers`, so one of the two sees the other. */
+        atomic_fetch_add(&pool->busy_helpers, 1);
+        if (atomic_load(&pool->loop) == loop) {
+            work(pool, self);
         }
-        atomic_fetch_sub(&team->inside, 1);
+        atomic_fetch_sub(&pool->busy_helpers, 1);
         done = loop;
         spins = 0;
     }
 }
 
-static bool await_call(cpu_team *team, unsigned *answered) {
-    pthread_mutex_lock(&team->lock);
-    while (team->calls == *answered && !team->closing) {
-        pthread_cond_wait(&team->called, &team->lock);
+static bool wait_for_batch(cpu_thread_pool *pool, unsigned *seen) {
+    pthread_mutex_lock(&pool->lock);
+    while (pool->batches_led == *seen && !pool->closing) {
+        pthread_cond_wait(&pool->batch_began, &pool->lock);
     }
-    *answered = team->calls;
-    bool closing = team->closing;
-    pthread_mutex_unlock(&team->lock);
+    *seen = pool->batches_led;
+    bool closing = pool->closing;
+    pthread_mutex_unlock(&pool->lock);
     return !closing;
 }
 
 static void *run_helper(void *argument) {
-    member *self = argument;
-    unsigned answered = 0;
-    while (await_call(self->team, &answered)) {
-        help(self->team, (int)(self - self->team->members));
+    pool_thread *self = argument;
+    unsigned seen = 0;
+    while (wait_for_batch(self->pool, &seen)) {
+        help(self->pool, (int)(self - self->pool->threads));
     }
     return NULL;
 }
 
 /* Helpers block every signal. Returns an errno, or 0. */
-static int start_helpers(cpu_team *team) {
+static int start_helpers(cpu_thread_pool *pool) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = 0;
-    while (!error && team->member_count < team->cores && team->member_count < MOST_MEMBERS) {
-        member *helper = &team->members[team->member_count];
-        helper->team = team;
-        error = pthread_create(&helper->thread, NULL, run_helper, helper);
-        team->member_count += !error;
+    while (!error && pool->thread_count < pool->cores && pool->thread_count < MOST_THREADS) {
+        pool_thread *helper = &pool->threads[pool->thread_count];
+        helper->pool = pool;
+        error = pthread_create(&helper->id, NULL, run_helper, helper);
+        pool->thread_count += !error;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
 
-cpu_team *cpu_team_new(int cores, ht_fault *fault) {
-    cpu_team *team = aligned_alloc(LINE, sizeof *team);
-    if (!team) {
-        return cpu_out_of_memory(fault, sizeof *team);
+cpu_thread_pool *cpu_thread_pool_new(int cores, ht_fault *fault) {
+    cpu_thread_pool *pool = aligned_alloc(CACHE_LINE, sizeof *pool);
+    if (!pool) {
+        return cpu_out_of_memory(fault, sizeof *pool);
     }
-    *team = (cpu_team){.member_count = 1, .cores = cores};
-    pthread_mutex_init(&team->lock, NULL);
-    pthread_cond_init(&team->called, NULL);
-    int error = start_helpers(team);
+    *pool = (cpu_thread_pool){.thread_count = 1, .cores = cores};
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->batch_began, NULL);
+    int error = start_helpers(pool);
     if (error) {
         fault->out_of_memory = false;
         snprintf(fault->message, sizeof fault->message, "cannot start a thread (%s): ask for fewer threads",
                  strerror(error));
-        cpu_team_free(team);
+        cpu_thread_pool_free(pool);
         return NULL;
     }
-    return team;
+    return pool;
 }
 
-void cpu_team_free(cpu_team *team) {
-    if (!team) {
+void cpu_thread_pool_free(cpu_thread_pool *pool) {
+    if (!pool) {
         return;
     }
-    pthread_mutex_lock(&team->lock);
-    team->closing = true;
-    pthread_mutex_unlock(&team->lock);
-    pthread_cond_broadcast(&team->called);
-    for (int i = 1; i < team->member_count; i++) {
-        pthread_join(team->members[i].thread, NULL);
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->batch_began);
+    for (int i = 1; i < pool->thread_count; i++) {
+        pthread_join(pool->threads[i].id, NULL);
     }
-    pthread_cond_destroy(&team->called);
-    pthread_mutex_destroy(&team->lock);
-    free(team);
+    pthread_cond_destroy(&pool->batch_began);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
 }
 
-int cpu_team_members(const cpu_team *team) {
-    return team->member_count;
+int cpu_thread_pool_size(const cpu_thread_pool *pool) {
+    return pool->thread_count;
 }
 
-bool cpu_team_begin(cpu_team *team, bool wants_help) {
-    atomic_fetch_add(&team->batches, 1);
-    if (!wants_help || team->member_count == 1 || atomic_exchange(&team->led, true)) {
+bool cpu_thread_pool_begin(cpu_thread_pool *pool, bool wants_help) {
+    atomic_fetch_add(&pool->batches, 1);
+    if (!wants_help || pool->thread_count == 1 || atomic_exchange(&pool->has_leader, true)) {
         return false;
     }
-    pthread_mutex_lock(&team->lock);
-    team->calls++;
-    pthread_mutex_unlock(&team->lock);
-    pthread_cond_broadcast(&team->called);
+    pthread_mutex_lock(&pool->lock);
+    pool->batches_led++;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->batch_began);
     return true;
 }
 
-void cpu_team_end(cpu_team *team, bool leading) {
+void cpu_thread_pool_end(cpu_thread_pool *pool, bool leading) {
     if (leading) {
-        atomic_store(&team->led, false);
+        atomic_store(&pool->has_leader, false);
     }
-    atomic_fetch_sub(&team->batches, 1);
+    atomic_fetch_sub(&pool->batches, 1);
 }
 
-void cpu_team_share(cpu_team *team, int count, cpu_task task, const void *context) {
-    team->task = task;
-    team->context = context;
-    for (int i = 0; i < team->member_count; i++) {
-        atomic_store_explicit(&team->members[i].next, count * i / team->member_count, memory_order_relaxed);
-        team->members[i].end = count * (i + 1) / team->member_count;
+void cpu_thread_pool_run(cpu_thread_pool *pool, int count, cpu_loop_body body, const void *context) {
+    pool->body = body;
+    pool->context = context;
+    for (int i = 0; i < pool->thread_count; i++) {
+        atomic_store_explicit(&pool->threads[i].next, count * i / pool->thread_count, memory_order_relaxed);
+        pool->threads[i].end = count * (i + 1) / pool->thread_count;
     }
-    atomic_fetch_add(&team->loop, 1);
-    work(team, 0);
-    atomic_fetch_add(&team->loop, 1);
-    for (unsigned spins = 0; atomic_load(&team->inside) > 0;) {
-        spin(&spins, LEADER_PATIENCE);
+    atomic_fetch_add(&pool->loop, 1);
+    work(pool, 0);
+    atomic_fetch_add(&pool->loop, 1);
+    for (unsigned spins = 0; atomic_load(&pool->busy_helpers) > 0;) {
+        spin(&spins, LEADER_SPINS);
     }
 }

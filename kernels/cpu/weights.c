@@ -7,7 +7,10 @@
 enum { LINE = 64, ROWS_AT_ONCE = 16 }; /* Their cells fill one cache line of a panel. */
 
 int cpu_values_per_cell(ht_numbers numbers) {
-    return numbers == HT_NUMBERS_INT8 ? 4 : numbers == HT_NUMBERS_BF16 ? 2 : 1;
+    if (numbers == HT_NUMBERS_INT8) {
+        return 4;
+    }
+    return numbers == HT_NUMBERS_BF16 ? 2 : 1;
 }
 
 /* (rows, padded columns). Zeros if `values` is NULL. */
@@ -71,10 +74,17 @@ ht_matrix *cpu_new_matrix(ht_backend *backend, const float *weights, const float
     }
     *matrix = (ht_matrix){outputs, inputs, .bias = copy_padded(backend, bias, 1, outputs, fault)};
     backend->widest_product = cpu_larger(backend->widest_product, outputs);
+    if (!matrix->bias) {
+        return NULL;
+    }
     if (precise) {
         matrix->precise = copy_padded(backend, weights, outputs, inputs, fault);
+        return matrix->precise ? matrix : NULL;
     }
-    return matrix->bias && (precise ? matrix->precise != NULL : pack(backend, matrix, weights, fault)) ? matrix : NULL;
+    if (!pack(backend, matrix, weights, fault)) {
+        return NULL;
+    }
+    return matrix;
 }
 
 /* Sixteen bits lose nothing that a product keeps, and halve the largest thing in a small model. */

@@ -18,7 +18,7 @@ typedef struct {
     cpu_cell *queries; /* (cells of a query, QUERIES) */
     cpu_cell *scores;  /* (length, QUERIES), then the cells of the weights in their place */
     float *shares;     /* (QUERIES): one over each query's total */
-} head_job;
+} attention_head;
 
 INLINE int cells_for(int count, ht_numbers numbers) {
     return numbers == HT_NUMBERS_BF16 ? cpu_parts(count, 2) : count;
@@ -49,11 +49,12 @@ INLINE void sum_products(attention_tile sums, const cpu_cell *a, size_t a_row, s
 }
 
 /* Lanes past the last query repeat it. The factor turns softmax's exp(x / √size) into a power of two. */
-INLINE void gather_queries(const head_job *job, const float *first, size_t stride, int count, ht_numbers numbers) {
-    float factor = (float)M_LOG2E / sqrtf(job->size);
-    cpu_cell *out = job->queries;
+INLINE void gather_queries(const attention_head *head, const float *first, size_t stride, int count,
+                           ht_numbers numbers) {
+    float factor = (float)M_LOG2E / sqrtf(head->size);
+    cpu_cell *out = head->queries;
     for (int q = 0; q < count; q += LANES) {
-        for (int c = 0; c < cells_for(job->size, numbers); c += LANES) {
+        for (int c = 0; c < cells_for(head->size, numbers); c += LANES) {
             floats block[LANES];
             UNROLLED for (int r = 0; r < LANES; r++) {
                 const float *query = first + cpu_smaller(q + r, count - 1) * stride;
@@ -69,11 +70,12 @@ INLINE void gather_queries(const head_job *job, const float *first, size_t strid
     }
 }
 
-INLINE void exponentiate(const head_job *job, const floats *highest, int vectors, bool rough, ht_numbers numbers) {
+INLINE void exponentiate(const attention_head *head, const floats *highest, int vectors, bool rough,
+                         ht_numbers numbers) {
     floats totals[ATTENTION_VECTORS] = {0};
-    const cpu_cell *scores = job->scores;
-    cpu_cell *weights = job->scores;
-    int left = job->length;
+    const cpu_cell *scores = head->scores;
+    cpu_cell *weights = head->scores;
+    int left = head->length;
     for (; numbers == HT_NUMBERS_BF16 && left > 1; left -= 2, scores += 2 * QUERIES, weights += QUERIES) {
         UNROLLED for (int v = 0; v < vectors; v++) {
             floats first = power_of_two(load(scores + v * LANES) - highest[v], rough);
@@ -90,21 +92,21 @@ INLINE void exponentiate(const head_job *job, const floats *highest, int vectors
         }
     }
     UNROLLED for (int v = 0; v < vectors; v++) {
-        store(job->shares + v * LANES, 1 / totals[v]);
+        store(head->shares + v * LANES, 1 / totals[v]);
     }
 }
 
-INLINE void weigh_keys(const head_job *job, int vectors, ht_numbers numbers) {
+INLINE void weigh_keys(const attention_head *head, int vectors, ht_numbers numbers) {
     floats highest[ATTENTION_VECTORS];
     UNROLLED for (int v = 0; v < vectors; v++) {
         highest[v] = splat(-INFINITY);
     }
-    for (int k = 0; k < job->length; k += height_for(vectors)) {
+    for (int k = 0; k < head->length; k += height_for(vectors)) {
         attention_tile sums;
-        sum_products(sums, job->keys + k * job->key_stride, job->key_stride, 1, job->queries, QUERIES,
-                     cells_for(job->size, numbers), vectors, numbers);
-        cpu_cell *scores = job->scores + k * QUERIES;
-        int left = job->length - k;
+        sum_products(sums, head->keys + k * head->key_stride, head->key_stride, 1, head->queries, QUERIES,
+                     cells_for(head->size, numbers), vectors, numbers);
+        cpu_cell *scores = head->scores + k * QUERIES;
+        int left = head->length - k;
         UNROLLED for (int r = 0; r < height_for(vectors); r++) {
             UNROLLED for (int v = 0; v < vectors; v++) {
                 store(scores + r * QUERIES + v * LANES, sums[r][v]);
@@ -112,21 +114,21 @@ INLINE void weigh_keys(const head_job *job, int vectors, ht_numbers numbers) {
             }
         }
     }
-    if (job->rough || numbers == HT_NUMBERS_BF16) {
-        exponentiate(job, highest, vectors, true, numbers);
+    if (head->rough || numbers == HT_NUMBERS_BF16) {
+        exponentiate(head, highest, vectors, true, numbers);
     } else {
-        exponentiate(job, highest, vectors, false, numbers);
+        exponentiate(head, highest, vectors, false, numbers);
     }
 }
 
 /* `width` columns from `column` on, which `vectors` cover. */
-INLINE void mix_values(const head_job *job, float *out, size_t stride, int count, int column, int width, int vectors,
-                       ht_numbers numbers) {
-    const float *shares = job->shares;
+INLINE void mix_values(const attention_head *head, float *out, size_t stride, int count, int column, int width,
+                       int vectors, ht_numbers numbers) {
+    const float *shares = head->shares;
     for (int q = 0; q < count; q += height_for(vectors)) {
         attention_tile sums;
-        sum_products(sums, job->scores + q, 1, QUERIES, job->values + column, job->value_stride,
-                     cells_for(job->length, numbers), vectors, numbers);
+        sum_products(sums, head->scores + q, 1, QUERIES, head->values + column, head->value_stride,
+                     cells_for(head->length, numbers), vectors, numbers);
         UNROLLED for (int r = 0; r < height_for(vectors); r++) {
             UNROLLED for (int v = 0; v < vectors; v++) {
                 floats mixed = sums[r][v] * shares[q + r];
@@ -141,30 +143,30 @@ INLINE void mix_values(const head_job *job, float *out, size_t stride, int count
     }
 }
 
-INLINE void attend_block(const head_job *job, float *out, size_t stride, int count, ht_numbers numbers) {
+INLINE void attend_block(const attention_head *head, float *out, size_t stride, int count, ht_numbers numbers) {
     UNROLLED for (int vectors = 1; vectors <= ATTENTION_VECTORS; vectors++) {
         if (vectors == cpu_parts(count, LANES)) {
-            weigh_keys(job, vectors, numbers);
+            weigh_keys(head, vectors, numbers);
         }
     }
     int c = 0;
-    for (; c + QUERIES <= job->size; c += QUERIES) {
-        mix_values(job, out, stride, count, c, QUERIES, ATTENTION_VECTORS, numbers);
+    for (; c + QUERIES <= head->size; c += QUERIES) {
+        mix_values(head, out, stride, count, c, QUERIES, ATTENTION_VECTORS, numbers);
     }
-    for (; ATTENTION_VECTORS > 2 && c + 2 * LANES <= job->size; c += 2 * LANES) {
-        mix_values(job, out, stride, count, c, 2 * LANES, 2, numbers);
+    for (; ATTENTION_VECTORS > 2 && c + 2 * LANES <= head->size; c += 2 * LANES) {
+        mix_values(head, out, stride, count, c, 2 * LANES, 2, numbers);
     }
-    for (; numbers == HT_NUMBERS_FP32 && c < job->size; c += LANES) {
-        mix_values(job, out, stride, count, c, cpu_smaller(LANES, job->size - c), 1, numbers);
+    for (; numbers == HT_NUMBERS_FP32 && c < head->size; c += LANES) {
+        mix_values(head, out, stride, count, c, cpu_smaller(LANES, head->size - c), 1, numbers);
     }
 }
 
 /* `room` holds (length + 1, size) cells. The values come last. */
-INLINE void round_keys_and_values(head_job *job, cpu_cell *room) {
-    const head_job from = *job;
-    int size = job->size;
+INLINE void round_keys_and_values(attention_head *head, cpu_cell *room) {
+    const attention_head from = *head;
+    int size = head->size;
     cpu_cell *keys = room;
-    cpu_cell *values = room + (size_t)job->length * size / 2;
+    cpu_cell *values = room + (size_t)head->length * size / 2;
     for (int k = 0; k < from.length; k++) {
         const cpu_cell *key = from.keys + k * from.key_stride;
         for (int c = 0; c < size; c += 2 * LANES) {
@@ -178,16 +180,16 @@ INLINE void round_keys_and_values(head_job *job, cpu_cell *room) {
             store(values + k / 2 * size + c, zip_bf16(load(value + c), load(next + c)));
         }
     }
-    job->keys = keys;
-    job->key_stride = size / 2;
-    job->values = values;
-    job->value_stride = size;
+    head->keys = keys;
+    head->key_stride = size / 2;
+    head->values = values;
+    head->value_stride = size;
 }
 
-INLINE head_job start_head(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size,
-                           float *scratch) {
+INLINE attention_head start_head(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size,
+                                 float *scratch) {
     const float *queries = cpu_row(qkv, rows.first) + column;
-    return (head_job){
+    return (attention_head){
         .keys = (const cpu_cell *)queries + out->columns,
         .values = (const cpu_cell *)queries + 2 * out->columns,
         .key_stride = qkv->stride,
@@ -204,17 +206,17 @@ INLINE head_job start_head(const ht_buffer *out, const ht_buffer *qkv, cpu_range
 INLINE void attend_in(ht_numbers numbers, const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column,
                       int size, float *scratch) {
     const float *queries = cpu_row(qkv, rows.first) + column;
-    head_job job = start_head(out, qkv, rows, column, size, scratch);
+    attention_head head = start_head(out, qkv, rows, column, size, scratch);
     if (numbers == HT_NUMBERS_BF16) {
-        round_keys_and_values(&job, job.scores + QUERIES * (job.length + HIGH));
+        round_keys_and_values(&head, head.scores + QUERIES * (head.length + HIGH));
     }
     /* Blocks of like size, so that none is left with a single vector. */
-    int vectors = cpu_parts(job.length, LANES);
+    int vectors = cpu_parts(head.length, LANES);
     int block = cpu_parts(vectors, cpu_parts(vectors, ATTENTION_VECTORS)) * LANES;
-    for (int q = 0; q < job.length; q += block) {
-        int count = cpu_smaller(block, job.length - q);
-        gather_queries(&job, queries + q * qkv->stride, qkv->stride, count, numbers);
-        attend_block(&job, cpu_row(out, rows.first + q) + column, out->stride, count, numbers);
+    for (int q = 0; q < head.length; q += block) {
+        int count = cpu_smaller(block, head.length - q);
+        gather_queries(&head, queries + q * qkv->stride, qkv->stride, count, numbers);
+        attend_block(&head, cpu_row(out, rows.first + q) + column, out->stride, count, numbers);
     }
 }
 

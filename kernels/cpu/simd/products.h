@@ -14,7 +14,7 @@ typedef struct {
     int column;
     uintptr_t ahead; /* What to fetch next. It may lie past the weights, which a prefetch allows. */
     size_t pace;     /* The bytes that it moves with each cell. */
-} panel_job;
+} panel_product;
 
 typedef floats tile[MOST_TILE_ROWS][TILE_VECTORS];
 
@@ -71,13 +71,13 @@ INLINE floats finish_sums(floats x, ht_numbers numbers, cpu_scale scale, const v
     return fused(x * scale.step, load(steps), load(bias));
 }
 
-INLINE void store_tile(const panel_job *job, tile sums, int row, int height, ht_numbers numbers) {
-    const float *bias = job->matrix->bias + job->column;
-    const float *steps = job->matrix->steps + job->column;
-    const float *totals = job->matrix->sums + job->column;
-    const cpu_scale *scales = job->in->scales + row;
-    float *out = cpu_row(job->out, row) + job->column;
-    size_t stride = job->out->stride;
+INLINE void store_tile(const panel_product *product, tile sums, int row, int height, ht_numbers numbers) {
+    const float *bias = product->matrix->bias + product->column;
+    const float *steps = product->matrix->steps + product->column;
+    const float *totals = product->matrix->sums + product->column;
+    const cpu_scale *scales = product->in->scales + row;
+    float *out = cpu_row(product->out, row) + product->column;
+    size_t stride = product->out->stride;
     UNROLLED for (int r = 0; r < height; r++) {
         cpu_scale scale = numbers == HT_NUMBERS_INT8 ? scales[r] : (cpu_scale){0};
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
@@ -88,19 +88,19 @@ INLINE void store_tile(const panel_job *job, tile sums, int row, int height, ht_
     }
 }
 
-INLINE void multiply_tile(panel_job *job, int row, int height, ht_numbers numbers) {
+INLINE void multiply_tile(panel_product *product, int row, int height, ht_numbers numbers) {
     tile sums;
     UNROLLED for (int r = 0; r < height; r++) {
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
             sums[r][v] = splat(0);
         }
     }
-    size_t stride = job->in->cell_stride;
-    size_t pace = job->pace;
-    uintptr_t ahead = job->ahead;
-    const cpu_cell *in = job->in->cells + row * stride;
-    const cpu_cell *weights = job->weights;
-    const cpu_cell *end = in + job->matrix->depth;
+    size_t stride = product->in->cell_stride;
+    size_t pace = product->pace;
+    uintptr_t ahead = product->ahead;
+    const cpu_cell *in = product->in->cells + row * stride;
+    const cpu_cell *weights = product->weights;
+    const cpu_cell *end = in + product->matrix->depth;
     do {
         int cells = advance(sums, in, stride, weights, height, numbers);
         __builtin_prefetch((const void *)ahead, 0, 2); // NOLINT(performance-no-int-to-ptr)
@@ -108,21 +108,21 @@ INLINE void multiply_tile(panel_job *job, int row, int height, ht_numbers number
         in += cells;
         weights += cells * PANEL;
     } while (in < end);
-    job->ahead = ahead;
-    store_tile(job, sums, row, height, numbers);
+    product->ahead = ahead;
+    store_tile(product, sums, row, height, numbers);
 }
 
 /* Tiles are of even height, since a low one cannot keep the multipliers busy. */
-INLINE void multiply_tiles(panel_job job, cpu_range rows, int tallest, ht_numbers numbers) {
+INLINE void multiply_tiles(panel_product product, cpu_range rows, int tallest, ht_numbers numbers) {
     int tiles = cpu_parts(rows.end - rows.first, tallest);
     int least = (rows.end - rows.first) / tiles;
     int taller = (rows.end - rows.first) % tiles;
-    job.pace = cpu_smaller(cpu_parts(PANEL * sizeof(cpu_cell), tiles), 64);
+    product.pace = cpu_smaller(cpu_parts(PANEL * sizeof(cpu_cell), tiles), 64);
     for (int t = 0, row = rows.first; t < tiles; t++) {
         int height = least + (t < taller);
         UNROLLED for (int h = 1; h <= tallest; h++) {
             if (height == h) {
-                multiply_tile(&job, row, h, numbers);
+                multiply_tile(&product, row, h, numbers);
             }
         }
         row += height;
@@ -133,15 +133,15 @@ static inline void multiply(const ht_buffer *out, const ht_buffer *in, const ht_
                             cpu_range rows) {
     size_t cells = (size_t)matrix->depth * PANEL;
     const cpu_cell *weights = matrix->cells + panel * cells;
-    const panel_job job = {out, in, matrix, weights, panel * PANEL, .ahead = (uintptr_t)(weights + cells)};
+    const panel_product product = {out, in, matrix, weights, panel * PANEL, .ahead = (uintptr_t)(weights + cells)};
     if (matrix->numbers == HT_NUMBERS_INT8) {
-        multiply_tiles(job, rows, BYTE_TILE_ROWS, HT_NUMBERS_INT8);
+        multiply_tiles(product, rows, BYTE_TILE_ROWS, HT_NUMBERS_INT8);
 #ifdef HAS_BF16
     } else if (matrix->numbers == HT_NUMBERS_BF16) {
-        multiply_tiles(job, rows, TILE_ROWS, HT_NUMBERS_BF16);
+        multiply_tiles(product, rows, TILE_ROWS, HT_NUMBERS_BF16);
 #endif
     } else {
-        multiply_tiles(job, rows, TILE_ROWS, HT_NUMBERS_FP32);
+        multiply_tiles(product, rows, TILE_ROWS, HT_NUMBERS_FP32);
     }
 }
 

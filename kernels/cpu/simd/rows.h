@@ -130,19 +130,19 @@ static void normalise(const ht_buffer *out, const ht_buffer *in, const ht_buffer
 INLINE cpu_scale measure(const float *row, int count, bool before_gelu) {
     floats lows[2] = {0};
     floats highs[2] = {0};
-    floats poisons[2] = {0};
+    floats nan_checks[2] = {0};
     for (int c = 0; c < count; c += STRIDE) {
         UNROLLED for (int v = 0; v < 2; v++) {
             floats a = load(row + c + 2 * v * LANES);
             floats b = load(row + c + (2 * v + 1) * LANES);
             lows[v] = lower(lows[v], lower(a, b));
             highs[v] = higher(highs[v], higher(a, b));
-            poisons[v] = fused(a, b, poisons[v]);
+            nan_checks[v] = fused(a, b, nan_checks[v]);
         }
     }
-    floats poison = (poisons[0] + poisons[1]) * 0;
+    floats nan_check = (nan_checks[0] + nan_checks[1]) * 0;
     floats depth = before_gelu ? splat(GELU_DEPTH) : highest_lane(-lower(lows[0], lows[1]));
-    floats span = highest_lane(higher(highs[0], highs[1])) + depth + sum_of_lanes(poison);
+    floats span = highest_lane(higher(highs[0], highs[1])) + depth + sum_of_lanes(nan_check);
     floats step = higher(splat(FLT_MIN), span * (1.0F / UINT8_MAX));
     return (cpu_scale){step[0], __builtin_convertvector(nearest(depth / step), floats)[0] - BYTE_ZERO};
 }
@@ -211,13 +211,13 @@ static void encode(const ht_buffer *buffer, cpu_range rows, ht_activation activa
 /* The step that takes a row of weights up to `limit`. Not finite if a weight is not. */
 INLINE float weight_step(const float *weights, int count, int limit, bool for_products) {
     floats reach = {0};
-    floats poison = {0};
+    floats nan_check = {0};
     for (int c = 0; c < count; c += LANES) {
         floats w = load(weights + c);
         reach = higher(reach, for_products ? weight_reach(w) : magnitude(w));
-        poison += w * 0;
+        nan_check += w * 0;
     }
-    return fmaxf(highest_lane(reach)[0] / limit, 1e-20F) + sum_of_lanes(poison)[0];
+    return fmaxf(highest_lane(reach)[0] / limit, 1e-20F) + sum_of_lanes(nan_check)[0];
 }
 
 static void encode_weights(cpu_cell *cells, const float *weights, int count, ht_numbers numbers, float *step,

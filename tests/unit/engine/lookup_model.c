@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECES = 7, LABELS = 4, HIDDEN = 16, POSITIONS = 32, POISON = 4, PATIENCE_MS = 60000 };
+enum { PIECES = 7, LABELS = 4, HIDDEN = 16, POSITIONS = 32, POISON = 4, TIMEOUT_MS = 60000 };
 
 typedef struct {
     float words[PIECES][HIDDEN], positions[POSITIONS][HIDDEN], types[HIDDEN], gain[HIDDEN], bias[HIDDEN];
@@ -89,7 +89,7 @@ void submit_text(ht_engine *engine, uint64_t lane, const char *text, void *conte
 }
 
 ht_result *next_result(ht_engine *engine) {
-    assert_int_equal(poll(&(struct pollfd){ht_engine_descriptor(engine), POLLIN, 0}, 1, PATIENCE_MS), 1);
+    assert_int_equal(poll(&(struct pollfd){ht_engine_descriptor(engine), POLLIN, 0}, 1, TIMEOUT_MS), 1);
     ht_result *result = NULL;
     assert_int_equal(ht_engine_poll(engine, &result, 1), 1);
     return result;

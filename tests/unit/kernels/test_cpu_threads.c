@@ -10,7 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { WIDTH = 32, LONGEST = 512, SLOTS = 3, TASKS = 40 };
+enum { WIDTH = 32, LONGEST = 512, SLOTS = 3, ITERATIONS = 40 };
 
 static void expect_refusal(ht_backend_options options, const char *words) {
     ht_backend_info info;
@@ -138,18 +138,18 @@ static void slots_agree_at_once_then_sleep(void **state) {
     ht_cpu_ops()->close(backend);
 }
 
-/* ---- The team ---- */
+/* ---- The pool ---- */
 
 typedef struct {
-    int *runs; /* Not atomic: sharing a loop must order its tasks' writes before what follows. */
+    int *runs; /* Not atomic: sharing a loop must order its iterations' writes before what follows. */
     atomic_bool *helped;
 } tally;
 
-/* The leader holds its first task until a helper has taken one. */
-static void count_run(const void *context, int index, int member) {
+/* The leader holds its first iteration until a helper has taken one. */
+static void count_run(const void *context, int index, int thread) {
     const tally *self = context;
     self->runs[index]++;
-    if (member > 0) {
+    if (thread > 0) {
         atomic_store(self->helped, true);
     }
     while (!atomic_load(self->helped)) {
@@ -157,27 +157,27 @@ static void count_run(const void *context, int index, int member) {
     }
 }
 
-static void team_runs_each_task_once(void **state) {
+static void the_pool_runs_each_iteration_once(void **state) {
     (void)state;
     ht_fault fault;
-    cpu_team *team = cpu_team_new(4, &fault);
+    cpu_thread_pool *pool = cpu_thread_pool_new(4, &fault);
     uint64_t seed = 3;
     for (int batch = 0; batch < 10; batch++) {
-        assert_true(cpu_team_begin(team, true));
+        assert_true(cpu_thread_pool_begin(pool, true));
         atomic_bool helped = false;
         for (int loop = 0; loop < 50; loop++) {
-            int runs[TASKS] = {0};
-            int count = random_between(&seed, loop == 0 ? 2 : 0, TASKS);
-            cpu_team_share(team, count, count_run, &(tally){runs, &helped});
-            for (int i = 0; i < TASKS; i++) {
+            int runs[ITERATIONS] = {0};
+            int count = random_between(&seed, loop == 0 ? 2 : 0, ITERATIONS);
+            cpu_thread_pool_run(pool, count, count_run, &(tally){runs, &helped});
+            for (int i = 0; i < ITERATIONS; i++) {
                 assert_int_equal(runs[i], i < count);
             }
         }
-        assert_false(cpu_team_begin(team, true)); /* It has a leader. */
-        cpu_team_end(team, false);
-        cpu_team_end(team, true);
+        assert_false(cpu_thread_pool_begin(pool, true)); /* It has a leader. */
+        cpu_thread_pool_end(pool, false);
+        cpu_thread_pool_end(pool, true);
     }
-    cpu_team_free(team);
+    cpu_thread_pool_free(pool);
 }
 
 int main(void) {
@@ -185,7 +185,7 @@ int main(void) {
         cmocka_unit_test(refuses_what_it_cannot_run),
         cmocka_unit_test(runs_the_longest_sentence),
         cmocka_unit_test(slots_agree_at_once_then_sleep),
-        cmocka_unit_test(team_runs_each_task_once),
+        cmocka_unit_test(the_pool_runs_each_iteration_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
