@@ -5,7 +5,7 @@ import string
 
 import pytest
 from headtail_train.data.corpus import Example
-from headtail_train.data.text import Tokenizer
+from headtail_train.data.tokenizers import WordPieceTokenizer
 from support import text_probe
 
 WORDS = ["US", "NATO", "Us", "Who", "WHO", "Japan", "Back", "Müller"]
@@ -37,5 +37,5 @@ def test_the_trainer_reads_capitals_as_the_engine_does(tmp_path):
     rng = random.Random(0)
     parts = [*(word.upper() for word in WORDS), *"SİÉΣ'’-1a", " ", " ", " ", "A" * 99]
     texts = ["A " + "".join(rng.choices(parts, k=rng.randrange(12))) for _ in range(500)]
-    tokenizer = Tokenizer(VOCABULARY, {"do_lower_case": False}, ["punctuation", "capitals"])
+    tokenizer = WordPieceTokenizer(VOCABULARY, {"do_lower_case": False}, ["punctuation", "capitals"])
     assert read(texts, tmp_path) == [tokenizer.sentences(Example([text]), 2000)[0].pieces[1:-1] for text in texts]

@@ -9,7 +9,7 @@ import torch
 from headtail_train import oracle
 from headtail_train.data.batches import Batch, Targets
 from headtail_train.data.corpus import Example, Span
-from headtail_train.data.text import Tokenizer
+from headtail_train.data.tokenizers import WordPieceTokenizer
 from headtail_train.export.reader import load_model
 from headtail_train.model import crf
 from headtail_train.model.devices import place
@@ -166,7 +166,7 @@ def test_a_failed_compile_of_the_kernels_says_why(tmp_path, monkeypatch, capsys,
 
 
 def test_raw_text_is_cut_into_sentences_but_not_through_entities():
-    tokenizer = Tokenizer(["[UNK]", "[CLS]", "[SEP]"], {"do_lower_case": False}, ["greek", "punctuation"])
+    tokenizer = WordPieceTokenizer(["[UNK]", "[CLS]", "[SEP]"], {"do_lower_case": False}, ["greek", "punctuation"])
     text = "Dr. Ng saw NF‐κB. Yahoo! Inc. rose.\nSo did cells"
     spans = [(text.index(name), text.index(name) + len(name)) for name in ("NF‐κB", "Yahoo! Inc.", "cell")]
     example = Example(text=text, entities=[Span(*span, "X") for span in spans])

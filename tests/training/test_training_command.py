@@ -189,6 +189,47 @@ def test_a_second_corpus_teaches_only_its_own_group(tmp_path, train, trained):
     assert set(oracle.load(tmp_path / "two").entities(SENTENCE)) == ENTITIES | {(5, 5, "verb")}
 
 
+def partly_marked(folder, **types):
+    """A recipe of two corpora of one language. One marks only the proteins, and the other only the DNA."""
+    lines = []
+    for seed, kind in enumerate(("protein", "DNA")):
+        records = [r | {"entities": [e for e in r["entities"] if e["type"] == kind]} for r in sentences(200, seed)]
+        train, dev = write(folder / kind, records[:170]), write(folder / f"{kind}-dev", records[170:])
+        lines += ["[[corpus]]", f'train = "{train}"', f'dev = "{dev}"', f"types = {types.get(kind, [kind])}"]
+    (folder / "recipe.toml").write_text("\n".join(lines))
+    return folder / "recipe.toml"
+
+
+def test_each_corpus_teaches_only_the_types_that_it_marks(tmp_path, train):
+    assert train(partly_marked(tmp_path), tmp_path / "model") == 0
+    for decoder in ("htlinker", "hit"):
+        found = oracle.load(tmp_path / "model").entities(SENTENCE, decoder)
+        assert set(found) == ENTITIES
+        # Corpora that contradicted each other would leave the scores near a half.
+        assert min(found.values()) > 0.75
+        assert settings(tmp_path / "model")["training"]["dev_f1"]["entities"][decoder] > 95
+
+
+def test_a_corpus_that_lacks_a_type_of_its_group_is_pointed_out(tmp_path, train, capsys):
+    assert train(partly_marked(tmp_path, protein=[], DNA=["dna"]), tmp_path / "model") == 1
+    assert "types names dna, but no corpus" in capsys.readouterr().err
+    assert train(partly_marked(tmp_path, protein=[]), tmp_path / "model", epochs=0.1) == 0
+    assert "protein teaches that its text has no DNA" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("family", "rank"), [("roberta", 4), ("xlm-roberta", 0), ("camembert", 4), ("distilbert", 4), ("electra", 0)]
+)
+def test_each_family_is_trained_with_both_decoders(tmp_path, train, corpus, family, rank):
+    encoder, out = oracle.random_model(tmp_path / "encoder", family=family, layers=1), tmp_path / "model"
+    assert train(corpus, out, "--encoder", encoder, "--set", f"adapter_rank={rank}", epochs=3) == 0
+    shutil.rmtree(encoder)
+    assert not (rank and (out / "tokenizer.json").exists())
+    assert str(tmp_path) not in (out / "headtail.json").read_text()
+    for decoder in ("htlinker", "hit"):
+        assert set(oracle.load(out).entities(SENTENCE, decoder)) == ENTITIES
+
+
 def test_ablations_leave_their_parts_out(tmp_path, train, trained, corpus):
     switches = '["no-conditional-norm", "no-position", "linear-scorer", "cross-entropy", "softmax-gaps"]'
     assert train(corpus, tmp_path / "model", "--set", f"ablations={switches}", epochs=0.3) == 0
@@ -234,9 +275,9 @@ def test_bad_settings_are_named(tmp_path, train, corpus, capsys, arguments, caus
 
 
 def test_another_architecture_is_refused_by_name(tmp_path, train, corpus, capsys):
-    (tmp_path / "config.json").write_text('{"model_type": "roberta"}')
+    (tmp_path / "config.json").write_text('{"model_type": "deberta-v2"}')
     assert train(corpus, tmp_path / "model", "--encoder", tmp_path) == 1
-    assert "is a roberta model" in capsys.readouterr().err
+    assert "is a deberta-v2 model" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "training/recipes").glob("*.toml")), ids=lambda path: path.stem)

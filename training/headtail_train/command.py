@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("files", nargs="+", metavar="FILE", help="labelled files in any known format, or one recipe")
     train.add_argument("-o", "--out", required=True, type=Path, metavar="FOLDER", help="the model folder to write")
     train.add_argument("--dev", action="append", default=[], metavar="FILE", help="default: the last tenth of FILE")
-    train.add_argument("--encoder", metavar="ID", help=f"a BERT folder or hub id (default: {Recipe.encoder})")
+    train.add_argument("--encoder", metavar="ID", help=f"a folder or hub id (default: {Recipe.encoder})")
     train.add_argument("--start", metavar="FOLDER", help="go on from a trained model, in place of --encoder")
     train.add_argument("--epochs", type=float, metavar="N", help="default: 5, or more for a small corpus")
     train.add_argument("--teacher", action="append", default=[], metavar="FOLDER", help="a model to learn from as well")
@@ -53,6 +53,11 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument("-o", "--out", required=True, type=Path, metavar="FILE", help="gzipped if it ends in .gz")
     convert.add_argument("--format", choices=sorted(READERS), help="default: detected")
     convert.set_defaults(run=_convert)
+
+    model = commands.add_parser("convert-model", help="rewrite a pretrained model as a folder that the worker reads")
+    model.add_argument("source", metavar="SOURCE", help="a hub id or folder, with pytorch_model.bin or shards")
+    model.add_argument("-o", "--out", required=True, type=Path, metavar="FOLDER")
+    model.set_defaults(run=_convert_model)
 
     label = commands.add_parser("label", parents=[device], help="write a model's scored labels, to train another on")
     label.add_argument("model", type=Path, metavar="FOLDER")
@@ -112,6 +117,14 @@ def _convert(options: argparse.Namespace) -> int:
     examples = [example for path in options.files for example in read_examples(path, options.format)]
     write_examples(options.out, examples)
     say(f"{options.out}: {len(examples)} examples, {sum(len(example.entities) for example in examples)} entities")
+    return 0
+
+
+def _convert_model(options: argparse.Namespace) -> int:
+    from .export.convert import convert_model
+
+    convert_model(options.source, options.out)
+    say(f"wrote {options.out}")
     return 0
 
 

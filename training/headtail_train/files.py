@@ -41,5 +41,9 @@ def write_whole(path: Path, data: bytes) -> None:
     partial.replace(path)
 
 
+def json_bytes(value: dict[str, Any]) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
+
+
 def write_json(path: Path, value: dict[str, Any]) -> None:
-    write_whole(path, (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode())
+    write_whole(path, json_bytes(value))

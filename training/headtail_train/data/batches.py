@@ -19,7 +19,7 @@ class Batch:
     positions: Tensor  # (rows)
     starts: Tensor  # (sentences), on the CPU
     lengths: Tensor  # (sentences), on the CPU
-    word_of_piece: Tensor  # (rows), an index into (sentences × most words); one past the end for [CLS], [SEP], filler
+    word_of_piece: Tensor  # (rows), an index into (sentences × most words); one past the end for a piece of no word
     share_of_word: Tensor  # (rows), 1 / the word's pieces
     word_mask: Tensor  # (sentences, most words)
 
@@ -66,15 +66,13 @@ class Targets:
     marked: Tensor  # (types), false for a type on which the batch's corpus is silent
 
     @staticmethod
-    def of(
-        sentences: Sequence[Sentence], types: Sequence[str], device: torch.device, marked: Sequence[str] = ()
-    ) -> "Targets":
-        """With no `marked` types, the sentences mark all of `types`."""
+    def of(sentences: Sequence[Sentence], types: Sequence[str], device: torch.device) -> "Targets":
+        marked = sentences[0].marked or types  # A batch comes from one corpus.
         entities = [(index, span) for index, sentence in enumerate(sentences) for span in sentence.entities]
         rows = [(index, span.start, span.end - 1, types.index(span.type)) for index, span in entities]
         columns = torch.tensor(rows, dtype=torch.long, device=device).reshape(-1, 4).unbind(1)
         scores = torch.tensor([span.score for _, span in entities], dtype=torch.float, device=device)
-        is_marked = torch.tensor([not marked or name in marked for name in types], device=device)
+        is_marked = torch.tensor([name in marked for name in types], device=device)
         return Targets(columns[0], columns[1], columns[2], columns[3], scores, is_marked)
 
 

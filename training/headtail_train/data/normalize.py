@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection
 
 SPELLINGS = ("greek", "punctuation", "capitals")
 
@@ -45,17 +45,21 @@ def respell(text: str, spelling: Collection[str]) -> list[str]:
     return spelt
 
 
-def recased(words: list[str], ids: Mapping[str, int]) -> list[str]:
+def recased(words: list[str], piece_id: Callable[[str], int | None]) -> list[str]:
     """A sentence in capitals as engine/text/capitals.c reads it. Any other stays as it is."""
     letters = [character for word in words for character in word if character.isascii()]
     if sum(map(str.isupper, letters)) <= 10 * sum(map(str.islower, letters)):
         return words
 
+    def rank(word: str) -> float:
+        piece = piece_id(word)
+        return math.inf if piece is None else piece
+
     def read(before: str, word: str) -> str:
         if before == "'" and len(word.encode()) == 1:
             return word.lower()
         titled = word[0] + "".join(character.lower()[0] for character in word[1:])
-        return word if ids.get(word, math.inf) < ids.get(titled, math.inf) else titled
+        return word if rank(word) < rank(titled) else titled
 
     return list(map(read, ["", *words], words))
 

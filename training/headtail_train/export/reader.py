@@ -1,68 +1,50 @@
-"""Reads a model folder (docs/model-format.md), or a plain BERT encoder to build a model on."""
+"""Reads a model folder (docs/model-format.md), or a pretrained encoder to build a model on."""
 
-import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from ..data.text import Tokenizer
+from ..data.tokenizers import WordPieceTokenizer, parse_tokenizer
 from ..errors import InputError
 from ..files import read_json, read_text
 from ..model.decoder import Decoder
 from ..model.encoder import Encoder
+from ..model.families import FAMILIES, encoder_config
 from ..model.hit import HIT
 from ..model.htlinker import HTLinker
 from ..model.layers import Linear
 from ..model.model import Model
+from .hub import base_file, fetch, find, weight_files
 from .tensors import Tensors, read_tensors, stored_names
-
-_SIZES = ("hidden_size", "intermediate_size", "num_attention_heads", "num_hidden_layers", "vocab_size")
-_DEFAULTS = {"hidden_act": "gelu", "layer_norm_eps": 1e-12, "max_position_embeddings": 512, "type_vocab_size": 2}
-
-
-def fetch(source: str, name: str, revision: str = "main") -> Path:
-    """A file of a folder, or of a model on the Hugging Face hub."""
-    if Path(source).is_dir():
-        return Path(source, name)
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(source, name, revision=revision))
-    except Exception as error:  # The hub's client has no common class for its faults and its HTTP library's.
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"{source} is not a folder, and the hub did not give its {name}: {reason}") from None
-
-
-def describe_base(source: str) -> dict[str, Any]:
-    """The `base` entry of headtail.json."""
-    path = fetch(source, "model.safetensors")
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"id": source, "revision": "main", "sha256": digest, "bytes": path.stat().st_size}
-
-
-def base_weights(folder: Path, base: dict[str, Any]) -> Path:
-    local = folder / "base" / "model.safetensors"
-    return local if local.exists() else fetch(base["id"], "model.safetensors", base.get("revision", "main"))
 
 
 def load_encoder(source: str) -> Model:
-    """A pretrained encoder, as a model that has no decoders yet."""
-    model = _without_weights(source, {})
-    _fill(model, read_tensors(fetch(source, "model.safetensors")), source)
+    """A pretrained encoder, as a model that has no decoders yet. What cannot run is refused before its weights come."""
+    config = encoder_config(read_json(fetch(source, "config.json")), source)
+    model = Model(_read_tokenizer(source, ()), Encoder(config), {})
+    _fill(model, read_tensors(weight_files(source), FAMILIES[config["model_type"]]), source)
     return model
 
 
 def load_model(folder: Path, *, merge: bool = False) -> Model:
     """With `merge`, adapters are added into the base's matrices, as the engine does; otherwise they can be trained."""
     settings = read_json(folder / "headtail.json")
-    entries = settings.pop("decoders")
-    model = _without_weights(str(folder), settings)
-    if "base" in settings:
-        tensors = read_tensors(base_weights(folder, settings["base"])) | read_tensors(folder / "adapters.safetensors")
+    entries, base, spelling = settings.pop("decoders"), settings.get("base", {}), settings.get("spelling", ())
+    config = encoder_config(read_json(folder / "config.json"), str(folder))
+    if "tokenizer_sha256" in base:
+        path = base_file(folder, base, "tokenizer.json")
+        tokenizer = parse_tokenizer(path.read_bytes(), str(path), spelling)
     else:
-        tensors = read_tensors(folder / "model.safetensors")
+        tokenizer = _read_tokenizer(str(folder), spelling)
+    model, family = Model(tokenizer, Encoder(config), settings), FAMILIES[config["model_type"]]
+    if base:
+        tensors = read_tensors([base_file(folder, base, "model.safetensors")], family)
+        tensors |= read_tensors([folder / "adapters.safetensors"], family)
+    else:
+        tensors = read_tensors([folder / "model.safetensors"], family)
     if merge:
         for layer in [name.removesuffix(".lora_a") for name in tensors if name.endswith(".lora_a")]:
             tensors[f"{layer}.weight"] += tensors.pop(f"{layer}.lora_b") @ tensors.pop(f"{layer}.lora_a")
@@ -76,19 +58,18 @@ def load_model(folder: Path, *, merge: bool = False) -> Model:
     return model.eval()
 
 
-def _without_weights(source: str, settings: dict[str, Any]) -> Model:
-    stated = read_json(fetch(source, "config.json"))
-    kind = stated.get("model_type", "bert")
-    if kind != "bert" or stated.get("position_embedding_type", "absolute") != "absolute":
-        raise InputError(f"{source} is a {kind} model; headtail runs BERT encoders with absolute positions")
-    if missing := [key for key in _SIZES if key not in stated]:
-        raise InputError(f"{source}: config.json has no {missing[0]}")
-    config = {"model_type": "bert"} | {key: stated.get(key, _DEFAULTS.get(key)) for key in (*_SIZES, *_DEFAULTS)}
-    if config["hidden_act"] != "gelu":
-        raise InputError(f"{source} uses {config['hidden_act']}; headtail runs encoders that use gelu")
-    vocabulary = [line.removesuffix("\r") for line in read_text(fetch(source, "vocab.txt")).rstrip("\n").split("\n")]
-    tokenizer = Tokenizer(vocabulary, read_json(fetch(source, "tokenizer_config.json")), settings.get("spelling", ()))
-    return Model(tokenizer, Encoder(config), settings)
+def _read_tokenizer(source: str, spelling: Iterable[str]) -> Tokenizer:
+    if whole := find(source, "tokenizer.json"):
+        return parse_tokenizer(whole.read_bytes(), f"{source}/tokenizer.json", spelling)
+    pieces = find(source, "vocab.txt")
+    if pieces is None:
+        raise InputError(
+            f"{source} has neither tokenizer.json nor vocab.txt; "
+            f"run `headtail-train convert-model {source} -o FOLDER` and use that folder"
+        )
+    vocabulary = [line.removesuffix("\r") for line in read_text(pieces).rstrip("\n").split("\n")]
+    settings = find(source, "tokenizer_config.json")
+    return WordPieceTokenizer(vocabulary, read_json(settings) if settings else {}, spelling)
 
 
 def _decoder(model: Model, entry: dict[str, Any], tensors: Tensors) -> Decoder:

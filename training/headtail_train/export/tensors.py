@@ -1,6 +1,7 @@
 """Tensors as a model folder stores them: their names, and int8."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -9,6 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from ..errors import InputError
+from ..model.families import Family, bert_name
 
 Tensors = dict[str, Tensor]
 
@@ -34,18 +36,38 @@ def stored_names(name: str) -> list[str]:
         return [f"encoder.layer.{match[1]}.{module}.{match[3]}" for module in _STORED_MODULES[match[2]]]
     if match := re.fullmatch(r"encoder\.embeddings\.norm\.(\w+)", name):
         return [f"embeddings.LayerNorm.{match[1]}"]
+    if match := re.fullmatch(r"encoder\.embeddings\.project\.(\w+)", name):
+        return [f"embeddings_project.{match[1]}"]
     if match := re.fullmatch(r"encoder\.embeddings\.(\w+)", name):
         return [_STORED_EMBEDDINGS[match[1]]] if match[1] in _STORED_EMBEDDINGS else []
     return [name]
 
 
-def read_tensors(path: Path) -> Tensors:
-    """In fp32, under BertModel's names."""
+def _read_pickle(path: Path) -> Tensors:
+    """A pickle can run code as it loads, so only tensors are allowed in it."""
     try:
-        stored = load_file(path)
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"{path}: {error}") from None
-    tensors = {}
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception:  # A damaged pickle raises nearly anything.
+        raise InputError(f"{path} is damaged, or holds more than weights") from None
+    if not isinstance(stored, dict) or not all(isinstance(value, Tensor) for value in stored.values()):
+        raise InputError(f"{path} is not a table of tensors")
+    return stored
+
+
+def read_stored(paths: Sequence[Path]) -> Tensors:
+    """The tensors of safetensors or PyTorch files, as they are stored."""
+    stored: Tensors = {}
+    for path in paths:
+        try:
+            stored |= _read_pickle(path) if path.suffix == ".bin" else load_file(path)
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"{path}: {error}") from None
+    return stored
+
+
+def read_tensors(paths: Sequence[Path], family: Family) -> Tensors:
+    """In fp32, under BertModel's names."""
+    stored, tensors = read_stored(paths), {}
     for name, tensor in stored.items():
         if name.endswith("_scale"):
             continue
@@ -53,8 +75,7 @@ def read_tensors(path: Path) -> Tensors:
         if tensor.dtype == torch.int8:
             value *= stored[f"{name}_scale"].float()[:, None]
             value *= stored.get(f"{name}_column_scale", torch.ones(())).float()
-        modern = name.removeprefix("bert.").replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
-        tensors[modern] = value
+        tensors[bert_name(name, family)] = value
     return tensors
 
 

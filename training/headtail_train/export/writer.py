@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from ..data.batches import Batch, like_lengths
 from ..data.text import Sentence
-from ..files import write_json, write_whole
+from ..data.tokenizers import SubwordTokenizer, WordPieceTokenizer
+from ..files import json_bytes, write_json, write_whole
 from ..model.layers import Linear
 from ..model.model import Model
 from .tensors import Tensors, quantised, stored_names
@@ -45,10 +46,24 @@ def export(model: Model, folder: Path, storage: str, smooth: Tensors, least_for_
     data = save({name: tensor.contiguous().clone() for name, tensor in tensors.items()}, {"format": "pt"})
     write_whole(folder / ("adapters.safetensors" if adapters else "model.safetensors"), data)
     (folder / ("model.safetensors" if adapters else "adapters.safetensors")).unlink(missing_ok=True)
-    write_whole(folder / "vocab.txt", "".join(piece + "\n" for piece in model.tokenizer.vocabulary).encode())
-    write_json(folder / "tokenizer_config.json", {"tokenizer_class": "BertTokenizer"} | model.tokenizer.settings)
+    _write_tokenizer(model, folder)
     write_json(folder / "config.json", model.encoder.config)
     write_settings(model, folder)
+
+
+def _write_tokenizer(model: Model, folder: Path) -> None:
+    """Adapters leave a tokenizer.json with their base encoder, since it may be larger than they are."""
+    tokenizer, files = model.tokenizer, {}
+    if isinstance(tokenizer, WordPieceTokenizer):
+        files["vocab.txt"] = "".join(piece + "\n" for piece in tokenizer.vocabulary).encode()
+        files["tokenizer_config.json"] = json_bytes({"tokenizer_class": "BertTokenizer"} | tokenizer.settings)
+    elif isinstance(tokenizer, SubwordTokenizer) and "base" not in model.settings:
+        files["tokenizer.json"] = tokenizer.json_file
+    for name in ("vocab.txt", "tokenizer_config.json", "tokenizer.json"):
+        if name in files:
+            write_whole(folder / name, files[name])
+        else:
+            (folder / name).unlink(missing_ok=True)
 
 
 def _stored(name: str, value: Tensor, storage: str, smooth: Tensor | None) -> Tensors:
@@ -64,6 +79,8 @@ def _readers(model: Model) -> dict[str, str]:
     for layer in (f"encoder.layers.{index}" for index in range(len(model.encoder.layers))):
         readers |= {norm: f"{layer}.qkv", f"{layer}.attention_norm": f"{layer}.intermediate"}
         norm = f"{layer}.output_norm"
+    if model.encoder.embeddings.project:
+        readers["encoder.embeddings.norm"] = "encoder.embeddings.project"
     return readers
 
 

@@ -10,6 +10,7 @@ from .layers import Arithmetic
 from .model import Model
 from .native import library
 
+_WIDTHS = ("hidden_size", "intermediate_size", "embedding_size")
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's mallopt parameters
 
 
@@ -33,7 +34,7 @@ def _fastest(model: Model) -> Arithmetic:
         return Arithmetic.BF16 if torch.cuda.is_bf16_supported(including_emulation=False) else Arithmetic.FP32
     if model.device.type != "cpu":
         return Arithmetic.FP32
-    whole_panels = all(model.encoder.config[size] % 32 == 0 for size in ("hidden_size", "intermediate_size"))
+    whole_panels = all(model.encoder.config.get(size, 0) % 32 == 0 for size in _WIDTHS)
     if whole_panels and library.available():
         return Arithmetic.NATIVE
     frozen = any(not layer.qkv.weight.requires_grad for layer in model.encoder.each_layer())

@@ -1,4 +1,4 @@
-"""BERT over packed batches: one row for each piece, so that no matrix product is spent on padding."""
+"""The encoder over packed batches: one row for each piece, so that no matrix product is spent on padding."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..data.batches import Batch
+from .families import first_position
 from .layers import AddAndNorm, Linear, Part, SelfAttention, dropout
 from .native import functions
 
@@ -48,11 +49,16 @@ class Embeddings(nn.Module):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
         hidden, pieces = config["hidden_size"], config["vocab_size"]
-        self.words = nn.Parameter(torch.empty(pieces, hidden))
-        self.shapes = nn.Parameter(torch.zeros(1, hidden))
-        self.positions = nn.Parameter(torch.empty(config["max_position_embeddings"], hidden))
-        self.token_types = nn.Parameter(torch.zeros(config["type_vocab_size"], hidden), requires_grad=False)
-        self.norm = nn.LayerNorm(hidden, config["layer_norm_eps"])
+        width = config.get("embedding_size", hidden)
+        self.first_position = first_position(config)
+        self.words = nn.Parameter(torch.empty(pieces, width))
+        self.shapes = nn.Parameter(torch.zeros(1, width))
+        self.positions = nn.Parameter(torch.empty(config["max_position_embeddings"], width))
+        self.token_types: nn.Parameter | None = None
+        if "type_vocab_size" in config:
+            self.token_types = nn.Parameter(torch.zeros(config["type_vocab_size"], width), requires_grad=False)
+        self.norm = nn.LayerNorm(width, config["layer_norm_eps"])
+        self.project = Linear(width, hidden, random=False) if width != hidden else None
         self.register_buffer("row_of_piece", torch.arange(pieces))
         self.register_buffer("shape_of_piece", torch.zeros(pieces, dtype=torch.long))
 
@@ -61,8 +67,11 @@ class Embeddings(nn.Module):
         return words + functional.embedding(self.shape_of_piece[pieces], self.shapes)
 
     def forward(self, batch: Batch) -> Tensor:
-        x = self.lookup(batch.pieces) + functional.embedding(batch.positions, self.positions) + self.token_types[0]
-        result: Tensor = self.norm(x)
+        x = self.lookup(batch.pieces) + functional.embedding(batch.positions + self.first_position, self.positions)
+        if self.token_types is not None:
+            x = x + self.token_types[0]
+        x = self.norm(x)
+        result: Tensor = self.project(x) if self.project else x
         return result
 
 

@@ -107,22 +107,33 @@ class HIT(Decoder):
         logits, allowed = self._pair_logits(boundaries, mask)
         place = (targets.sentence, targets.head, targets.tail)
         is_pair = torch.zeros_like(logits).index_put(place, targets.score, accumulate=True).clamp(max=1)
-        pair_loss = self._pair_loss(logits[allowed], is_pair[allowed])
-
-        # A tail's gap is not inside, so an entity adds its score from its head's gap up to there.
-        edges = states.new_zeros(mask.shape).index_put(place[:2], targets.score, accumulate=True)
-        edges = edges.index_put((targets.sentence, targets.tail), -targets.score, accumulate=True)
-        inside = (edges.cumsum(1)[:, :-1] > 0.3).long()
-        gap_loss = crf.negative_log_likelihood(self.gap(interactions)[:, :-1], self.transitions, inside, mask[:, 1:])
 
         proposals = logits.detach().masked_fill(~allowed, -torch.inf)
         least = proposals.flatten().topk(int(mask.sum())).values[-1].clamp(min=_PROPOSED)
         chosen = (is_pair > 0) | (proposals > least)
-        type_logits = self._type_logits(boundaries, interactions, chosen.nonzero())
-        wanted = torch.zeros_like(type_logits)
+        logs = self._type_logits(boundaries, interactions, chosen.nonzero()).log_softmax(1)
+        wanted = torch.zeros_like(logs)
         wanted[(chosen.flatten().cumsum(0) - 1).view_as(chosen)[place], targets.type + 1] = targets.score
         wanted[:, 0] = (1 - wanted.sum(1)).clamp(min=0)
-        type_loss = -(wanted / wanted.sum(1, keepdim=True) * type_logits.log_softmax(1)).sum()
+
+        # A tail's gap is not inside, so an entity adds its score from its head's gap up to there.
+        edges = states.new_zeros(mask.shape).index_put(place[:2], targets.score, accumulate=True)
+        edges = edges.index_put((targets.sentence, targets.tail), -targets.score, accumulate=True)
+
+        if not targets.marked.all():
+            # A pair may be of a type that the corpus does not mark. The classifier may call it that or no entity,
+            # and its own belief is the target of the pair's detector and of the gaps.
+            unmarked = logs[:, 1:][:, ~targets.marked].logsumexp(1)
+            logs = torch.cat([torch.logaddexp(logs[:, 0], unmarked)[:, None], logs[:, 1:]], 1)
+            belief = torch.zeros_like(is_pair).masked_scatter(chosen, unmarked.detach().exp())
+            is_pair = torch.maximum(is_pair, belief)
+            likely = (belief > 0.5).float()
+            edges = edges + likely.sum(2) - likely.sum(1)
+
+        inside = (edges.cumsum(1)[:, :-1] > 0.3).long()
+        pair_loss = self._pair_loss(logits[allowed], is_pair[allowed])
+        gap_loss = crf.negative_log_likelihood(self.gap(interactions)[:, :-1], self.transitions, inside, mask[:, 1:])
+        type_loss = -(wanted / wanted.sum(1, keepdim=True) * logs).sum()
         return pair_loss + _GAP_WEIGHT * gap_loss + type_loss
 
     def _pair_loss(self, logits: Tensor, is_pair: Tensor) -> Tensor:

@@ -35,7 +35,7 @@ class Model(Part):
 
     @property
     def most_pieces(self) -> int:
-        return int(self.encoder.config["max_position_embeddings"])
+        return len(self.encoder.embeddings.positions) - self.encoder.embeddings.first_position
 
     def compute_in(self, arithmetic: Arithmetic) -> None:
         for module in self.modules():

@@ -38,6 +38,8 @@ def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
         Source(corpus, _read(corpus.train, may_be_text=bool(corpus.teacher)), _read(corpus.dev))
         for corpus in recipe.corpus
     ]
+    for source in sources:
+        _keep_marked_types(source)
     unnamed = [source for source in sources if not source.corpus.group]
     group = _default_group(recipe, {span.type for source in unnamed for each in source.train for span in each.entities})
     for source in unnamed:
@@ -52,12 +54,19 @@ def read_sources(recipe: Recipe, work: Path, device: str) -> list[Source]:
             part = corpus.teacher_weight / len(corpus.teacher)
             weight = part / (1 - corpus.teacher_weight + count * part)
             source.train = cached_labels(located(teacher), source.train, corpus.group, weight, work, device)
+            _keep_marked_types(source)
             if count == 1:
                 _keep_rich(source)
     for source in sources:
         if not any(other.dev for other in sources if other.corpus.group == source.corpus.group):
             _hold_out(source)
     return sources
+
+
+def _keep_marked_types(source: Source) -> None:
+    if marked := source.corpus.types:
+        for example in (*source.train, *source.dev):
+            example.entities = [span for span in example.entities if span.type in marked]
 
 
 def _keep_rich(source: Source) -> None:
@@ -90,12 +99,19 @@ def _hold_out(source: Source) -> None:
 
 
 def types_of(sources: Sequence[Source]) -> dict[str, list[str]]:
+    """Each group's types."""
     types: dict[str, set[str]] = {}
-    for source in sources:
-        types.setdefault(source.corpus.group, set()).update(s.type for each in source.train for s in each.entities)
-    for source in sources:
-        if not types[source.corpus.group]:
-            raise InputError(f"{source.corpus.train[0]} has no entities to learn from; label it, or name a teacher")
+    found = [{span.type for example in source.train for span in example.entities} for source in sources]
+    for source, own in zip(sources, found, strict=True):
+        types.setdefault(source.corpus.group, set()).update(own)
+    for source, own in zip(sources, found, strict=True):
+        corpus, name = source.corpus, source.corpus.train[0]
+        if unknown := set(corpus.types) - types[corpus.group]:
+            raise InputError(f"{name}: types names {min(unknown)}, but no corpus of its group has such an entity")
+        if not types[corpus.group]:
+            raise InputError(f"{name} has no entities to learn from; label it, or name a teacher")
+        if not corpus.types and (absent := types[corpus.group] - own):
+            say(f"{name} teaches that its text has no {min(absent)}; if it does not mark that type, set its `types`")
     return {group: sorted(names) for group, names in types.items()}
 
 
@@ -104,9 +120,16 @@ def texts_of(recipe: Recipe, sources: Sequence[Source]) -> Iterator[str]:
         yield from (example.as_text()[0] for example in examples)
 
 
-def cut(model: Model, examples: Sequence[Example], most_pieces: int | None = None) -> list[Sentence]:
-    most = min(most_pieces or model.most_pieces, model.most_pieces)
-    return [sentence for example in examples for sentence in model.tokenizer.sentences(example, most)]
+def cut(model: Model, examples: Sequence[Example]) -> list[Sentence]:
+    return [sentence for example in examples for sentence in model.tokenizer.sentences(example, model.most_pieces)]
+
+
+def _cut_for_training(model: Model, examples: Sequence[Example]) -> list[Sentence]:
+    """BPE and Unigram see the spaces around punctuation, and a model meets both raw text and tokens."""
+    most, sentences = min(_LONGEST_IN_TRAINING, model.most_pieces), []
+    for index, example in enumerate(examples):
+        sentences += model.tokenizer.sentences(example, most, detokenize=index % 2 == 1)
+    return sentences
 
 
 def datasets_of(model: Model, sources: Sequence[Source]) -> tuple[list[Dataset], dict[str, list[Sentence]]]:
@@ -114,11 +137,13 @@ def datasets_of(model: Model, sources: Sequence[Source]) -> tuple[list[Dataset],
     datasets = []
     dev: dict[str, list[Sentence]] = {}
     for source in sources:
-        sentences = cut(model, source.train, _LONGEST_IN_TRAINING)
+        sentences, held_out = _cut_for_training(model, source.train), cut(model, source.dev)
+        for sentence in (*sentences, *held_out):
+            sentence.marked = source.corpus.types
         if not sentences:
             raise InputError(f"{source.corpus.train[0]} has no words")
         datasets.append(Dataset(source.corpus, sentences))
-        dev.setdefault(source.corpus.group, []).extend(cut(model, source.dev))
+        dev.setdefault(source.corpus.group, []).extend(held_out)
         pieces = sum(len(sentence.pieces) for sentence in sentences) / len(sentences)
         line = f"{Path(source.corpus.train[0]).name}: {len(sentences)} sentences of {pieces:.1f} pieces"
         lost = sum(sentence.unreachable for sentence in sentences)
@@ -126,8 +151,8 @@ def datasets_of(model: Model, sources: Sequence[Source]) -> tuple[list[Dataset],
     return datasets, dev
 
 
-def epoch_batches(datasets: Sequence[Dataset], recipe: Recipe, epoch: int) -> list[tuple[Corpus, list[Sentence]]]:
-    """Each batch and the corpus that it is from. The same arguments give the same batches, so a run can resume."""
+def epoch_batches(datasets: Sequence[Dataset], recipe: Recipe, epoch: int) -> list[tuple[str, list[Sentence]]]:
+    """Each batch and the group that it teaches. The same arguments give the same batches, so a run can resume."""
     chance = random.Random(f"{recipe.seed} {epoch}")
     batches = []
     for dataset in datasets:
@@ -136,6 +161,6 @@ def epoch_batches(datasets: Sequence[Dataset], recipe: Recipe, epoch: int) -> li
         order = list(range(total)) if count == total else random.Random(recipe.seed).sample(range(total), total)
         sentences = [dataset.sentences[order[(epoch * count + index) % total]] for index in range(count)]
         for indices in like_lengths(sentences, recipe.batch_pieces, chance):
-            batches.append((dataset.corpus, [sentences[index] for index in indices]))
+            batches.append((dataset.corpus.group, [sentences[index] for index in indices]))
     chance.shuffle(batches)
     return batches

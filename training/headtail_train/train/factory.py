@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from ..errors import InputError
-from ..export.reader import describe_base, load_encoder, load_model
+from ..export.hub import describe_base
+from ..export.reader import load_encoder, load_model
 from ..model.decoder import Decoder
 from ..model.hit import HIT
 from ..model.htlinker import HTLinker
@@ -45,7 +46,7 @@ def _from_encoder(recipe: Recipe, texts: Iterable[str]) -> Model:
     if recipe.vocabulary_size:
         specialise(model, texts, recipe.vocabulary_size)
     if recipe.adapter_rank:
-        model.settings["base"] = describe_base(recipe.encoder)
+        model.settings["base"] = describe_base(recipe.encoder, model.tokenizer)
         encoder.requires_grad_(False)
         for layer in encoder.each_layer()[recipe.frozen_layers :]:
             layer.adapt(recipe.adapter_rank)

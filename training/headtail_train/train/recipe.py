@@ -157,6 +157,8 @@ def summary(recipe: Recipe) -> dict[str, Any]:
     for corpus in values["corpus"]:
         corpus.update({key: [short(path) for path in corpus[key]] for key in ("train", "dev")})
         corpus["teacher"] = ", ".join(Path(teacher).name for teacher in corpus["teacher"])
+        if not corpus["types"]:
+            del corpus["types"]  # So that a checkpoint from before this key resumes.
     unused = ("name", "description", *(_FROM_START if recipe.start else ("start",)))
     return {key: value for key, value in values.items() if key not in unused}
 

@@ -15,6 +15,7 @@ import torch
 from ..data.batches import Batch, Targets
 from ..data.text import Sentence
 from ..errors import InputError
+from ..export.hub import copy_local_base
 from ..export.writer import export, smoothing
 from ..files import write_whole
 from ..model.devices import place
@@ -23,7 +24,7 @@ from ..progress import Progress, say
 from .dataset import datasets_of, epoch_batches, read_sources, texts_of, types_of
 from .factory import build
 from .optimiser import Optimiser
-from .recipe import Corpus, Recipe, check, located, summary
+from .recipe import Recipe, check, located, summary
 from .tuning import default_f1, tune
 
 _CHECKPOINT_SECONDS = 120
@@ -64,6 +65,9 @@ class Run:
         sources = read_sources(recipe, work, device)
         torch.manual_seed(recipe.seed)
         self.model = build(recipe, types_of(sources), texts_of(recipe, sources))
+        source = located(recipe.start) / "base" if recipe.start else Path(recipe.encoder)
+        if "base" in self.model.settings and source.is_dir():
+            copy_local_base(self.model.settings["base"], source, out)
         self.datasets, self.dev = datasets_of(self.model, sources)
         if not recipe.epochs:
             recipe.epochs = min(max(5, math.ceil(_LEAST_STEPS / len(epoch_batches(self.datasets, recipe, 0)))), 100)
@@ -119,11 +123,11 @@ class Run:
                 self._save()
         return True
 
-    def _step(self, corpus: Corpus, sentences: list[Sentence], done: float) -> float:
-        decoders, batch = self.model.decoders_of(corpus.group), Batch.of(sentences, self.model.device)
+    def _step(self, group: str, sentences: list[Sentence], done: float) -> float:
+        decoders, batch = self.model.decoders_of(group), Batch.of(sentences, self.model.device)
         if self.recipe.masking:
             batch.mask(self.recipe.masking, self.model.tokenizer.mask_piece)
-        states, targets = self.model(batch), Targets.of(sentences, decoders[0].types, self.model.device, corpus.types)
+        states, targets = self.model(batch), Targets.of(sentences, decoders[0].types, self.model.device)
         loss = torch.stack([decoder.loss(states, batch.word_mask, targets) for decoder in decoders]).sum()
         loss = loss * _PIECES_IN_A_SENTENCE / self.recipe.batch_pieces
         torch.autograd.backward(loss)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.text import Sentence
 from ..model.model import Model
-from ..model.scoring import Candidates, Scores, candidates, merged, scored, without_crossings
+from ..model.scoring import Candidates, Key, Scores, candidates, merged, scored, without_crossings
 
 THRESHOLDS = np.arange(15, 86) / 100
 _GATES = (0.1,)
@@ -33,11 +33,18 @@ class Gold:
             for span in sentence.entities
             if span.score >= 0.5
         }
+        self.marked = [sentence.marked for sentence in sentences]
         self.count = len(self.keys) + sum(sentence.unreachable for sentence in sentences)
+
+    def _is_marked(self, key: Key) -> bool:
+        """A find is neither right nor wrong if the sentence's corpus is silent on its type."""
+        marked = self.marked[key[0]]
+        return not marked or key[3] in marked
 
     def sweep(self, scores: Scores) -> list[Point]:
         """In percent, at each of THRESHOLDS."""
         kept = without_crossings(item for item in scores.items() if item[1] >= THRESHOLDS[0])
+        kept = {key: score for key, score in kept.items() if self._is_marked(key)}
         right_so_far = np.cumsum([0, *(key in self.keys for key in kept)])
         taken = np.searchsorted(-np.array(list(kept.values())), -THRESHOLDS, side="right")
         return [

@@ -10,7 +10,9 @@ from collections.abc import Iterable
 import torch
 from torch import nn
 
-from ..data.text import Tokenizer
+from ..data.tokenizers import WordPieceTokenizer
+from ..errors import InputError
+from ..model.encoder import Embeddings
 from ..model.model import Model
 
 _LEAST_COUNT = 8  # a rarer word is better understood from its pieces
@@ -21,16 +23,18 @@ _SHAPES = 4
 def specialise(model: Model, texts: Iterable[str], size: int) -> None:
     """Gives `model` a vocabulary of at most about `size` pieces for `texts`, and embeddings to match."""
     old = model.tokenizer
+    if not isinstance(old, WordPieceTokenizer):
+        raise InputError("vocabulary_size needs an encoder with WordPiece: BERT, DistilBERT or ELECTRA")
     fold = str.lower if old.settings["do_lower_case"] else str
     cased = old.settings | {"do_lower_case": False}
-    splitter = Tokenizer(old.vocabulary, cased, old.spelling)
+    splitter = WordPieceTokenizer(old.vocabulary, cased, old.spelling)
     counts = Counter(word.text for text in texts for word in splitter.words(text))
     folded: Counter[str] = Counter()
     for word, count in counts.items():
         folded[fold(word)] += count
     common = [word for word, count in folded.most_common(size // 3) if count >= _LEAST_COUNT]
     added = [word for word in common if word not in old.ids and not word.isdigit()]
-    grown = Tokenizer(old.vocabulary + added, old.settings)
+    grown = WordPieceTokenizer(old.vocabulary + added, old.settings)
 
     used: Counter[str] = Counter()
     for word, count in counts.items():
@@ -44,8 +48,9 @@ def specialise(model: Model, texts: Iterable[str], size: int) -> None:
     seen = [piece for piece, _ in used.most_common() if fold(piece) in grown.ids]
     pieces = list(dict.fromkeys([*required, *seen, *general]))[: max(size, len(required))]
 
-    _replace_embeddings(model, pieces, [piece if piece in _SPECIAL else fold(piece) for piece in pieces])
-    model.tokenizer = Tokenizer(pieces, cased, old.spelling)
+    keys = [piece if piece in _SPECIAL else fold(piece) for piece in pieces]
+    _replace_embeddings(model.encoder.embeddings, old, pieces, keys)
+    model.tokenizer = WordPieceTokenizer(pieces, cased, old.spelling)
     model.encoder.config["vocab_size"] = len(pieces)
 
 
@@ -72,8 +77,7 @@ def _shape(piece: str) -> int:
 
 
 @torch.no_grad()
-def _replace_embeddings(model: Model, pieces: list[str], keys: list[str]) -> None:
-    old, embeddings = model.tokenizer, model.encoder.embeddings
+def _replace_embeddings(embeddings: Embeddings, old: WordPieceTokenizer, pieces: list[str], keys: list[str]) -> None:
     table = embeddings.lookup(torch.arange(len(old.vocabulary)))
     row_of_key = {key: row for row, key in enumerate(dict.fromkeys(keys))}
     rows = []

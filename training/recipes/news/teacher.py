@@ -11,7 +11,8 @@ from typing import Any
 import torch
 from headtail_train.data.batches import Batch, like_lengths
 from headtail_train.data.corpus import Example
-from headtail_train.export.reader import describe_base, load_encoder
+from headtail_train.export.hub import describe_base
+from headtail_train.export.reader import load_encoder
 from headtail_train.export.writer import export
 from headtail_train.model.layers import AddAndNorm, Linear
 from headtail_train.model.model import Model
@@ -77,7 +78,7 @@ def _inputs_of_linears(model: Model, rows: Sequence[Row]) -> dict[nn.Module, lis
 def adapters_like(tuned: str, base: str, rank: int, sample: Sequence[Row]) -> Model:
     """`base` with adapters that make it read text like `sample` as `tuned` does. It has no decoder yet."""
     model, teacher = load_encoder(base), load_encoder(tuned).eval()
-    model.settings["base"] = describe_base(base)
+    model.settings["base"] = describe_base(base, model.tokenizer)
     model.encoder.requires_grad_(False)
     for layer in model.encoder.each_layer():
         layer.adapt(rank)
