@@ -38,9 +38,7 @@ def _tokenizer_json(source: str) -> bytes:
 
         text: str = AutoTokenizer.from_pretrained(source, trust_remote_code=False).backend_tokenizer.to_str()
     except ImportError:
-        raise InputError(
-            f"{source} has no tokenizer.json; to make one, pip install transformers sentencepiece protobuf"
-        ) from None
+        raise InputError(f"{source} has no tokenizer.json; to make one, install headtail-train[convert]") from None
     except Exception as error:  # transformers has no common class for its faults.
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{source}: transformers cannot read its tokenizer: {reason}") from None

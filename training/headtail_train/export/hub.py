@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +20,31 @@ def find(source: str, name: str, revision: str = "main") -> Path | None:
     if Path(source).is_dir():
         return Path(source, name) if Path(source, name).exists() else None
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
         return Path(hf_hub_download(source, name, revision=revision))
     except Exception as error:  # The hub's client has no common class for its faults and its HTTP library's.
-        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+        if _is_absent(error):
             return None
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{source} is not a folder, and the hub did not give its {name}: {reason}") from None
 
 
+def _is_absent(error: Exception) -> bool:
+    """The client takes a mirror's plain 404 for a fault of the network, and gives it as the cause."""
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+    if isinstance(error, LocalEntryNotFoundError):
+        response = getattr(error.__cause__, "response", None)
+        return response is not None and response.status_code == HTTPStatus.NOT_FOUND
+    return isinstance(error, EntryNotFoundError)
+
+
 def fetch(source: str, name: str, revision: str = "main") -> Path:
     path = find(source, name, revision)
     if path is None:
-        raise InputError(f"{source} has no {name}")
+        where = source if Path(source).is_dir() else f"{source} is not a folder, and on the hub it"
+        raise InputError(f"{where} has no {name}")
     return path
 
 
