@@ -7,7 +7,7 @@
  * refuses the offsets, and that transaction is aborted too.
  */
 #include "worker/kafka/client/kafka_errors.h"
-#include "worker/kafka/session/session_state.h"
+#include "worker/kafka/session/state.h"
 
 static const double TRANSACTION_SECONDS = 0.1;
 

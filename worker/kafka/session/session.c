@@ -8,7 +8,7 @@
 #include "worker/formats/registry/blocking.h"
 #include "worker/kafka/client/topics.h"
 #include "worker/kafka/producer/output_message.h"
-#include "worker/kafka/session/session_state.h"
+#include "worker/kafka/session/state.h"
 
 static const double TICK_SECONDS = 0.5;
 static const double RESTART_SECONDS = 1;

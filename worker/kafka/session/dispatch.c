@@ -11,7 +11,7 @@
 
 #include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/producer/output_message.h"
-#include "worker/kafka/session/session_state.h"
+#include "worker/kafka/session/state.h"
 
 /* A worker that is behind sends its results this often, in fewer and larger requests. One that is not, at once. */
 static const double RELEASE_SECONDS = 0.05;
