@@ -1,2 +1,4 @@
-add_library(worker_base STATIC array.c buffer.c engine_names.c failure.c log.c output.c path.c sanitize.c suggest.c waker.c)
-target_link_libraries(worker_base PUBLIC ht_engine PkgConfig::UTF8PROC Threads::Threads m)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+add_library(worker_base STATIC array.c buffer.c engine_names.c failure.c json.c log.c output.c path.c sanitize.c suggest.c waker.c)
+target_link_libraries(worker_base PUBLIC ht_engine PkgConfig::JANSSON PkgConfig::UTF8PROC Threads::Threads m)

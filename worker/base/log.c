@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "worker/base/json.h"
 #include "worker/base/sanitize.h"
 
 enum { MAX_TOPICS = 256, MAX_MESSAGE = 2048 };
@@ -71,11 +72,11 @@ static void append_time(buffer *line) {
 
 static void format_line(buffer *line, log_format format, log_level level, const char *message) {
     if (format == LOG_FORMAT_JSON) {
-        buffer_print(line, "{\"time\":\"");
-        append_time(line);
-        buffer_printf(line, "\",\"level\":\"%s\",\"message\":", LEVEL_NAMES[level]);
-        buffer_json_string(line, message, strlen(message));
-        buffer_put(line, '}');
+        buffer time = {0};
+        append_time(&time);
+        buffer_take_json(
+            line, json_pack("{ss ss ss}", "time", buffer_text(&time), "level", LEVEL_NAMES[level], "message", message));
+        buffer_free(&time);
         return;
     }
     if (format == LOG_FORMAT_TEXT) {
@@ -89,7 +90,7 @@ static void format_line(buffer *line, log_format format, log_level level, const 
     buffer_print(line, message);
 }
 
-static void say(logger *log, log_level level, const char *message) {
+static void write_line(logger *log, log_level level, const char *message) {
     buffer safe = {0}, line = {0};
     sanitized_append(&safe, message, strlen(message));
     format_line(&line, log->format, level, buffer_text(&safe));
@@ -111,7 +112,7 @@ void log_at(logger *log, log_level level, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    say(log, level, message);
+    write_line(log, level, message);
 }
 
 static bool is_new_topic(logger *log, const char *topic) {
@@ -137,7 +138,7 @@ void log_once(logger *log, log_level level, const char *topic, const char *forma
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    say(log, level, message);
+    write_line(log, level, message);
 }
 
 void log_status(logger *log, const char *format, ...) {

@@ -1,4 +1,4 @@
-/* Talk, on standard error, a line at a time. Any thread may log. Every message is made safe for a terminal,
+/* The log, on standard error, a line at a time. Any thread may log. Every message is made safe for a terminal,
  * so it may quote what a user or a server sent. */
 #ifndef WORKER_BASE_LOG_H
 #define WORKER_BASE_LOG_H
@@ -28,7 +28,7 @@ void log_at(logger *log, log_level level, const char *format, ...) PRINTF_LIKE(3
 #define log_warning(log, ...) log_at(log, LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_error(log, ...) log_at(log, LOG_LEVEL_ERROR, __VA_ARGS__)
 
-/* Says it only the first time that `topic` comes up. Topics come from a small fixed set: past 256, all are said. */
+/* Logs it only the first time that `topic` comes up. Topics come from a small fixed set: past 256, all are logged. */
 void log_once(logger *log, log_level level, const char *topic, const char *format, ...) PRINTF_LIKE(4);
 
 /* A line that the next one, or any message, overwrites; "" clears it. Shown only where logger_shows_status. */

@@ -17,8 +17,10 @@ bool output_write_bytes(int descriptor, ht_string bytes, failure *error) {
             at += (size_t)count;
         } else if (errno == EAGAIN) {
             poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1); /* The parent left it non-blocking. */
+        } else if (errno == EPIPE) {
+            return output_closed(error);
         } else if (errno != EINTR) {
-            return errno == EPIPE ? output_closed(error) : fail(error, "cannot write the output: %s", strerror(errno));
+            return fail(error, "cannot write the output: %s", strerror(errno));
         }
     }
     return true;

@@ -10,7 +10,10 @@
 bool waker_open(thread_waker *waker, failure *error) {
     waker->woken = false;
     waker->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return waker->descriptor >= 0 || fail(error, "cannot open a descriptor: %s", strerror(errno));
+    if (waker->descriptor < 0) {
+        return fail(error, "cannot open a descriptor: %s", strerror(errno));
+    }
+    return true;
 }
 
 void waker_close(thread_waker *waker) {

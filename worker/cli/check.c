@@ -13,8 +13,9 @@
 #include "worker/formats/avro/builtin.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/kafka/client/topics.h"
-#include "worker/kafka/producer/producer.h"
-#include "worker/kafka/session/session.h"
+#include "worker/kafka/producer/transactional_id.h"
+#include "worker/kafka/session/worker.h"
+#include "worker/records/result_writer.h"
 #include "worker/tagging/tagger.h"
 
 enum { CHECK_RETRY_SECONDS = 8 };
@@ -50,10 +51,16 @@ static bool report(check_state *check, bool passed, const char *subject, const c
     return passed;
 }
 
+static bool report_failure(check_state *check, const char *subject) {
+    return report(check, false, subject, "%s", "");
+}
+
 static bool check_configuration(check_state *check) {
-    const stream_settings *settings = check->target.settings;
-    const bool ok = schemas_open(&check->registry, check->call->config, check->call->log, &check->why) &&
-                    stream_check_settings(settings, check->records, check->registry, &check->why);
+    const kafka_settings *settings = check->target.settings;
+    bool ok = schemas_open(&check->registry, check->call->config, check->call->log, &check->why);
+    if (ok) {
+        ok = worker_check_settings(settings, check->records, check->registry, &check->why);
+    }
     return report(check, ok, "configuration", "%s, in the group %s", delivery_name(settings->delivery),
                   settings->group);
 }
@@ -77,17 +84,17 @@ static bool check_input(check_state *check, kafka_client *consumer) {
 }
 
 static void check_output(check_state *check, kafka_client *client, const char *subject, const char *topic) {
-    topic_facts facts;
-    const bool ok = topic_describe(client, topic, &facts, &check->why);
-    report(check, ok, subject, "%s: %d partition%s, messages of up to %s bytes%s%s", topic, facts.partitions,
-           prose_plural(facts.partitions), prose_number((double)facts.max_bytes).text,
-           facts.limit_known ? "" : " (assumed: this user may not read the topic's settings)",
-           facts.compacted ? "; compacted, so every record needs a key" : "");
+    topic_info info;
+    const bool ok = topic_describe(client, topic, &info, &check->why);
+    report(check, ok, subject, "%s: %d partition%s, messages of up to %s bytes%s%s", topic, info.partitions,
+           prose_plural(info.partitions), prose_number((double)info.max_bytes).text,
+           info.limit_known ? "" : " (assumed: this user may not read the topic's settings)",
+           info.compacted ? "; compacted, so every record needs a key" : "");
 }
 
 /* Not under the workers' own id, which would fence one of them off. */
 static void check_transactions(check_state *check) {
-    if (stream_property(check->target.settings, "transactional.id")) {
+    if (kafka_property(check->target.settings, "transactional.id")) {
         print_line("-", "transactions", "not tried: a worker may be using this transactional.id");
         return;
     }
@@ -95,14 +102,18 @@ static void check_transactions(check_state *check) {
     const property defaults[] = {{"transaction.timeout.ms", "15000"}, {0}}, fixed[] = {{"transactional.id", id}, {0}};
     kafka_client *producer =
         client_new(&check->target, &(client_options){RD_KAFKA_PRODUCER, defaults, fixed, NULL}, &check->why);
-    report(check, producer && transactions_start(producer, &check->why), "transactions", "are allowed");
+    if (producer) {
+        report(check, transactional_id_register(producer, &check->why), "transactions", "are allowed");
+    } else {
+        report_failure(check, "transactions");
+    }
     client_free(producer);
     free(id);
 }
 
 /* Returns whether the input can be read. A consumer asks, because a producer's question may create a topic. */
 static bool check_cluster(check_state *check) {
-    const stream_settings *settings = check->target.settings;
+    const kafka_settings *settings = check->target.settings;
     kafka_client *consumer = client_new(&check->target, &(client_options){.type = RD_KAFKA_CONSUMER}, &check->why);
     const int brokers = consumer ? brokers_reach(consumer, &check->why) : 0;
     bool readable = false;
@@ -123,20 +134,24 @@ static void check_registry(check_state *check) {
         print_line("-", "registry", "none (registry.url)");
         return;
     }
-    const bool avro = check->records->output_format == OUTPUT_AVRO;
+    if (registry_check(check->registry, &check->why) != REGISTRY_OK) {
+        report_failure(check, "registry");
+        return;
+    }
+    if (check->records->output_format != OUTPUT_AVRO) {
+        report(check, true, "registry", "answers");
+        return;
+    }
     int64_t id = NO_SCHEMA_ID;
-    const bool ok = registry_check(check->registry, &check->why) == REGISTRY_OK &&
-                    (!avro || registry_schema_id(check->registry, check->target.settings->output_topic, entities_schema,
-                                                 true, &id, &check->why) == REGISTRY_OK);
-    report(check, ok, "registry", "answers%s",
-           !avro    ? ""
-           : id < 0 ? "; `run` will register the results' schema"
-                    : ", and has the results' schema");
+    const registry_status status = registry_schema_id(check->registry, check->target.settings->output_topic,
+                                                      entities_schema, true, &id, &check->why);
+    report(check, status == REGISTRY_OK, "registry", "answers%s",
+           id < 0 ? "; `run` will register the results' schema" : ", and has the results' schema");
 }
 
 static bool check_model(check_state *check) {
     if (!tagger_start(&check->running, check->call->config, (tagger_options){0}, check->call->log, &check->why)) {
-        return report(check, false, "model/device", "%s", "");
+        return report_failure(check, "model/device");
     }
     const ht_engine_info *info = ht_engine_describe(check->running.engine);
     report(check, true, "model", "%s, with the decoder %s", info->model, decoder_name(info->decoder));
@@ -144,9 +159,12 @@ static bool check_model(check_state *check) {
     ht_error cause;
     ht_result *result = ht_engine_tag(
         check->running.engine, &(ht_record){.parts = &(ht_string){TEXT, sizeof TEXT - 1}, .part_count = 1}, &cause);
-    const bool ok = result || fail_engine(&check->why, &cause);
+    if (!result) {
+        fail_engine(&check->why, &cause);
+        return report_failure(check, "device");
+    }
     ht_result_free(result);
-    return report(check, ok, "device", "%s, %s, %d thread%s: %s", info->device, precision_name(info->precision),
+    return report(check, true, "device", "%s, %s, %d thread%s: %s", info->device, precision_name(info->precision),
                   info->threads, prose_plural(info->threads), info->reason);
 }
 
@@ -164,7 +182,7 @@ static void check_sample(check_state *check, uint64_t wanted) {
 
 static bool run_check(const invocation *call, failure *error) {
     check_state check = {.call = call,
-                         .target = {config_settings(call->config, &stream_options), call->log, CHECK_RETRY_SECONDS},
+                         .target = {config_settings(call->config, &kafka_options), call->log, CHECK_RETRY_SECONDS},
                          .records = config_settings(call->config, &record_options)};
     double sample = 0;
     if (!invocation_number(call, "sample", 1, 1e9, &sample, error)) {
@@ -180,8 +198,12 @@ static bool run_check(const invocation *call, failure *error) {
     }
     tagger_stop(&check.running);
     registry_free(check.registry);
-    return !check.failures ||
-           (configured ? fail : fail_usage)(error, "%d check%s failed", check.failures, prose_plural(check.failures));
+    if (check.failures) {
+        fail(error, "%d check%s failed", check.failures, prose_plural(check.failures));
+        error->status = configured ? STATUS_FAILED : STATUS_USAGE;
+        return false;
+    }
+    return true;
 }
 
 const command check_command = {

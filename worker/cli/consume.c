@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "worker/base/json.h"
 #include "worker/base/output.h"
 #include "worker/cli/command.h"
 #include "worker/display/prose.h"
@@ -17,100 +18,110 @@ typedef struct {
     logger *log;
     buffer out;
     uint64_t unreadable;
-} consumption;
+} printer;
 
 static bool flush(void *context, failure *error) {
-    consumption *work = context;
-    return output_write(STDOUT_FILENO, &work->out, error);
+    printer *self = context;
+    return output_write(STDOUT_FILENO, &self->out, error);
 }
 
-static bool end_line(consumption *work, failure *error) {
-    buffer_put(&work->out, '\n');
-    return work->out.length < FLUSH_BYTES || flush(work, error);
+static bool end_line(printer *self, failure *error) {
+    buffer_put(&self->out, '\n');
+    if (self->out.length < FLUSH_BYTES) {
+        return true;
+    }
+    return flush(self, error);
 }
 
 static bool print_result(void *context, input_message *record, failure *error) {
-    consumption *work = context;
+    printer *self = context;
     const record_message message = record->task.message;
     converted_record line;
     if (!record->task.message.value.data) {
         return true;
     }
-    if (!schemas_convert(work->registry, work->converter, &message, &line, error)) {
+    if (!schemas_convert(self->registry, self->converter, &message, &line, error)) {
         return false;
     }
     if (line.bytes.data) {
-        buffer_append(&work->out, line.bytes.data, line.bytes.length);
-        return end_line(work, error);
+        buffer_append(&self->out, line.bytes.data, line.bytes.length);
+        return end_line(self, error);
     }
-    work->unreadable++;
-    log_once(work->log, LOG_LEVEL_WARNING, reject_name(line.why.code), "partition %" PRId32 ", offset %" PRId64 ": %s",
+    self->unreadable++;
+    log_once(self->log, LOG_LEVEL_WARNING, reject_name(line.why.code), "partition %" PRId32 ", offset %" PRId64 ": %s",
              record->source.partition, record->source.offset, line.why.message);
     return true;
 }
 
-static void print_member(buffer *out, const char *before, ht_string text) {
-    buffer_print(out, before);
-    if (text.data) {
-        buffer_json_string(out, text.data, text.length);
-    } else {
-        buffer_print(out, "null");
-    }
+static json_t *header_text(const input_message *record, const char *name) {
+    return json_of_bytes(input_message_header(record, name));
 }
 
-static void print_number(buffer *out, const char *before, ht_string digits) {
-    enum { MAX_DIGITS = 18 };
-    int64_t value = 0;
-    size_t used = 0;
-    for (; used < digits.length && used < MAX_DIGITS && digits.data[used] >= '0' && digits.data[used] <= '9'; used++) {
-        value = value * 10 + (digits.data[used] - '0');
+/* Null unless the header is a number. */
+static json_t *header_number(const input_message *record, const char *name) {
+    const ht_string digits = input_message_header(record, name);
+    json_t *number = json_loadb(digits.data, digits.length, JSON_DECODE_ANY, NULL);
+    if (json_is_integer(number)) {
+        return number;
     }
-    buffer_print(out, before);
-    if (used && used == digits.length) {
-        buffer_integer(out, value);
-    } else {
-        buffer_print(out, "null");
-    }
+    json_decref(number);
+    return json_null();
 }
 
 static bool print_dead_letter(void *context, input_message *record, failure *error) {
-    consumption *work = context;
-    buffer *out = &work->out;
-    print_member(out, "{\"error\":{\"code\":", input_message_header(record, ERROR_HEADER_PREFIX "code"));
-    print_member(out, ",\"message\":", input_message_header(record, ERROR_HEADER_PREFIX "message"));
-    print_member(out, "},\"source\":{\"topic\":", input_message_header(record, ERROR_HEADER_PREFIX "topic"));
-    print_number(out, ",\"partition\":", input_message_header(record, ERROR_HEADER_PREFIX "partition"));
-    print_number(out, ",\"offset\":", input_message_header(record, ERROR_HEADER_PREFIX "offset"));
-    print_member(out, "},\"key\":", record->task.message.key);
-    print_member(out, ",\"value\":", record->task.message.value);
-    buffer_printf(out, ",\"truncated\":%s}", input_message_header(record, TRUNCATED_HEADER).data ? "true" : "false");
-    return end_line(work, error);
+    printer *self = context;
+    json_t *reason = json_pack("{so so}", "code", header_text(record, ERROR_HEADER_PREFIX "code"), "message",
+                               header_text(record, ERROR_HEADER_PREFIX "message"));
+    json_t *source = json_pack("{so so so}", "topic", header_text(record, ERROR_HEADER_PREFIX "topic"), "partition",
+                               header_number(record, ERROR_HEADER_PREFIX "partition"), "offset",
+                               header_number(record, ERROR_HEADER_PREFIX "offset"));
+    const record_message *message = &record->task.message;
+    const bool truncated = input_message_header(record, TRUNCATED_HEADER).data != NULL;
+    buffer_take_json(&self->out, json_pack("{so so so so sb}", "error", reason, "source", source, "key",
+                                           json_of_bytes(message->key), "value", json_of_bytes(message->value),
+                                           "truncated", truncated));
+    return end_line(self, error);
+}
+
+static bool print_topic(const invocation *call, printer *self, failure *error) {
+    const kafka_settings *settings = config_settings(call->config, &kafka_options);
+    const bool dead_letters = invocation_flag(call, "dead-letters");
+    double count = 0;
+    if (!invocation_number(call, "count", 1, 1e15, &count, error)) {
+        return false;
+    }
+    if (!schemas_open(&self->registry, call->config, call->log, error)) {
+        return false;
+    }
+    self->converter =
+        converter_new(config_settings(call->config, &record_options), registry_source(self->registry), error);
+    if (!self->converter) {
+        return false;
+    }
+    const topic_read_options options = {.topic = dead_letters ? settings->dead_letter_topic : settings->output_topic,
+                                        .follow = invocation_flag(call, "follow"),
+                                        .limit = (uint64_t)count,
+                                        .visit = dead_letters ? print_dead_letter : print_result,
+                                        .before_wait = flush,
+                                        .context = self};
+    if (!topic_read(&(cluster){settings, call->log, RETRY_SECONDS}, &options, error)) {
+        flush(self, &(failure){0}); /* What was read before the failure is still printed. */
+        return false;
+    }
+    return flush(self, error);
 }
 
 static bool run_consume(const invocation *call, failure *error) {
-    const stream_settings *settings = config_settings(call->config, &stream_options);
-    const bool dead_letters = invocation_flag(call, "dead-letters");
-    consumption work = {.log = call->log};
-    double count = 0;
-    bool ok = invocation_number(call, "count", 1, 1e15, &count, error) &&
-              schemas_open(&work.registry, call->config, call->log, error) &&
-              (work.converter = converter_new(config_settings(call->config, &record_options),
-                                              registry_source(work.registry), error));
-    const topic_read_options plan = {.topic = dead_letters ? settings->dead_letter_topic : settings->output_topic,
-                                     .follow = invocation_flag(call, "follow"),
-                                     .limit = (uint64_t)count,
-                                     .visit = dead_letters ? print_dead_letter : print_result,
-                                     .rest = flush,
-                                     .context = &work};
-    ok = ok && topic_read(&(cluster){settings, call->log, RETRY_SECONDS}, &plan, error);
-    failure second;
-    ok = flush(&work, ok ? error : &second) && ok;
-    buffer_free(&work.out);
-    converter_free(work.converter);
-    registry_free(work.registry);
-    return ok &&
-           (!work.unreadable || fail(error, "%s record%s could not be read", prose_number((double)work.unreadable).text,
-                                     prose_plural((double)work.unreadable)));
+    printer self = {.log = call->log};
+    const bool ok = print_topic(call, &self, error);
+    buffer_free(&self.out);
+    converter_free(self.converter);
+    registry_free(self.registry);
+    if (ok && self.unreadable) {
+        const double count = (double)self.unreadable;
+        return fail(error, "%s record%s could not be read", prose_number(count).text, prose_plural(count));
+    }
+    return ok;
 }
 
 const command consume_command = {

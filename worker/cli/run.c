@@ -5,10 +5,10 @@
 #include "worker/cli/command.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/http/server.h"
-#include "worker/kafka/session/session.h"
+#include "worker/kafka/session/worker.h"
 #include "worker/tagging/tagger.h"
 
-static void announce(const stream_settings *settings, logger *log) {
+static void log_topics(const kafka_settings *settings, logger *log) {
     buffer topics = {0};
     for (size_t i = 0; i < settings->topics.count; i++) {
         buffer_printf(&topics, "%s%s", i ? ", " : "", settings->topics.items[i]);
@@ -18,46 +18,75 @@ static void announce(const stream_settings *settings, logger *log) {
     buffer_free(&topics);
 }
 
-static void sum_up(metrics *all, logger *log) {
+static void log_totals(metrics *all, logger *log) {
     log_info(log, "done: %" PRIu64 " results, %" PRIu64 " dead letters, %" PRIu64 " skipped, %" PRIu64 " tombstones",
              metrics_get(all, COUNT_RESULTS), metrics_get(all, COUNT_DEAD_LETTERS), metrics_get(all, COUNT_SKIPPED),
              metrics_get(all, COUNT_TOMBSTONES));
 }
 
-static bool serve(const invocation *call, stream_plan *plan, failure *error) {
+static bool run_with_model(const invocation *call, worker_options *options, tagger *running, failure *error) {
+    if (!tagger_start(running, call->config, (tagger_options){.announce = true}, call->log, error)) {
+        return false;
+    }
+    if (!metrics_watch_engine(options->metrics, running->engine, running->model)) {
+        return fail_memory(error);
+    }
+    options->engine = running->engine;
+    log_topics(options->target.settings, call->log);
+    if (!worker_run(options, error)) {
+        return false;
+    }
+    log_totals(options->metrics, call->log);
+    return true;
+}
+
+/* The probes are served first, because a model may take minutes to load. */
+static bool run_with_probes(const invocation *call, worker_options *options, failure *error) {
     const monitor_settings *http = config_settings(call->config, &monitor_options);
     monitor_server *server = NULL;
     tagger running = {0};
-    plan->metrics = metrics_new(delivery_name(plan->target.settings->delivery), plan->registry, http->stall_seconds);
-    bool ok = (plan->metrics || fail_memory(error)) && monitor_start(&server, http, plan->metrics, call->log, error) &&
-              tagger_start(&running, call->config, (tagger_options){.announce = true}, call->log, error) &&
-              (metrics_watch_engine(plan->metrics, running.engine, running.model) || fail_memory(error));
-    if (ok) {
-        plan->engine = running.engine;
-        announce(plan->target.settings, call->log);
-        ok = stream_run(plan, error);
+    bool ok = false;
+    options->metrics = metrics_new(delivery_name(options->target.settings->delivery), options->registry);
+    options->watchdog = watchdog_new(http->stall_seconds);
+    if (!options->metrics || !options->watchdog) {
+        fail_memory(error);
+        goto done;
     }
-    if (ok) {
-        sum_up(plan->metrics, call->log);
+    metrics_set_watchdog(options->metrics, options->watchdog);
+    if (monitor_start(&server, http, options->metrics, call->log, error)) {
+        ok = run_with_model(call, options, &running, error);
     }
+
+done:
     monitor_stop(server);
     tagger_stop(&running);
-    metrics_free(plan->metrics);
+    metrics_free(options->metrics);
+    watchdog_free(options->watchdog);
     return ok;
 }
 
 static bool run_worker(const invocation *call, failure *error) {
-    const stream_settings *settings = config_settings(call->config, &stream_options);
+    const kafka_settings *settings = config_settings(call->config, &kafka_options);
     const bool drain = invocation_flag(call, "drain");
-    stream_plan plan = {.target = {settings, call->log, drain ? RETRY_SECONDS : INFINITY},
-                        .records = config_settings(call->config, &record_options),
-                        .supervisor = supervisor_new(settings->stop_seconds, call->log, error),
-                        .drain = drain};
-    supervisor_expect(plan.supervisor, drain ? STATUS_FAILED : STATUS_DONE);
-    const bool ok = plan.supervisor && schemas_open(&plan.registry, call->config, call->log, error) &&
-                    stream_check_settings(settings, plan.records, plan.registry, error) && serve(call, &plan, error);
-    registry_free(plan.registry);
-    supervisor_free(plan.supervisor);
+    worker_options options = {.target = {settings, call->log, drain ? RETRY_SECONDS : INFINITY},
+                              .records = config_settings(call->config, &record_options),
+                              .supervisor = supervisor_new(settings->stop_seconds, call->log, error),
+                              .drain = drain};
+    if (!options.supervisor) {
+        return false;
+    }
+    supervisor_expect(options.supervisor, drain ? STATUS_FAILED : STATUS_DONE);
+    bool ok = false;
+    if (!schemas_open(&options.registry, call->config, call->log, error)) {
+        goto done;
+    }
+    if (worker_check_settings(settings, options.records, options.registry, error)) {
+        ok = run_with_probes(call, &options, error);
+    }
+
+done:
+    registry_free(options.registry);
+    supervisor_free(options.supervisor);
     return ok;
 }
 

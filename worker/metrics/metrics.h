@@ -1,9 +1,10 @@
-/* What the worker knows about itself. Any thread may count, and any may read. */
+/* What the worker reports about itself. Any thread may count. The worker decides nothing by these numbers. */
 #ifndef WORKER_METRICS_METRICS_H
 #define WORKER_METRICS_METRICS_H
 
 #include "worker/base/buffer.h"
 #include "worker/formats/rejection.h"
+#include "worker/metrics/watchdog.h"
 
 typedef struct metrics metrics;
 
@@ -37,36 +38,37 @@ typedef struct {
 } partition_lag;
 
 /* `delivery` must outlive the metrics. */
-metrics *metrics_new(const char *delivery, bool has_registry, int stall_seconds);
-void metrics_free(metrics *all);
+metrics *metrics_new(const char *delivery, bool has_registry);
+/* Its former third argument is dropped, until its last user has moved. */
+#define metrics_new(delivery, has_registry, ...) metrics_new(delivery, has_registry)
+void metrics_free(metrics *self);
 
 /* Call it once, before entities are counted. The engine and the model must stay until the last metrics_render. */
-bool metrics_watch_engine(metrics *all, ht_engine *engine, const ht_model *model);
+bool metrics_watch_engine(metrics *self, ht_engine *engine, const ht_model *model);
 
-void metrics_add(metrics *all, metric which, uint64_t amount);
-void metrics_set(metrics *all, metric which, uint64_t value);
-uint64_t metrics_get(metrics *all, metric which);
+/* Call it before the metrics are served. The watchdog must stay as long as the engine. */
+void metrics_set_watchdog(metrics *self, stall_watchdog *watchdog);
 
-void metrics_count_entities(metrics *all, const ht_result *result);
-void metrics_count_dead_letter(metrics *all, reject_code code);
+void metrics_add(metrics *self, metric which, uint64_t amount);
+void metrics_set(metrics *self, metric which, uint64_t value);
+uint64_t metrics_get(metrics *self, metric which);
+
+void metrics_count_entities(metrics *self, const ht_result *result);
+void metrics_count_dead_letter(metrics *self, reject_code code);
 
 /* A negative latency is one that is not known. */
-void metrics_observe_latency(metrics *all, double processing_seconds, double end_to_end_seconds);
+void metrics_observe_latency(metrics *self, double processing_seconds, double end_to_end_seconds);
 
 /* Replaces the whole list, and takes `lags` over: it comes from malloc. */
-void metrics_set_lag(metrics *all, partition_lag *lags, size_t count);
+void metrics_set_lag(metrics *self, partition_lag *lags, size_t count);
 
-/* The stream calls this at least once a second for as long as it is not resting. It returns for how many times
- * http.stall_seconds the model has had work and finished nothing. */
-double metrics_heartbeat(metrics *all);
-
-/* No heartbeat is due until the next one: the stream is connecting, or closing. */
-void metrics_rest(metrics *all);
+/* Measures how full the batches have been since the last call. */
+void metrics_sample_engine(metrics *self);
 
 /* NULL if all is well; otherwise what is stuck. */
-const char *metrics_health_problem(metrics *all);
+const char *metrics_health_problem(metrics *self);
 
 /* Prometheus' text format. */
-void metrics_render(metrics *all, buffer *out);
+void metrics_render(metrics *self, buffer *out);
 
 #endif

@@ -20,8 +20,8 @@ typedef struct {
 struct metrics {
     const char *delivery;
     bool has_registry;
-    int stall_seconds;
-    double start_time; /* Since 1970. */
+    stall_watchdog *watchdog; /* May be NULL. */
+    double start_time;        /* Since 1970. */
 
     _Atomic uint64_t values[METRIC_COUNT];
     _Atomic uint64_t dead_letters[REJECT_COUNT];
@@ -35,9 +35,8 @@ struct metrics {
     pthread_mutex_t lock; /* Guards the rest. */
     partition_lag *lags;
     size_t lag_count;
-    double last_heartbeat; /* 0 while the stream rests. */
     ht_engine_stats last_stats;
-    double stalled_seconds, batch_fill;
+    double batch_fill;
 };
 
 #endif

@@ -63,7 +63,7 @@ static void every_task_comes_back_once(void **state) {
         .settings = config_settings(config, &record_options),
         .engine = ht_engine_new(model, &(ht_engine_options){.device = "cpu", .threads = THREADS}, NULL),
         .schema_id = NO_SCHEMA_ID,
-        .metrics = metrics_new("", false, 1),
+        .metrics = metrics_new("", false),
         .log = logger_new(LOG_LEVEL_ERROR, LOG_FORMAT_BRIEF),
         .output_limit = output_message_room,
     };

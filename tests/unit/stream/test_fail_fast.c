@@ -13,7 +13,7 @@ static fail_fast after_failures(int count) {
 
 static void a_hundred_alike_trip_it(void **state) {
     (void)state;
-    assert_int_equal(after_failures(FAIL_FAST_SAMPLE - 1).state, FAIL_FAST_WATCHING);
+    assert_int_equal(after_failures(FAIL_FAST_SAMPLE - 1).state, FAIL_FAST_SAMPLING);
     fail_fast sample = after_failures(FAIL_FAST_SAMPLE);
     fail_fast_note_end(&sample);
     assert_int_equal(sample.state, FAIL_FAST_TRIPPED);
@@ -45,7 +45,7 @@ static void the_end_lets_a_few_through_but_only_once_all_are_known(void **state)
     fail_fast sample = after_failures(3);
     assert_true(fail_fast_sample(&sample));
     fail_fast_note_end(&sample);
-    assert_int_equal(sample.state, FAIL_FAST_WATCHING);
+    assert_int_equal(sample.state, FAIL_FAST_SAMPLING);
     fail_fast_forget(&sample);
     fail_fast_note_end(&sample);
     assert_int_equal(sample.state, FAIL_FAST_PASSED);

@@ -9,11 +9,9 @@
 #include "worker/base/clock.h"
 #include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/client/oauth_token.h"
+#include "worker/kafka/client/outage.h"
 
 enum { FETCH_BACKOFF_SINCE = 0x02020000, MAX_CREDENTIAL = 4096 };
-
-/* A connection that is back within this time was no outage. */
-static const double OUTAGE_SECONDS = 2;
 
 struct kafka_client {
     cluster target;
@@ -21,17 +19,10 @@ struct kafka_client {
     rd_kafka_queue_t *queue;
     thread_waker *waker;
     log_level library_level;
-    _Atomic uint64_t answers; /* Responses from any broker. */
+    outage_tracker outage;
     _Atomic uint64_t heartbeats;
     pthread_mutex_t lock; /* Held by librdkafka's threads while they use the target. */
     bool abandoned;       /* The target may be gone. */
-
-    /* The latest connection that failed. */
-    rd_kafka_resp_err_t trouble_code;
-    char trouble[512];
-    double trouble_since; /* 0: a broker has answered since. */
-    uint64_t answers_before_trouble;
-    bool outage_said;
 };
 
 /* librdkafka's own log repeats itself all through an outage, so it is shown only when asked for. Its one warning
@@ -52,11 +43,10 @@ static void on_token_needed(rd_kafka_t *handle, const char *config, void *opaque
     kafka_client *client = opaque;
     failure error;
     pthread_mutex_lock(&client->lock);
-    const bool ok = client->abandoned || token_refresh(handle, client->target.settings->token_file, &error);
-    pthread_mutex_unlock(&client->lock);
-    if (!ok) {
+    if (!client->abandoned && !token_refresh(handle, client->target.settings->token_file, &error)) {
         rd_kafka_oauthbearer_set_token_failure(handle, error.message);
     }
+    pthread_mutex_unlock(&client->lock);
 }
 
 static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const char *broker, int32_t broker_id,
@@ -67,7 +57,7 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const cha
     enum { SASL_HANDSHAKE = 17, API_VERSIONS = 18, SASL_AUTHENTICATE = 36, CONSUMER_GROUP_HEARTBEAT = 68 };
     kafka_client *client = opaque;
     if (!code && api != SASL_HANDSHAKE && api != API_VERSIONS && api != SASL_AUTHENTICATE) {
-        client->answers++;
+        client->outage.responses++;
         client->heartbeats += api == CONSUMER_GROUP_HEARTBEAT;
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -84,91 +74,45 @@ static void on_event(rd_kafka_t *handle, void *waker) {
     waker_wake(waker);
 }
 
-static bool set_properties(rd_kafka_conf_t *conf, const property *list, bool optional, failure *error) {
-    for (; list && list->name; list++) {
-        char reason[512];
-        const rd_kafka_conf_res_t outcome =
-            list->value ? rd_kafka_conf_set(conf, list->name, list->value, reason, sizeof reason) : RD_KAFKA_CONF_OK;
-        if (outcome != RD_KAFKA_CONF_OK && !(optional && outcome == RD_KAFKA_CONF_UNKNOWN)) {
-            return fail_usage(error, "kafka.properties: librdkafka %s says: %s", rd_kafka_version_str(), reason);
-        }
-    }
-    return true;
-}
-
-static bool set_users_property(rd_kafka_conf_t *conf, const char *item, failure *error) {
-    char name[128];
-    const char *value = strchr(item, '=') + 1;
-    snprintf(name, sizeof name, "%.*s", (int)(value - item - 1), item);
-    /* Only the one producer that should have a transactional id is given it. */
-    return strcmp(name, "transactional.id") == 0 ||
-           set_properties(conf, (property[]){{name, value}, {0}}, false, error);
-}
-
-static bool configure(kafka_client *client, rd_kafka_conf_t *conf, const client_options *options, failure *error) {
-    const stream_settings *settings = client->target.settings;
-    const bool token = *settings->token_file, consumer = options->type == RD_KAFKA_CONSUMER;
-    const property common[] = {
-        {"bootstrap.servers", settings->brokers},
-        {"client.id", "headtail"},
-        {"socket.nagle.disable", "true"},
-        {"socket.keepalive.enable", "true"},
-        {"reconnect.backoff.max.ms", "2000"},
-        {"topic.metadata.refresh.interval.ms", "15000"},
-        {"metadata.max.age.ms", "900000"},
-        {"security.protocol", token ? "sasl_ssl" : NULL},
-        {"sasl.mechanism", token ? "OAUTHBEARER" : NULL},
-        {"group.id", consumer ? settings->group : NULL},
-        {"enable.auto.commit", consumer ? "false" : NULL},
-        {"enable.auto.offset.store", consumer ? "false" : NULL},
-        {"enable.partition.eof", consumer ? "true" : NULL},
-        {"isolation.level", consumer ? "read_committed" : NULL},
-        {"auto.offset.reset", consumer ? "earliest" : NULL},
-        {"fetch.wait.max.ms", consumer ? "100" : NULL},
-        {"fetch.queue.backoff.ms", consumer ? "10" : NULL},
-        {0},
-    };
-    bool ok = set_properties(conf, common, true, error) && set_properties(conf, options->defaults, true, error);
-    for (size_t i = 0; ok && i < settings->properties.count; i++) {
-        ok = set_users_property(conf, settings->properties.items[i], error);
-    }
-    if (!ok || !set_properties(conf, options->fixed, false, error)) {
-        return false;
-    }
+static void set_callbacks(kafka_client *client, rd_kafka_conf_t *conf, rd_kafka_type_t type) {
+    const int events =
+        type == RD_KAFKA_CONSUMER ? RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_OFFSET_COMMIT : RD_KAFKA_EVENT_DR;
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
-    rd_kafka_conf_set_events(conf,
-                             RD_KAFKA_EVENT_ERROR | (consumer ? RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_OFFSET_COMMIT
-                                                              : RD_KAFKA_EVENT_DR));
+    rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR | events);
     rd_kafka_conf_interceptor_add_on_new(conf, "headtail", on_new, client);
-    if (token) {
+    if (*client->target.settings->token_file) {
         rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf, on_token_needed);
         rd_kafka_conf_enable_sasl_queue(conf, 1);
     }
-    return true;
 }
 
 static bool open_handle(kafka_client *client, const client_options *options, failure *error) {
-    char reason[512];
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    if (configure(client, conf, options, error) &&
-        !(client->handle = rd_kafka_new(options->type, conf, reason, sizeof reason))) {
-        fail_usage(error, "kafka.properties: librdkafka %s says: %s", rd_kafka_version_str(), reason);
+    const kafka_settings *settings = client->target.settings;
+    rd_kafka_conf_t *conf = properties_build(settings, options->type, options->defaults, options->fixed, error);
+    if (!conf) {
+        return false;
     }
+    set_callbacks(client, conf, options->type);
+    char reason[512];
+    client->handle = rd_kafka_new(options->type, conf, reason, sizeof reason);
     if (!client->handle) {
         rd_kafka_conf_destroy(conf);
-        return false;
+        return fail_usage(error, "kafka.properties: librdkafka %s says: %s", rd_kafka_version_str(), reason);
     }
     client->queue = rd_kafka_queue_get_main(client->handle);
     client_watch(client, client->queue);
-    rd_kafka_error_t *cause =
-        *client->target.settings->token_file ? rd_kafka_sasl_background_callbacks_enable(client->handle) : NULL;
+    if (!*settings->token_file) {
+        return true;
+    }
+    rd_kafka_error_t *cause = rd_kafka_sasl_background_callbacks_enable(client->handle);
     if (cause) {
         fail_usage(error, "kafka.token_file needs SASL with sasl.mechanism=OAUTHBEARER in kafka.properties (%s)",
                    rd_kafka_error_string(cause));
         rd_kafka_error_destroy(cause);
+        return false;
     }
-    return !cause;
+    return true;
 }
 
 kafka_client *client_new(const cluster *target, const client_options *options, failure *error) {
@@ -181,7 +125,7 @@ kafka_client *client_new(const cluster *target, const client_options *options, f
     client->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     client->target = *target;
     client->waker = options->waker;
-    client->library_level = stream_property(target->settings, "debug") ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG;
+    client->library_level = kafka_property(target->settings, "debug") ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG;
     if (!open_handle(client, options, error)) {
         client_free(client);
         return NULL;
@@ -242,21 +186,8 @@ static bool is_about_connection(rd_kafka_resp_err_t code) {
            code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
 }
 
-static void note_trouble(kafka_client *client, rd_kafka_resp_err_t code, const char *detail) {
-    const bool fresh = client->trouble_since == 0 || client->answers != client->answers_before_trouble;
-    if (fresh) {
-        client->trouble_since = clock_seconds();
-        client->answers_before_trouble = client->answers;
-    }
-    /* "All brokers are down" follows the error that says why. */
-    if (fresh || code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
-        client->trouble_code = code;
-        snprintf(client->trouble, sizeof client->trouble, "%s", detail);
-    }
-}
-
-error_class client_judge(kafka_client *client, rd_kafka_event_t *event, failure *error) {
-    const stream_settings *settings = client->target.settings;
+error_class client_classify_error(kafka_client *client, rd_kafka_event_t *event, failure *error) {
+    const kafka_settings *settings = client->target.settings;
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     if (code == RD_KAFKA_RESP_ERR__FATAL || rd_kafka_event_error_is_fatal(event)) {
         char reason[512];
@@ -270,58 +201,37 @@ error_class client_judge(kafka_client *client, rd_kafka_event_t *event, failure 
     }
     const bool refused = kafka_explain(settings, code, NULL, detail, error);
     if (is_about_connection(code)) {
-        note_trouble(client, code, detail);
+        outage_note_failure(&client->outage, code, detail);
         /* Credentials that have worked may work again: a broker that is starting refuses everyone for a moment. */
-        return refused && !client->answers ? ERROR_REFUSAL : ERROR_PASSING;
+        return refused && !client->outage.responses ? ERROR_REFUSAL : ERROR_TRANSIENT;
     }
     if (!refused) {
         log_once(client->target.log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "Kafka reports: %s%s", detail,
                  code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? ". Waiting for it; check input.topics" : "");
     }
-    return refused ? ERROR_REFUSAL : ERROR_PASSING;
-}
-
-static void describe_outage(const kafka_client *client, failure *out) {
-    const stream_settings *settings = client->target.settings;
-    if (!kafka_explain(settings, client->trouble_code, NULL, client->trouble, out)) {
-        fail(out, "cannot reach the brokers at %s%s (%s)", settings->brokers,
-             client->answers ? " (kafka.brokers) any more"
-                             : ". Check kafka.brokers, and security.protocol in kafka.properties",
-             *client->trouble ? client->trouble : "no answer");
-    }
+    return refused ? ERROR_REFUSAL : ERROR_TRANSIENT;
 }
 
 bool client_is_reachable(kafka_client *client) {
-    if (client->trouble_since > 0 && client->answers != client->answers_before_trouble) {
-        if (client->outage_said) {
-            log_info(client->target.log, "the brokers answer again");
-        }
-        client->trouble_since = 0;
-        client->outage_said = false;
-    }
-    if (client->trouble_since > 0 && !client->outage_said && clock_seconds() - client->trouble_since > OUTAGE_SECONDS) {
-        failure outage;
-        describe_outage(client, &outage);
-        log_warning(client->target.log, "%s. Waiting for them", outage.message);
-        client->outage_said = true;
-    }
-    return !client->outage_said;
+    return !outage_check(&client->outage, client->target.settings, client->target.log);
 }
 
 bool client_may_retry(kafka_client *client, double since, failure *error) {
-    error_class worst = ERROR_PASSING;
-    for (rd_kafka_event_t *event; worst == ERROR_PASSING && (event = rd_kafka_queue_poll(client->queue, 0));) {
-        worst = rd_kafka_event_type(event) == RD_KAFKA_EVENT_ERROR ? client_judge(client, event, error) : worst;
+    error_class worst = ERROR_TRANSIENT;
+    for (rd_kafka_event_t *event; worst == ERROR_TRANSIENT && (event = rd_kafka_queue_poll(client->queue, 0));) {
+        if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_ERROR) {
+            worst = client_classify_error(client, event, error);
+        }
         rd_kafka_event_destroy(event);
     }
-    if (worst != ERROR_PASSING) {
+    if (worst != ERROR_TRANSIENT) {
         return false;
     }
-    if (!client->answers && client->trouble_since == 0) {
-        note_trouble(client, RD_KAFKA_RESP_ERR__TIMED_OUT, "no answer");
+    if (!client->outage.responses && client->outage.failed_at == 0) {
+        outage_note_failure(&client->outage, RD_KAFKA_RESP_ERR__TIMED_OUT, "no answer");
     }
     if (clock_seconds() - since >= client->target.retry_seconds) {
-        describe_outage(client, error);
+        outage_describe(&client->outage, client->target.settings, error);
         return false;
     }
     if (client->target.retry_seconds > 4 * OUTAGE_SECONDS) {

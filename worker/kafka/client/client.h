@@ -9,19 +9,15 @@
 
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
-#include "worker/kafka/client/settings.h"
+#include "worker/kafka/client/properties.h"
 
 typedef struct kafka_client kafka_client;
 
-typedef struct {
-    const char *name, *value;
-} property;
-
 /* Where to connect, and for how long to keep trying. What it points to must outlive the clients. */
 typedef struct {
-    const stream_settings *settings;
+    const kafka_settings *settings;
     logger *log;
-    double retry_seconds; /* Seconds. INFINITY waits out any outage. */
+    double retry_seconds; /* INFINITY waits out any outage. */
 } cluster;
 
 /* Of commands that end by themselves. */
@@ -29,10 +25,8 @@ enum { RETRY_SECONDS = 30 };
 
 typedef struct {
     rd_kafka_type_t type;
-    /* Lists that end with a NULL name, or NULL. The user's properties go between the two. A NULL value sets
-     * nothing, and a default that this librdkafka does not know is left out. */
-    const property *defaults, *fixed;
-    thread_waker *waker; /* Optional: rung when there are events. */
+    const property *defaults, *fixed; /* As in properties_build. */
+    thread_waker *waker;              /* Optional: woken when there are events. */
 } client_options;
 
 kafka_client *client_new(const cluster *target, const client_options *options, failure *error);
@@ -50,18 +44,17 @@ const cluster *client_cluster(const kafka_client *client);
 /* How many heartbeats of Kafka 4's group protocol have been answered. */
 uint64_t client_heartbeats(const kafka_client *client);
 
-/* Rings the client's waker when this queue stops being empty. */
+/* Wakes the client's waker when this queue stops being empty. */
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue);
 
 typedef enum {
-    ERROR_PASSING, /* librdkafka deals with it. */
-    ERROR_REFUSAL, /* The user has to change something. */
-    ERROR_FATAL,   /* This handle is of no more use, but a new one may be. */
+    ERROR_TRANSIENT, /* librdkafka deals with it. */
+    ERROR_REFUSAL,   /* The user has to change something. */
+    ERROR_FATAL,     /* This handle is of no more use, but a new one may be. */
 } error_class;
 
-/* Judges an error event, and describes it unless it is passing. Trouble with a connection is kept for
- * client_is_reachable. */
-error_class client_judge(kafka_client *client, rd_kafka_event_t *event, failure *error);
+/* Describes the event unless it is transient. A failed connection is noted for client_is_reachable. */
+error_class client_classify_error(kafka_client *client, rd_kafka_event_t *event, failure *error);
 
 /* False while a connection has failed and no broker has answered since. Logs each outage once, and its end. */
 bool client_is_reachable(kafka_client *client);
@@ -72,5 +65,9 @@ bool client_may_retry(kafka_client *client, double since, failure *error);
 
 /* Makes the fetchers look at their queues again. See the comment in client.c. */
 void client_wake_fetchers(kafka_client *client);
+
+/* A former name, until its last user has moved. */
+#define client_judge client_classify_error
+#define ERROR_PASSING ERROR_TRANSIENT
 
 #endif

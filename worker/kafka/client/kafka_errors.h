@@ -8,10 +8,10 @@
 
 /* Describes the error. `topic` and `detail` may be NULL. Returns whether it is a refusal: something that the user
  * has to change, and that no wait will cure. */
-bool kafka_explain(const stream_settings *settings, rd_kafka_resp_err_t code, const char *topic, const char *detail,
+bool kafka_explain(const kafka_settings *settings, rd_kafka_resp_err_t code, const char *topic, const char *detail,
                    failure *out);
 
 /* The same for an error object, which it destroys. */
-bool kafka_explain_error(const stream_settings *settings, rd_kafka_error_t *cause, failure *out);
+bool kafka_explain_error(const kafka_settings *settings, rd_kafka_error_t *cause, failure *out);
 
 #endif

@@ -19,6 +19,9 @@ static bool read_token(const char *path, buffer *out, failure *error) {
     while (out->length && out->data[out->length - 1] == '\n') {
         out->length--;
     }
+    if (!out->length) {
+        return fail(error, "it is empty");
+    }
     return true;
 }
 
@@ -53,19 +56,26 @@ static bool set_token(rd_kafka_t *handle, const char *token, failure *error) {
     const double now = (double)time(NULL);
     const double until = fmin(json_is_number(expiry) ? json_number_value(expiry) : INFINITY, now + MAX_TOKEN_SECONDS);
     char reason[256];
-    const bool ok = until > now ? rd_kafka_oauthbearer_set_token(handle, token, (int64_t)(until * 1000),
-                                                                 subject ? subject : "headtail", NULL, 0, reason,
-                                                                 sizeof reason) == RD_KAFKA_RESP_ERR_NO_ERROR ||
-                                      fail(error, "%s", reason)
-                                : fail(error, "its token has expired");
+    bool ok = true;
+    if (until <= now) {
+        ok = fail(error, "its token has expired");
+    } else if (rd_kafka_oauthbearer_set_token(handle, token, (int64_t)(until * 1000), subject ? subject : "headtail",
+                                              NULL, 0, reason, sizeof reason)) {
+        ok = fail(error, "%s", reason);
+    }
     json_decref(claims);
     return ok;
 }
 
 bool token_refresh(rd_kafka_t *handle, const char *path, failure *error) {
     buffer token = {0};
-    const bool ok = read_token(path, &token, error) && (token.length || fail(error, "it is empty")) &&
-                    set_token(handle, buffer_text(&token), error);
+    bool ok = read_token(path, &token, error);
+    if (ok) {
+        ok = set_token(handle, buffer_text(&token), error);
+    }
     buffer_free(&token);
-    return ok || fail_within(error, "kafka.token_file");
+    if (!ok) {
+        return fail_within(error, "kafka.token_file");
+    }
+    return true;
 }

@@ -36,7 +36,7 @@ static const char *value_of(const char *property, const char *name) {
     return strncmp(property, name, length) == 0 && property[length] == '=' ? property + length + 1 : NULL;
 }
 
-const char *stream_property(const stream_settings *settings, const char *name) {
+const char *kafka_property(const kafka_settings *settings, const char *name) {
     const char *value = NULL;
     for (size_t i = settings->properties.count; i > 0 && !value; i--) {
         value = value_of(settings->properties.items[i - 1], name);
@@ -54,7 +54,7 @@ static bool matches(const char *pattern, const char *topic) {
     return found;
 }
 
-bool stream_reads(const stream_settings *settings, const char *topic) {
+bool kafka_is_input(const kafka_settings *settings, const char *topic) {
     for (size_t i = 0; i < settings->topics.count; i++) {
         const char *input = settings->topics.items[i];
         if (topic_is_pattern(input) ? matches(input, topic) : strcmp(input, topic) == 0) {
@@ -64,22 +64,22 @@ bool stream_reads(const stream_settings *settings, const char *topic) {
     return false;
 }
 
-bool stream_refuse_loop(const stream_settings *settings, const char *input_topic, failure *error) {
-    const char *key = strcmp(input_topic, settings->output_topic) == 0        ? "output.topic"
-                      : strcmp(input_topic, settings->dead_letter_topic) == 0 ? "output.dead_letter_topic"
-                                                                              : NULL;
-    return !key ||
-           fail_usage(error,
+bool kafka_refuse_loop(const kafka_settings *settings, const char *input_topic, failure *error) {
+    const bool results = strcmp(input_topic, settings->output_topic) == 0;
+    if (!results && strcmp(input_topic, settings->dead_letter_topic) != 0) {
+        return true;
+    }
+    return fail_usage(error,
                       "the topic %s is both an input and an output, so the worker would read what it writes. Change "
                       "input.topics or %s",
-                      input_topic, key);
+                      input_topic, results ? "output.topic" : "output.dead_letter_topic");
 }
 
-bool stream_refuse_loops(const stream_settings *settings, failure *error) {
+bool kafka_refuse_loops(const kafka_settings *settings, failure *error) {
     const char *const outputs[] = {settings->output_topic, settings->dead_letter_topic};
     for (size_t i = 0; i < 2; i++) {
-        if (stream_reads(settings, outputs[i])) {
-            return stream_refuse_loop(settings, outputs[i], error);
+        if (kafka_is_input(settings, outputs[i])) {
+            return kafka_refuse_loop(settings, outputs[i], error);
         }
     }
     return true;
@@ -88,8 +88,10 @@ bool stream_refuse_loops(const stream_settings *settings, failure *error) {
 static bool check_topic_name(const char *key, const char *topic, failure *error) {
     const size_t length = strlen(topic);
     const size_t legal = strspn(topic, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-    return (length && legal == length && length <= MAX_TOPIC_NAME) ||
-           fail_usage(error, "%s: \"%s\" is not a topic's name, which has 1 to %d letters, digits, '.', '_' and '-'",
+    if (length && legal == length && length <= MAX_TOPIC_NAME) {
+        return true;
+    }
+    return fail_usage(error, "%s: \"%s\" is not a topic's name, which has 1 to %d letters, digits, '.', '_' and '-'",
                       key, sanitized_excerpt(topic, length).text, MAX_TOPIC_NAME);
 }
 
@@ -107,7 +109,7 @@ static bool check_input(const char *topic, failure *error) {
 }
 
 /* No message quotes a property, which may be a secret. */
-static bool check_properties(const stream_settings *settings, failure *error) {
+static bool check_properties(const kafka_settings *settings, failure *error) {
     for (size_t i = 0; i < settings->properties.count; i++) {
         const char *property = settings->properties.items[i];
         const size_t name = strspn(property, "abcdefghijklmnopqrstuvwxyz0123456789._");
@@ -119,21 +121,25 @@ static bool check_properties(const stream_settings *settings, failure *error) {
         }
     }
     for (size_t i = 0; i < sizeof RESERVED / sizeof *RESERVED; i++) {
-        if (stream_property(settings, RESERVED[i].name)) {
+        if (kafka_property(settings, RESERVED[i].name)) {
             return fail_usage(error, "kafka.properties: %s cannot be set here: %s", RESERVED[i].name,
                               RESERVED[i].reason);
         }
     }
-    return settings->delivery == EXACTLY_ONCE || !stream_property(settings, "transactional.id") ||
-           fail_usage(error, "kafka.properties: transactional.id needs kafka.delivery = \"exactly-once\"");
+    if (settings->delivery != EXACTLY_ONCE && kafka_property(settings, "transactional.id")) {
+        return fail_usage(error, "kafka.properties: transactional.id needs kafka.delivery = \"exactly-once\"");
+    }
+    return true;
 }
 
 static bool finish(void *untyped, const configuration *config, failure *error) {
     (void)config;
-    stream_settings *settings = untyped;
-    if ((!*settings->group && !option_set_string(&settings->group, error, "headtail.%s", settings->output_topic)) ||
-        (!*settings->dead_letter_topic &&
-         !option_set_string(&settings->dead_letter_topic, error, "%s.dlq", settings->output_topic))) {
+    kafka_settings *settings = untyped;
+    if (!*settings->group && !option_set_string(&settings->group, error, "headtail.%s", settings->output_topic)) {
+        return false;
+    }
+    if (!*settings->dead_letter_topic &&
+        !option_set_string(&settings->dead_letter_topic, error, "%s.dlq", settings->output_topic)) {
         return false;
     }
     for (size_t i = 0; i < settings->topics.count; i++) {
@@ -141,14 +147,19 @@ static bool finish(void *untyped, const configuration *config, failure *error) {
             return false;
         }
     }
-    return check_topic_name("output.topic", settings->output_topic, error) &&
-           check_topic_name("output.dead_letter_topic", settings->dead_letter_topic, error) &&
-           (strcmp(settings->output_topic, settings->dead_letter_topic) != 0 ||
-            fail_usage(error, "output.dead_letter_topic must not be output.topic")) &&
-           check_properties(settings, error);
+    if (!check_topic_name("output.topic", settings->output_topic, error)) {
+        return false;
+    }
+    if (!check_topic_name("output.dead_letter_topic", settings->dead_letter_topic, error)) {
+        return false;
+    }
+    if (strcmp(settings->output_topic, settings->dead_letter_topic) == 0) {
+        return fail_usage(error, "output.dead_letter_topic must not be output.topic");
+    }
+    return check_properties(settings, error);
 }
 
-#define FIELD(name) offsetof(stream_settings, name)
+#define FIELD(name) offsetof(kafka_settings, name)
 
 static const option OPTIONS[] = {
     {"kafka.brokers", OPTION_STRING, FIELD(brokers), .fallback = "localhost:9092", .min = 1,
@@ -176,4 +187,4 @@ static const option OPTIONS[] = {
     {0},
 };
 
-const option_table stream_options = {OPTIONS, sizeof(stream_settings), finish};
+const option_table kafka_options = {OPTIONS, sizeof(kafka_settings), finish};

@@ -18,26 +18,30 @@ typedef struct {
     bool fail_fast;
 
     char *output_topic, *dead_letter_topic;
-} stream_settings;
+} kafka_settings;
 
-extern const option_table stream_options;
+extern const option_table kafka_options;
 
 const char *delivery_name(delivery_mode delivery);
 
 /* The value that kafka.properties gives one of librdkafka's properties, or NULL. */
-const char *stream_property(const stream_settings *settings, const char *name);
+const char *kafka_property(const kafka_settings *settings, const char *name);
 
 static inline bool topic_is_pattern(const char *topic) {
     return topic[0] == '^';
 }
 
 /* Whether input.topics names or matches this topic. */
-bool stream_reads(const stream_settings *settings, const char *topic);
+bool kafka_is_input(const kafka_settings *settings, const char *topic);
 
 /* Refuses an input topic that the worker also writes to. */
-bool stream_refuse_loop(const stream_settings *settings, const char *input_topic, failure *error);
+bool kafka_refuse_loop(const kafka_settings *settings, const char *input_topic, failure *error);
 
 /* The same for all of input.topics, as far as can be told without a broker. */
-bool stream_refuse_loops(const stream_settings *settings, failure *error);
+bool kafka_refuse_loops(const kafka_settings *settings, failure *error);
+
+/* Former names, until their last users have moved. */
+#define stream_settings kafka_settings
+#define stream_options kafka_options
 
 #endif

@@ -18,13 +18,15 @@ static int timeout_since(double since) {
 }
 
 /* About one topic; or, with no name, about all or none. */
-static const rd_kafka_metadata_t *ask(kafka_client *client, const char *name, bool all, failure *error) {
+static const rd_kafka_metadata_t *request_metadata(kafka_client *client, const char *name, bool all, failure *error) {
     rd_kafka_t *handle = client_handle(client);
     rd_kafka_topic_t *topic = name ? rd_kafka_topic_new(handle, name, NULL) : NULL;
     const rd_kafka_metadata_t *answer = NULL;
     const double since = clock_seconds();
-    while (rd_kafka_metadata(handle, all, topic, &answer, timeout_since(since)) &&
-           client_may_retry(client, since, error)) {
+    while (rd_kafka_metadata(handle, all, topic, &answer, timeout_since(since))) {
+        if (!client_may_retry(client, since, error)) {
+            break;
+        }
     }
     if (topic) {
         rd_kafka_topic_destroy(topic);
@@ -36,18 +38,21 @@ static const rd_kafka_metadata_t *ask(kafka_client *client, const char *name, bo
 }
 
 int brokers_reach(kafka_client *client, failure *error) {
-    const rd_kafka_metadata_t *answer = ask(client, NULL, false, error);
+    const rd_kafka_metadata_t *answer = request_metadata(client, NULL, false, error);
     if (!answer) {
         return 0;
     }
     const int count = answer->broker_cnt;
     rd_kafka_metadata_destroy(answer);
-    return count ? count : fail(error, "the cluster at kafka.brokers has no broker that is up");
+    if (!count) {
+        fail(error, "the cluster at kafka.brokers has no broker that is up");
+    }
+    return count;
 }
 
 static int look_up(kafka_client *client, const char *topic, int32_t *broker, failure *error) {
     for (double first_answer = INFINITY;;) {
-        const rd_kafka_metadata_t *answer = ask(client, topic, false, error);
+        const rd_kafka_metadata_t *answer = request_metadata(client, topic, false, error);
         if (!answer) {
             return 0;
         }
@@ -73,22 +78,22 @@ int topic_count_partitions(kafka_client *client, const char *topic, failure *err
     return look_up(client, topic, &(int32_t){0}, error);
 }
 
-static void read_config(const rd_kafka_ConfigResource_t *resource, topic_facts *facts) {
+static void read_config(const rd_kafka_ConfigResource_t *resource, topic_info *info) {
     size_t count;
     const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resource, &count);
     for (size_t i = 0; i < count; i++) {
         const char *name = rd_kafka_ConfigEntry_name(entries[i]), *value = rd_kafka_ConfigEntry_value(entries[i]);
         if (value && strcmp(name, "max.message.bytes") == 0) {
-            facts->max_bytes = strtoull(value, NULL, 10);
-            facts->limit_known = true;
+            info->max_bytes = strtoull(value, NULL, 10);
+            info->limit_known = true;
         } else if (value && strcmp(name, "cleanup.policy") == 0) {
-            facts->compacted = strstr(value, "compact") != NULL;
+            info->compacted = strstr(value, "compact") != NULL;
         }
     }
 }
 
 /* Many clusters do not let their clients see this, so a failure is no error. */
-static void describe_config(rd_kafka_t *handle, const char *topic, int32_t broker, topic_facts *facts) {
+static void describe_config(rd_kafka_t *handle, const char *topic, int32_t broker, topic_info *info) {
     rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
     rd_kafka_ConfigResource_t *question = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
     rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
@@ -103,7 +108,7 @@ static void describe_config(rd_kafka_t *handle, const char *topic, int32_t broke
         const rd_kafka_ConfigResource_t **answers =
             rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(event), &count);
         if (count && !rd_kafka_ConfigResource_error(answers[0])) {
-            read_config(answers[0], facts);
+            read_config(answers[0], info);
         }
     }
     rd_kafka_event_destroy(event);
@@ -112,17 +117,17 @@ static void describe_config(rd_kafka_t *handle, const char *topic, int32_t broke
     rd_kafka_queue_destroy(queue);
 }
 
-bool topic_describe(kafka_client *client, const char *topic, topic_facts *facts, failure *error) {
+bool topic_describe(kafka_client *client, const char *topic, topic_info *info, failure *error) {
     int32_t broker;
-    *facts = (topic_facts){.partitions = look_up(client, topic, &broker, error), .max_bytes = DEFAULT_MAX_BYTES};
-    if (!facts->partitions) {
+    *info = (topic_info){.partitions = look_up(client, topic, &broker, error), .max_bytes = DEFAULT_MAX_BYTES};
+    if (!info->partitions) {
         return false;
     }
-    describe_config(client_handle(client), topic, broker, facts);
-    const char *given = stream_property(client_cluster(client)->settings, "message.max.bytes");
+    describe_config(client_handle(client), topic, broker, info);
+    const char *given = kafka_property(client_cluster(client)->settings, "message.max.bytes");
     const size_t limit = given ? strtoull(given, NULL, 10) : 0;
-    if (limit && (!facts->limit_known || limit < facts->max_bytes)) {
-        facts->max_bytes = limit;
+    if (limit && (!info->limit_known || limit < info->max_bytes)) {
+        info->max_bytes = limit;
     }
     return true;
 }
@@ -136,12 +141,12 @@ void partitions_add(rd_kafka_topic_partition_list_t *list, const char *topic, in
 }
 
 static bool add_matches(kafka_client *client, rd_kafka_topic_partition_list_t *list, failure *error) {
-    const rd_kafka_metadata_t *answer = ask(client, NULL, true, error);
+    const rd_kafka_metadata_t *answer = request_metadata(client, NULL, true, error);
     if (!answer) {
         return false;
     }
     for (int i = 0; i < answer->topic_cnt; i++) {
-        if (stream_reads(client_cluster(client)->settings, answer->topics[i].topic)) {
+        if (kafka_is_input(client_cluster(client)->settings, answer->topics[i].topic)) {
             partitions_add(list, answer->topics[i].topic, answer->topics[i].partition_cnt);
         }
     }
@@ -184,4 +189,14 @@ bool group_count_commits(kafka_client *client, rd_kafka_topic_partition_list_t *
         *count += !partitions->elems[i].err && partitions->elems[i].offset >= 0;
     }
     return true;
+}
+
+bool group_count_input_commits(kafka_client *client, int *count, failure *error) {
+    rd_kafka_topic_partition_list_t *inputs = topics_list_input(client, error);
+    if (!inputs) {
+        return false;
+    }
+    const bool ok = group_count_commits(client, inputs, count, error);
+    rd_kafka_topic_partition_list_destroy(inputs);
+    return ok;
 }

@@ -9,7 +9,7 @@ typedef struct {
     size_t max_bytes; /* The largest batch that it takes. */
     bool limit_known; /* Otherwise max_bytes is message.max.bytes from kafka.properties, or Kafka's default. */
     bool compacted;
-} topic_facts;
+} topic_info;
 
 /* Returns how many brokers the cluster has, or 0. */
 int brokers_reach(kafka_client *client, failure *error);
@@ -17,7 +17,7 @@ int brokers_reach(kafka_client *client, failure *error);
 /* 0 if the topic is missing or denied. A producer's question makes a cluster that creates topics create this one. */
 int topic_count_partitions(kafka_client *client, const char *topic, failure *error);
 
-bool topic_describe(kafka_client *client, const char *topic, topic_facts *facts, failure *error);
+bool topic_describe(kafka_client *client, const char *topic, topic_info *info, failure *error);
 
 /* Every partition of input.topics, for the caller to destroy. A pattern may match none. NULL if it failed. */
 rd_kafka_topic_partition_list_t *topics_list_input(kafka_client *client, failure *error);
@@ -27,5 +27,11 @@ void partitions_add(rd_kafka_topic_partition_list_t *list, const char *topic, in
 
 /* Fills in the group's committed offsets, and counts the partitions that have one. The client is a consumer. */
 bool group_count_commits(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int *count, failure *error);
+
+/* The same count, for all partitions of input.topics. */
+bool group_count_input_commits(kafka_client *client, int *count, failure *error);
+
+/* A former name, until its last user has moved. */
+#define topic_facts topic_info
 
 #endif

@@ -6,18 +6,18 @@
 #include "worker/kafka/client/topics.h"
 #include "worker/kafka/consumer/consumer_state.h"
 
-static kafka_client *connect_consumer(const kafka_consumer *in, failure *error) {
+static kafka_client *connect_consumer(const kafka_consumer *consumer, failure *error) {
     char kilobytes[24], bytes[24];
-    snprintf(kilobytes, sizeof kilobytes, "%zu", in->options.prefetch_bytes >> 10U);
-    snprintf(bytes, sizeof bytes, "%zu", in->options.prefetch_bytes);
+    snprintf(kilobytes, sizeof kilobytes, "%zu", consumer->options.prefetch_bytes >> 10U);
+    snprintf(bytes, sizeof bytes, "%zu", consumer->options.prefetch_bytes);
     const property defaults[] = {
         /* With Kafka 4's protocol these three are the broker's to choose. */
-        {"partition.assignment.strategy", in->classic ? "cooperative-sticky" : NULL},
-        {"session.timeout.ms", in->classic ? "15000" : NULL},
-        {"heartbeat.interval.ms", in->classic ? "1000" : NULL},
+        {"partition.assignment.strategy", consumer->classic ? "cooperative-sticky" : NULL},
+        {"session.timeout.ms", consumer->classic ? "15000" : NULL},
+        {"heartbeat.interval.ms", consumer->classic ? "1000" : NULL},
         /* librdkafka commits whether or not the last commit was answered, and heartbeats queue behind them: on a
          * broker that is slower than this, the worker would be thrown out of its group. */
-        {"auto.commit.interval.ms", in->options.alone ? "50" : "1000"},
+        {"auto.commit.interval.ms", consumer->options.alone ? "50" : "1000"},
         {"queued.max.messages.kbytes", kilobytes},
         {"max.partition.fetch.bytes", bytes},
         {"fetch.error.backoff.ms", "200"},
@@ -25,63 +25,80 @@ static kafka_client *connect_consumer(const kafka_consumer *in, failure *error) 
     };
     /* librdkafka's own commits wait for the group to be steady. One of ours could meet a new generation, and
      * that costs the whole assignment. */
-    const property fixed[] = {{"enable.auto.commit", in->settings->delivery == AT_LEAST_ONCE ? "true" : "false"}, {0}};
-    const client_options options = {RD_KAFKA_CONSUMER, defaults, fixed, in->options.waker};
-    return client_new(in->options.target, &options, error);
+    const property fixed[] = {{"enable.auto.commit", consumer->settings->delivery == AT_LEAST_ONCE ? "true" : "false"},
+                              {0}};
+    const client_options options = {RD_KAFKA_CONSUMER, defaults, fixed, consumer->options.waker};
+    return client_new(consumer->options.target, &options, error);
+}
+
+static bool check_input_exists(kafka_consumer *consumer, failure *error) {
+    partition_list *inputs = topics_list_input(consumer->client, error);
+    if (!inputs) {
+        return false;
+    }
+    const int count = inputs->cnt;
+    rd_kafka_topic_partition_list_destroy(inputs);
+    if (!count && consumer->options.needs_input) {
+        return fail(error, "no topic matches input.topics");
+    }
+    return true;
 }
 
 kafka_consumer *consumer_new(const consumer_options *options, failure *error) {
-    kafka_consumer *in = malloc(sizeof *in);
-    if (!in) {
+    kafka_consumer *consumer = malloc(sizeof *consumer);
+    if (!consumer) {
         fail_memory(error);
         return NULL;
     }
-    *in = (kafka_consumer){.options = *options, .settings = options->target->settings, .log = options->target->log};
-    const char *protocol = stream_property(in->settings, "group.protocol");
-    in->classic = !protocol || strcasecmp(protocol, "consumer") != 0;
-    if (!(in->client = connect_consumer(in, error))) {
-        consumer_free(in);
+    *consumer =
+        (kafka_consumer){.options = *options, .settings = options->target->settings, .log = options->target->log};
+    const char *protocol = kafka_property(consumer->settings, "group.protocol");
+    consumer->classic = !protocol || strcasecmp(protocol, "consumer") != 0;
+    consumer->client = connect_consumer(consumer, error);
+    if (!consumer->client) {
+        consumer_free(consumer);
         return NULL;
     }
-    in->handle = client_handle(in->client);
-    in->group_queue = rd_kafka_queue_get_consumer(in->handle);
-    client_watch(in->client, in->group_queue);
-
-    partition_list *inputs = topics_list_input(in->client, error);
-    const bool ok = inputs && (inputs->cnt || !options->needs_input || fail(error, "no topic matches input.topics"));
-    if (inputs) {
-        rd_kafka_topic_partition_list_destroy(inputs);
-    }
-    if (!ok) {
-        consumer_free(in);
+    consumer->handle = client_handle(consumer->client);
+    consumer->group_queue = rd_kafka_queue_get_consumer(consumer->handle);
+    client_watch(consumer->client, consumer->group_queue);
+    if (!check_input_exists(consumer, error)) {
+        consumer_free(consumer);
         return NULL;
     }
-    return in;
+    return consumer;
 }
 
 static void on_records(rd_kafka_t *handle, void *opaque) {
     (void)handle;
     partition *target = opaque;
-    target->has_news = true;
+    target->has_messages = true;
     waker_wake(target->waker);
 }
 
-static bool open_partition(kafka_consumer *in, const rd_kafka_topic_partition_t *given, failure *error) {
+static bool open_partition(kafka_consumer *consumer, const rd_kafka_topic_partition_t *given, failure *error) {
+    if (!kafka_refuse_loop(consumer->settings, given->topic, error)) {
+        return false;
+    }
     const size_t topic_size = strlen(given->topic) + 1;
     partition *added = calloc(1, sizeof *added + topic_size);
-    if (!added || !(added->records = offset_tracker_open(in->options.tracker, added))) {
+    if (!added) {
+        return fail_memory(error);
+    }
+    added->records = offset_tracker_open(consumer->options.tracker, added);
+    if (!added->records) {
         free(added);
         return fail_memory(error);
     }
     memcpy(added->topic, given->topic, topic_size);
     added->number = given->partition;
-    added->waker = in->options.waker;
-    added->has_news = true;
+    added->waker = consumer->options.waker;
+    added->has_messages = true;
     added->first_offset = added->next_offset = added->stored = added->committed = NO_OFFSET;
     added->text_share = 1;
     TAILQ_INIT(&added->parked);
     /* Before it is assigned, or its first records would go to the group's queue. */
-    added->queue = rd_kafka_queue_get_partition(in->handle, given->topic, given->partition);
+    added->queue = rd_kafka_queue_get_partition(consumer->handle, given->topic, given->partition);
     if (!added->queue) {
         return fail(error, "librdkafka has no queue for partition %d of %s", given->partition, given->topic);
     }
@@ -94,63 +111,63 @@ static void drop_message(void *record) {
     input_message_free(record);
 }
 
-static void close_partition(kafka_consumer *in, partition *gone) {
-    in->handover_uncommitted |= gone->stored != gone->committed;
+static void close_partition(kafka_consumer *consumer, partition *gone) {
+    consumer->handover_uncommitted |= gone->stored != gone->committed;
     if (gone->queue) {
         rd_kafka_queue_cb_event_enable(gone->queue, NULL, NULL);
         rd_kafka_queue_destroy(gone->queue);
     }
-    ht_engine_cancel(in->options.engine, partition_offsets_epoch(gone->records));
+    ht_engine_cancel(consumer->options.engine, partition_offsets_epoch(gone->records));
     input_messages_free(&gone->parked);
-    offset_tracker_close(in->options.tracker, gone->records, drop_message);
+    offset_tracker_close(consumer->options.tracker, gone->records, drop_message);
     free(gone);
 }
 
 /* Returns how many are left. */
-static size_t close_partitions(kafka_consumer *in, bool all) {
+static size_t close_partitions(kafka_consumer *consumer, bool all) {
     size_t kept = 0;
-    for (partition *each; (each = offset_tracker_owner_at(in->options.tracker, kept));) {
+    for (partition *each; (each = offset_tracker_owner_at(consumer->options.tracker, kept));) {
         if (all || each->leaving) {
-            close_partition(in, each);
+            close_partition(consumer, each);
         } else {
             kept++;
         }
     }
-    metrics_set(in->options.metrics, GAUGE_PARTITIONS, kept);
+    metrics_set(consumer->options.metrics, GAUGE_PARTITIONS, kept);
     return kept;
 }
 
 /* Older librdkafka aborts if it is destroyed between joining a group and its first sticky assignment. */
-static bool is_unsafe_to_destroy(const kafka_consumer *in) {
+static bool is_unsafe_to_destroy(const kafka_consumer *consumer) {
     enum { FIXED_IN = 0x02030000 };
-    return rd_kafka_version() < FIXED_IN && in->leaving && !in->options.alone && !in->member_id;
+    return rd_kafka_version() < FIXED_IN && consumer->leaving && !consumer->options.alone && !consumer->member_id;
 }
 
-void consumer_free(kafka_consumer *in) {
-    if (!in) {
+void consumer_free(kafka_consumer *consumer) {
+    if (!consumer) {
         return;
     }
-    close_partitions(in, true);
-    metrics_set_lag(in->options.metrics, NULL, 0);
-    if (in->revoked) {
-        rd_kafka_topic_partition_list_destroy(in->revoked);
+    close_partitions(consumer, true);
+    metrics_set_lag(consumer->options.metrics, NULL, 0);
+    if (consumer->revoked) {
+        rd_kafka_topic_partition_list_destroy(consumer->revoked);
     }
-    if (in->group_queue) {
-        rd_kafka_queue_cb_event_enable(in->group_queue, NULL, NULL);
-        rd_kafka_queue_destroy(in->group_queue);
+    if (consumer->group_queue) {
+        rd_kafka_queue_cb_event_enable(consumer->group_queue, NULL, NULL);
+        rd_kafka_queue_destroy(consumer->group_queue);
     }
-    const bool unsafe = is_unsafe_to_destroy(in);
-    rd_kafka_mem_free(in->handle, in->member_id);
+    const bool unsafe = is_unsafe_to_destroy(consumer);
+    rd_kafka_mem_free(consumer->handle, consumer->member_id);
     if (unsafe) {
-        client_abandon(in->client);
+        client_abandon(consumer->client);
     } else {
-        client_free(in->client);
+        client_free(consumer->client);
     }
-    free(in);
+    free(consumer);
 }
 
-static bool is_cooperative(const kafka_consumer *in) {
-    return !in->options.alone && strcmp(rd_kafka_rebalance_protocol(in->handle), "COOPERATIVE") == 0;
+static bool is_cooperative(const kafka_consumer *consumer) {
+    return !consumer->options.alone && strcmp(rd_kafka_rebalance_protocol(consumer->handle), "COOPERATIVE") == 0;
 }
 
 static const char *plural(size_t count) {
@@ -158,179 +175,186 @@ static const char *plural(size_t count) {
 }
 
 /* Whether the group still knows this worker by the name under which it was given its partitions. */
-static bool is_same_member(const kafka_consumer *in) {
-    char *current = rd_kafka_memberid(in->handle);
-    const bool same = current && in->member_id && *current && strcmp(current, in->member_id) == 0;
-    rd_kafka_mem_free(in->handle, current);
+static bool is_same_member(const kafka_consumer *consumer) {
+    char *current = rd_kafka_memberid(consumer->handle);
+    const bool same = current && consumer->member_id && *current && strcmp(current, consumer->member_id) == 0;
+    rd_kafka_mem_free(consumer->handle, current);
     return same;
 }
 
-static error_class assign(kafka_consumer *in, const partition_list *given, failure *error) {
-    error_class outcome = ERROR_PASSING;
-    if (offset_tracker_owner_at(in->options.tracker, 0) && !is_same_member(in)) {
+static error_class assign(kafka_consumer *consumer, const partition_list *given, failure *error) {
+    error_class outcome = ERROR_TRANSIENT;
+    if (offset_tracker_owner_at(consumer->options.tracker, 0) && !is_same_member(consumer)) {
         fail(error, "the group forgot this worker, and others may have had its partitions since");
         outcome = ERROR_FATAL;
     }
-    rd_kafka_mem_free(in->handle, in->member_id);
-    in->member_id = rd_kafka_memberid(in->handle);
-    for (int i = 0; outcome == ERROR_PASSING && i < given->cnt; i++) {
-        const bool ok = stream_refuse_loop(in->settings, given->elems[i].topic, error) &&
-                        open_partition(in, &given->elems[i], error);
-        outcome = ok ? outcome : ERROR_REFUSAL;
+    rd_kafka_mem_free(consumer->handle, consumer->member_id);
+    consumer->member_id = rd_kafka_memberid(consumer->handle);
+    for (int i = 0; outcome == ERROR_TRANSIENT && i < given->cnt; i++) {
+        if (!open_partition(consumer, &given->elems[i], error)) {
+            outcome = ERROR_REFUSAL;
+        }
     }
     /* The group waits for an answer, whatever has gone wrong. */
-    if (is_cooperative(in)) {
-        rd_kafka_error_t *cause = rd_kafka_incremental_assign(in->handle, given);
+    if (is_cooperative(consumer)) {
+        rd_kafka_error_t *cause = rd_kafka_incremental_assign(consumer->handle, given);
         if (cause) {
-            kafka_explain_error(in->settings, cause, error);
+            kafka_explain_error(consumer->settings, cause, error);
             outcome = ERROR_FATAL;
         }
-    } else if (rd_kafka_assign(in->handle, given)) {
+    } else if (rd_kafka_assign(consumer->handle, given)) {
         fail(error, "librdkafka refuses the partitions that it was assigned");
         outcome = ERROR_FATAL;
     }
-    const size_t owned = close_partitions(in, false);
-    if (given->cnt || !in->state.joined) {
-        log_info(in->log, "assigned %d partition%s in the group %s; this worker now has %zu", given->cnt,
-                 plural((size_t)given->cnt), in->settings->group, owned);
-        metrics_add(in->options.metrics, COUNT_ASSIGNED, 1);
+    const size_t owned = close_partitions(consumer, false);
+    if (given->cnt || !consumer->state.joined) {
+        log_info(consumer->log, "assigned %d partition%s in the group %s; this worker now has %zu", given->cnt,
+                 plural((size_t)given->cnt), consumer->settings->group, owned);
+        metrics_add(consumer->options.metrics, COUNT_ASSIGNED, 1);
     }
-    in->handover_uncommitted = false;
-    in->state = (membership){.joined = true, .changed_at = clock_seconds()};
+    consumer->handover_uncommitted = false;
+    consumer->state = (membership){.joined = true, .changed_at = clock_seconds()};
     return outcome;
 }
 
-static void revoke(kafka_consumer *in, const partition_list *taken) {
-    in->revoked = rd_kafka_topic_partition_list_copy(taken);
-    in->state.revoking = true;
-    in->state.lost = rd_kafka_assignment_lost(in->handle);
-    in->state.joined &= !in->state.lost;
-    in->state.expects_assignment = in->classic;
-    in->heartbeats_before_joining = client_heartbeats(in->client);
-    in->state.changed_at = clock_seconds();
-    const bool all = !is_cooperative(in);
+static void revoke(kafka_consumer *consumer, const partition_list *taken) {
+    consumer->revoked = rd_kafka_topic_partition_list_copy(taken);
+    consumer->state.revoking = true;
+    consumer->state.lost = rd_kafka_assignment_lost(consumer->handle);
+    consumer->state.joined &= !consumer->state.lost;
+    consumer->state.expects_assignment = consumer->classic;
+    consumer->heartbeats_before_joining = client_heartbeats(consumer->client);
+    consumer->state.changed_at = clock_seconds();
+    const bool all = !is_cooperative(consumer);
     partition *each;
-    for (size_t i = 0; (each = offset_tracker_owner_at(in->options.tracker, i)); i++) {
-        each->leaving = all || rd_kafka_topic_partition_list_find(in->revoked, each->topic, each->number);
+    for (size_t i = 0; (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
+        each->leaving = all || rd_kafka_topic_partition_list_find(consumer->revoked, each->topic, each->number);
     }
-    metrics_add(in->options.metrics, in->state.lost ? COUNT_LOST : COUNT_REVOKED, 1);
+    metrics_add(consumer->options.metrics, consumer->state.lost ? COUNT_LOST : COUNT_REVOKED, 1);
 }
 
-void consumer_hand_over(kafka_consumer *in) {
-    const size_t taken = (size_t)in->revoked->cnt, kept = close_partitions(in, false);
-    if (is_cooperative(in)) {
-        rd_kafka_error_destroy(rd_kafka_incremental_unassign(in->handle, in->revoked));
+void consumer_hand_over(kafka_consumer *consumer) {
+    const size_t taken = (size_t)consumer->revoked->cnt, kept = close_partitions(consumer, false);
+    if (is_cooperative(consumer)) {
+        rd_kafka_error_destroy(rd_kafka_incremental_unassign(consumer->handle, consumer->revoked));
     } else {
-        rd_kafka_assign(in->handle, NULL);
+        rd_kafka_assign(consumer->handle, NULL);
     }
-    if (in->state.lost) {
-        log_warning(in->log,
+    if (consumer->state.lost) {
+        log_warning(consumer->log,
                     "lost %zu partition%s: the group did not hear from this worker in time, or a topic of "
                     "input.topics is gone. Joining it again",
                     taken, plural(taken));
-    } else if (!in->leaving) {
-        log_info(in->log, "gave up %zu partition%s; this worker now has %zu", taken, plural(taken), kept);
+    } else if (!consumer->leaving) {
+        log_info(consumer->log, "gave up %zu partition%s; this worker now has %zu", taken, plural(taken), kept);
     }
-    rd_kafka_topic_partition_list_destroy(in->revoked);
-    in->revoked = NULL;
-    in->state.revoking = in->state.lost = false;
-    consumer_report_lag(in);
+    rd_kafka_topic_partition_list_destroy(consumer->revoked);
+    consumer->revoked = NULL;
+    consumer->state.revoking = consumer->state.lost = false;
+    consumer_report_lag(consumer);
 }
 
-bool consumer_join(kafka_consumer *in, failure *error) {
-    partition_list *list =
-        in->options.alone ? topics_list_input(in->client, error) : rd_kafka_topic_partition_list_new(1);
-    if (!list) {
+static bool assign_all(kafka_consumer *consumer, failure *error) {
+    partition_list *inputs = topics_list_input(consumer->client, error);
+    if (!inputs) {
         return false;
     }
-    bool ok;
-    if (in->options.alone) {
-        ok = assign(in, list, error) == ERROR_PASSING;
-    } else {
-        for (size_t i = 0; i < in->settings->topics.count; i++) {
-            if (!rd_kafka_topic_partition_list_find(list, in->settings->topics.items[i], RD_KAFKA_PARTITION_UA)) {
-                rd_kafka_topic_partition_list_add(list, in->settings->topics.items[i], RD_KAFKA_PARTITION_UA);
-            }
-        }
-        const rd_kafka_resp_err_t code = rd_kafka_subscribe(in->handle, list);
-        ok = !code || fail_usage(error, "cannot subscribe to input.topics: %s", rd_kafka_err2str(code));
-    }
-    rd_kafka_topic_partition_list_destroy(list);
-    return ok;
+    const error_class outcome = assign(consumer, inputs, error);
+    rd_kafka_topic_partition_list_destroy(inputs);
+    return outcome == ERROR_TRANSIENT;
 }
 
-void consumer_leave(kafka_consumer *in) {
-    in->leaving = true;
-    rd_kafka_error_t *cause = rd_kafka_consumer_close_queue(in->handle, client_queue(in->client));
-    in->state.closed = cause != NULL;
+bool consumer_join(kafka_consumer *consumer, failure *error) {
+    if (consumer->options.alone) {
+        return assign_all(consumer, error);
+    }
+    const string_list *names = &consumer->settings->topics;
+    partition_list *topics = rd_kafka_topic_partition_list_new(1);
+    for (size_t i = 0; i < names->count; i++) {
+        if (!rd_kafka_topic_partition_list_find(topics, names->items[i], RD_KAFKA_PARTITION_UA)) {
+            rd_kafka_topic_partition_list_add(topics, names->items[i], RD_KAFKA_PARTITION_UA);
+        }
+    }
+    const rd_kafka_resp_err_t code = rd_kafka_subscribe(consumer->handle, topics);
+    rd_kafka_topic_partition_list_destroy(topics);
+    if (code) {
+        return fail_usage(error, "cannot subscribe to input.topics: %s", rd_kafka_err2str(code));
+    }
+    return true;
+}
+
+void consumer_leave(kafka_consumer *consumer) {
+    consumer->leaving = true;
+    rd_kafka_error_t *cause = rd_kafka_consumer_close_queue(consumer->handle, client_queue(consumer->client));
+    consumer->state.closed = cause != NULL;
     rd_kafka_error_destroy(cause);
 }
 
-static error_class serve_event(kafka_consumer *in, rd_kafka_event_t *event, failure *error) {
+static error_class serve_event(kafka_consumer *consumer, rd_kafka_event_t *event, failure *error) {
     switch (rd_kafka_event_type(event)) {
     case RD_KAFKA_EVENT_REBALANCE:
         if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
-            return assign(in, rd_kafka_event_topic_partition_list(event), error);
+            return assign(consumer, rd_kafka_event_topic_partition_list(event), error);
         }
-        revoke(in, rd_kafka_event_topic_partition_list(event));
-        return ERROR_PASSING;
+        revoke(consumer, rd_kafka_event_topic_partition_list(event));
+        return ERROR_TRANSIENT;
     case RD_KAFKA_EVENT_OFFSET_COMMIT:
-        return consumer_note_commit(in, event, error);
+        return consumer_note_commit(consumer, event, error);
     case RD_KAFKA_EVENT_ERROR:
-        return client_judge(in->client, event, error);
+        return client_classify_error(consumer->client, event, error);
     case RD_KAFKA_EVENT_FETCH:
         fail(error, "a record came on the group's queue, where none is expected");
         return ERROR_FATAL;
     default:
-        return ERROR_PASSING;
+        return ERROR_TRANSIENT;
     }
 }
 
 /* With Kafka 4's protocol no event tells of an assignment that is empty. */
-static void notice_empty_assignment(kafka_consumer *in) {
-    if (!in->state.joined && !in->state.revoking &&
-        client_heartbeats(in->client) >= in->heartbeats_before_joining + 2) {
-        log_info(in->log, "joined the group %s, so far without partitions", in->settings->group);
-        in->state.joined = true;
-        in->state.changed_at = clock_seconds();
+static void notice_empty_assignment(kafka_consumer *consumer) {
+    if (!consumer->state.joined && !consumer->state.revoking &&
+        client_heartbeats(consumer->client) >= consumer->heartbeats_before_joining + 2) {
+        log_info(consumer->log, "joined the group %s, so far without partitions", consumer->settings->group);
+        consumer->state.joined = true;
+        consumer->state.changed_at = clock_seconds();
     }
 }
 
-error_class consumer_serve(kafka_consumer *in, failure *error) {
+error_class consumer_serve(kafka_consumer *consumer, failure *error) {
     /* Asked first, so that all that came before the close is served. */
-    const bool closed = in->leaving && rd_kafka_consumer_closed(in->handle);
-    rd_kafka_queue_t *const queues[] = {in->group_queue, client_queue(in->client)};
+    const bool closed = consumer->leaving && rd_kafka_consumer_closed(consumer->handle);
+    rd_kafka_queue_t *const queues[] = {consumer->group_queue, client_queue(consumer->client)};
     for (size_t i = 0; i < 2; i++) {
         for (rd_kafka_event_t *event; (event = rd_kafka_queue_poll(queues[i], 0));) {
-            if (in->revoked && rd_kafka_event_type(event) == RD_KAFKA_EVENT_REBALANCE) {
-                consumer_hand_over(in);
+            if (consumer->revoked && rd_kafka_event_type(event) == RD_KAFKA_EVENT_REBALANCE) {
+                consumer_hand_over(consumer);
             }
-            const error_class outcome = serve_event(in, event, error);
+            const error_class outcome = serve_event(consumer, event, error);
             rd_kafka_event_destroy(event);
-            if (outcome != ERROR_PASSING) {
-                waker_wake(in->options.waker);
+            if (outcome != ERROR_TRANSIENT) {
+                waker_wake(consumer->options.waker);
                 return outcome;
             }
         }
     }
-    notice_empty_assignment(in);
-    in->state.closed |= closed;
-    return ERROR_PASSING;
+    notice_empty_assignment(consumer);
+    consumer->state.closed |= closed;
+    return ERROR_TRANSIENT;
 }
 
-const membership *consumer_membership(const kafka_consumer *in) {
-    return &in->state;
+const membership *consumer_membership(const kafka_consumer *consumer) {
+    return &consumer->state;
 }
 
-kafka_client *consumer_client(const kafka_consumer *in) {
-    return in->client;
+kafka_client *consumer_client(const kafka_consumer *consumer) {
+    return consumer->client;
 }
 
 /* A worker that was thrown out has no name or generation, and the broker takes that for a client of the kind that
  * it does not fence. So the checks come after the metadata is taken. */
-rd_kafka_consumer_group_metadata_t *consumer_credentials(kafka_consumer *in) {
-    rd_kafka_consumer_group_metadata_t *metadata = rd_kafka_consumer_group_metadata(in->handle);
-    if (metadata && (rd_kafka_assignment_lost(in->handle) || !is_same_member(in))) {
+rd_kafka_consumer_group_metadata_t *consumer_group_metadata(kafka_consumer *consumer) {
+    rd_kafka_consumer_group_metadata_t *metadata = rd_kafka_consumer_group_metadata(consumer->handle);
+    if (metadata && (rd_kafka_assignment_lost(consumer->handle) || !is_same_member(consumer))) {
         rd_kafka_consumer_group_metadata_destroy(metadata);
         return NULL;
     }

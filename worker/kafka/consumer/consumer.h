@@ -1,6 +1,6 @@
 /*
- * The consumer, as a member of its group. It opens an account in the offset_tracker for each partition that it is
- * given.
+ * The consumer, as a member of its group. It opens an entry in the offset tracker for each partition that it is
+ * assigned.
  *
  * Each partition has its own queue, which is simply not read while the partition has enough in flight. The group's
  * queue is served all the same, so a slow model never gets the worker thrown out. A revocation is not answered at
@@ -39,38 +39,38 @@ typedef struct {
 kafka_consumer *consumer_new(const consumer_options *options, failure *error);
 
 /* Drops the partitions, and does not wait for the brokers. */
-void consumer_free(kafka_consumer *in);
+void consumer_free(kafka_consumer *consumer);
 
-bool consumer_join(kafka_consumer *in, failure *error);
+bool consumer_join(kafka_consumer *consumer, failure *error);
 
 /* Starts to leave the group, which revokes everything. Go on serving until the membership is closed. */
-void consumer_leave(kafka_consumer *in);
+void consumer_leave(kafka_consumer *consumer);
 
 /* Serves the group's events. */
-error_class consumer_serve(kafka_consumer *in, failure *error);
+error_class consumer_serve(kafka_consumer *consumer, failure *error);
 
-const membership *consumer_membership(const kafka_consumer *in);
-kafka_client *consumer_client(const kafka_consumer *in);
+const membership *consumer_membership(const kafka_consumer *consumer);
+kafka_client *consumer_client(const kafka_consumer *consumer);
 
 /* Answers the revocation: what the leaving partitions still hold is dropped. */
-void consumer_hand_over(kafka_consumer *in);
+void consumer_hand_over(kafka_consumer *consumer);
 
-/* The partition's next job, which may be a gap; `*out` is NULL if there is none for now. */
-bool consumer_read(kafka_consumer *in, partition *from, double now, input_message **out, failure *error);
+/* The partition's next record, which may be a gap; `*out` is NULL if there is none for now. */
+bool consumer_read(kafka_consumer *consumer, partition *from, double now, input_message **out, failure *error);
 
 /* At least once: hands each partition's committable offset to librdkafka, which commits it within a second. */
-void consumer_store_offsets(kafka_consumer *in);
+void consumer_store_offsets(kafka_consumer *consumer);
 
 /* librdkafka never commits an offset below the last one, as it must after the log has been cut back. Call this now
  * and then: if commits are overdue, it blocks for a moment, to look for that and put it right. */
-void consumer_mend_commits(kafka_consumer *in);
+void consumer_repair_commits(kafka_consumer *consumer);
 
 /* Whether every stored offset is known to be committed, those of partitions that have gone too. */
-bool consumer_is_committed(const kafka_consumer *in);
+bool consumer_is_committed(const kafka_consumer *consumer);
 
-/* Exactly once: this worker's proof of membership, for the caller to destroy. NULL if it has none just now. */
-rd_kafka_consumer_group_metadata_t *consumer_credentials(kafka_consumer *in);
+/* Exactly once: this worker's member id and generation, for the caller to destroy. NULL if it has none just now. */
+rd_kafka_consumer_group_metadata_t *consumer_group_metadata(kafka_consumer *consumer);
 
-void consumer_report_lag(kafka_consumer *in);
+void consumer_report_lag(kafka_consumer *consumer);
 
 #endif

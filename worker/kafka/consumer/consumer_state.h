@@ -8,7 +8,7 @@ typedef rd_kafka_topic_partition_list_t partition_list;
 
 struct kafka_consumer {
     consumer_options options;
-    const stream_settings *settings;
+    const kafka_settings *settings;
     logger *log;
     kafka_client *client;
     rd_kafka_t *handle;
@@ -24,6 +24,6 @@ struct kafka_consumer {
     double commit_heard_at; /* Or when none was due. */
 };
 
-error_class consumer_note_commit(kafka_consumer *in, rd_kafka_event_t *event, failure *error);
+error_class consumer_note_commit(kafka_consumer *consumer, rd_kafka_event_t *event, failure *error);
 
 #endif

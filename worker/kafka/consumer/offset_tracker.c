@@ -25,7 +25,7 @@ struct partition_offsets {
 };
 
 struct offset_tracker {
-    partition_offsets **accounts; /* By rising epoch. */
+    partition_offsets **partitions; /* By rising epoch. */
     size_t count;
     uint64_t last_epoch;
 };
@@ -41,31 +41,31 @@ offset_tracker *offset_tracker_new(void) {
 void offset_tracker_free(offset_tracker *tracker) {
     if (tracker) {
         assert(!tracker->count);
-        free(tracker->accounts);
+        free(tracker->partitions);
         free(tracker);
     }
 }
 
 partition_offsets *offset_tracker_open(offset_tracker *tracker, void *owner) {
-    partition_offsets **accounts = realloc(tracker->accounts, (tracker->count + 1) * sizeof *accounts);
-    if (!accounts) {
+    partition_offsets **partitions = realloc(tracker->partitions, (tracker->count + 1) * sizeof *partitions);
+    if (!partitions) {
         return NULL;
     }
-    tracker->accounts = accounts;
+    tracker->partitions = partitions;
     partition_offsets *opened = malloc(sizeof *opened);
     if (opened) {
         *opened = (partition_offsets){.epoch = ++tracker->last_epoch, .owner = owner, .settled_offset = NO_OFFSET};
-        accounts[tracker->count++] = opened;
+        partitions[tracker->count++] = opened;
     }
     return opened;
 }
 
-/* Of the first account whose epoch is not lower. */
+/* Of the first partition whose epoch is not lower. */
 static size_t index_of(const offset_tracker *tracker, uint64_t epoch) {
     size_t low = 0, high = tracker->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (tracker->accounts[middle]->epoch < epoch) {
+        if (tracker->partitions[middle]->epoch < epoch) {
             low = middle + 1;
         } else {
             high = middle;
@@ -77,8 +77,8 @@ static size_t index_of(const offset_tracker *tracker, uint64_t epoch) {
 void offset_tracker_close(offset_tracker *tracker, partition_offsets *closing, void (*drop)(void *item)) {
     const size_t index = index_of(tracker, closing->epoch);
     tracker->count--;
-    memmove(tracker->accounts + index, tracker->accounts + index + 1,
-            (tracker->count - index) * sizeof *tracker->accounts);
+    memmove(tracker->partitions + index, tracker->partitions + index + 1,
+            (tracker->count - index) * sizeof *tracker->partitions);
     for (uint64_t sequence = closing->settled; sequence < closing->admitted; sequence++) {
         const entry *left = entry_at(closing, sequence);
         if (left->state != ENTRY_WORKING && left->state != ENTRY_SENT) {
@@ -91,11 +91,16 @@ void offset_tracker_close(offset_tracker *tracker, partition_offsets *closing, v
 
 void *offset_tracker_owner(const offset_tracker *tracker, uint64_t epoch) {
     const size_t index = index_of(tracker, epoch);
-    return index < tracker->count && tracker->accounts[index]->epoch == epoch ? tracker->accounts[index]->owner : NULL;
+    return index < tracker->count && tracker->partitions[index]->epoch == epoch ? tracker->partitions[index]->owner
+                                                                                : NULL;
 }
 
 void *offset_tracker_owner_at(const offset_tracker *tracker, size_t index) {
-    return index < tracker->count ? tracker->accounts[index]->owner : NULL;
+    return index < tracker->count ? tracker->partitions[index]->owner : NULL;
+}
+
+size_t offset_tracker_count(const offset_tracker *tracker) {
+    return tracker->count;
 }
 
 uint64_t partition_offsets_epoch(const partition_offsets *records) {

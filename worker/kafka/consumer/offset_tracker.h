@@ -1,15 +1,16 @@
 /*
  * Which offsets may be committed. Nothing here does I/O, and one thread uses it.
  *
- * Each assignment of a partition has an account, with an epoch that is never used again. Its records go through
+ * Each assignment of a partition has its own partition_offsets, with an epoch that is never used again. Its records go
+ * through
  *
  *     admit ─▶ finish ─▶ release ─▶ confirm ─▶ settle
  *
  * They finish and are confirmed in any order, but are released and settled only in the order in which they were
  * admitted. So results keep their order, and a committed offset never passes a record that was not delivered.
  *
- * A record is out on loan from admit to finish (the model has it) and from release to confirm (the producer has
- * it). One that comes back after its account was closed finds no account, and changes nothing.
+ * The codec pool owns a record from admit to finish, and the producer from release to confirm. One that comes back
+ * after its partition was closed finds no owner, and changes nothing.
  */
 #ifndef WORKER_KAFKA_CONSUMER_OFFSET_TRACKER_H
 #define WORKER_KAFKA_CONSUMER_OFFSET_TRACKER_H
@@ -29,20 +30,22 @@ typedef struct {
 
 offset_tracker *offset_tracker_new(void);
 
-/* Close the accounts first. */
+/* Close the partitions first. */
 void offset_tracker_free(offset_tracker *tracker);
 
 /* NULL: out of memory. */
 partition_offsets *offset_tracker_open(offset_tracker *tracker, void *owner);
 
-/* Calls `drop` for each item that is not out on loan. */
+/* Calls `drop` for each item that neither the pool nor the producer has. */
 void offset_tracker_close(offset_tracker *tracker, partition_offsets *closing, void (*drop)(void *item));
 
-/* The owner of an account that is still open, or NULL. */
+/* The owner of a partition that is still open, or NULL. */
 void *offset_tracker_owner(const offset_tracker *tracker, uint64_t epoch);
 
-/* The open accounts' owners, oldest first. NULL past the last. */
+/* The open partitions' owners, oldest first. NULL past the last. */
 void *offset_tracker_owner_at(const offset_tracker *tracker, size_t index);
+
+size_t offset_tracker_count(const offset_tracker *tracker);
 
 uint64_t partition_offsets_epoch(const partition_offsets *records);
 
@@ -65,7 +68,8 @@ int64_t partition_offsets_committable(const partition_offsets *records);
 /* Takes out the oldest of those records, or returns NULL. */
 void *partition_offsets_settle(partition_offsets *records);
 
-/* After an aborted transaction: all that is released and not settled will be released again. None may be on loan. */
+/* After an aborted transaction: all that is released and not settled will be released again. None may be unconfirmed.
+ */
 void partition_offsets_recall(partition_offsets *records);
 
 /* Records that are admitted and not settled. */

@@ -7,7 +7,7 @@
 enum { WAIT_MILLISECONDS = 500 };
 
 typedef struct {
-    const topic_read_options *plan;
+    const topic_read_options *options;
     kafka_client *client;
     rd_kafka_topic_partition_list_t *unfinished;
     uint64_t visited;
@@ -32,30 +32,50 @@ static bool take_message(topic_reader *self, rd_kafka_message_t *message, failur
         return true;
     }
     input_message *record = input_message_new(message, 0);
-    const bool ok = record ? self->plan->visit(self->plan->context, record, error) : fail_memory(error);
+    if (!record) {
+        return fail_memory(error);
+    }
+    const bool ok = self->options->visit(self->options->context, record, error);
     input_message_free(record);
     self->visited++;
     return ok;
 }
 
+static bool wants_more(const topic_reader *self) {
+    if (self->options->limit && self->visited >= self->options->limit) {
+        return false;
+    }
+    return self->options->follow || self->unfinished->cnt;
+}
+
 static bool read_all(topic_reader *self, failure *error) {
-    const topic_read_options *plan = self->plan;
+    const topic_read_options *options = self->options;
     rd_kafka_t *handle = client_handle(self->client);
-    bool ok = true;
-    for (double heard = clock_seconds();
-         ok && (plan->follow || self->unfinished->cnt) && (!plan->limit || self->visited < plan->limit);) {
+    const rd_kafka_resp_err_t code = rd_kafka_assign(handle, self->unfinished);
+    if (code) {
+        return fail(error, "cannot read the topic: %s", rd_kafka_err2str(code));
+    }
+    double heard_at = clock_seconds();
+    while (wants_more(self)) {
         rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, 0);
-        if (!message && (ok = !plan->rest || plan->rest(plan->context, error))) {
+        if (!message) {
+            if (options->before_wait && !options->before_wait(options->context, error)) {
+                return false;
+            }
             message = rd_kafka_consumer_poll(handle, WAIT_MILLISECONDS);
         }
         if (message) {
-            ok = take_message(self, message, error);
+            const bool ok = take_message(self, message, error);
             rd_kafka_message_destroy(message);
+            if (!ok) {
+                return false;
+            }
+            heard_at = clock_seconds();
+        } else if (!client_may_retry(self->client, options->follow ? clock_seconds() : heard_at, error)) {
+            return false;
         }
-        heard = message || plan->follow ? clock_seconds() : heard;
-        ok = ok && (message || client_may_retry(self->client, heard, error));
     }
-    return ok;
+    return true;
 }
 
 static rd_kafka_topic_partition_list_t *list_partitions(kafka_client *client, const char *topic, failure *error) {
@@ -68,18 +88,20 @@ static rd_kafka_topic_partition_list_t *list_partitions(kafka_client *client, co
     return list;
 }
 
-bool topic_read(const cluster *target, const topic_read_options *plan, failure *error) {
+bool topic_read(const cluster *target, const topic_read_options *options, failure *error) {
     const property defaults[] = {{"queued.max.messages.kbytes", "16384"}, {0}};
     /* With Kafka 4's protocol a consumer cannot be given its partitions by hand. */
-    const property fixed[] = {
-        {"group.protocol", stream_property(target->settings, "group.protocol") ? "classic" : NULL}, {0}};
-    topic_reader self = {plan, client_new(target, &(client_options){RD_KAFKA_CONSUMER, defaults, fixed, NULL}, error),
-                         NULL, 0};
-    self.unfinished = self.client ? list_partitions(self.client, plan->topic, error) : NULL;
-    bool ok = self.unfinished != NULL;
-    if (ok) {
-        const rd_kafka_resp_err_t code = rd_kafka_assign(client_handle(self.client), self.unfinished);
-        ok = code ? fail(error, "cannot read the topic: %s", rd_kafka_err2str(code)) : read_all(&self, error);
+    const property fixed[] = {{"group.protocol", kafka_property(target->settings, "group.protocol") ? "classic" : NULL},
+                              {0}};
+    topic_reader self = {.options = options};
+    self.client = client_new(target, &(client_options){RD_KAFKA_CONSUMER, defaults, fixed, NULL}, error);
+    if (!self.client) {
+        return false;
+    }
+    bool ok = false;
+    self.unfinished = list_partitions(self.client, options->topic, error);
+    if (self.unfinished) {
+        ok = read_all(&self, error);
         rd_kafka_topic_partition_list_destroy(self.unfinished);
     }
     client_free(self.client);

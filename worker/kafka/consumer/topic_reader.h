@@ -9,12 +9,12 @@ typedef struct {
     const char *topic; /* NULL: input.topics. */
     bool follow;       /* Wait for more at the end. */
     uint64_t limit;    /* 0: none. */
-    /* Both end the reading by returning false. `rest` is optional, and is called before each wait. */
+    /* Both end the reading by returning false. `before_wait` is optional. */
     bool (*visit)(void *context, input_message *record, failure *error);
-    bool (*rest)(void *context, failure *error);
+    bool (*before_wait)(void *context, failure *error);
     void *context;
 } topic_read_options;
 
-bool topic_read(const cluster *target, const topic_read_options *plan, failure *error);
+bool topic_read(const cluster *target, const topic_read_options *options, failure *error);
 
 #endif

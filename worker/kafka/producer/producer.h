@@ -4,6 +4,7 @@
 
 #include "worker/kafka/client/client.h"
 #include "worker/kafka/input_message.h"
+#include "worker/kafka/producer/size_limits.h"
 
 typedef struct kafka_producer kafka_producer;
 
@@ -11,41 +12,27 @@ typedef struct kafka_producer kafka_producer;
 kafka_producer *producer_new(const cluster *target, const record_settings *records, const char *transactional_id,
                              thread_waker *waker, failure *error);
 
-/* Frees the jobs that were not reported, and does not wait for the brokers. */
-void producer_free(kafka_producer *out);
+/* Frees the records that were not reported, and does not wait for the brokers. */
+void producer_free(kafka_producer *producer);
 
-kafka_client *producer_client(const kafka_producer *out);
+kafka_client *producer_client(const kafka_producer *producer);
 
 /* The largest message that the topic takes. */
-size_t producer_limit(const kafka_producer *out, bool dead_letters);
+size_t producer_limit(const kafka_producer *producer, bool dead_letters);
 
-/* The topic to which a finished job goes. */
-const char *producer_topic_of(const kafka_producer *out, const input_message *record);
+/* The topic to which a finished record goes. */
+const char *producer_topic_of(const kafka_producer *producer, const input_message *record);
 
-/* Takes the job over until it is reported, as it is even if it fails at once. False: the queue is full for now. */
-bool producer_send(kafka_producer *out, input_message *record);
+/* Takes the record over until it is reported, as it is even if it fails at once. False: the queue is full for now. */
+bool producer_send(kafka_producer *producer, input_message *record);
 
-/* Appends the jobs whose fate is known, each with its delivery_error. */
-error_class producer_poll(kafka_producer *out, task_list *reports, failure *error);
+/* Appends the records whose delivery has ended, each with its delivery_error. */
+error_class producer_poll(kafka_producer *producer, task_list *reports, failure *error);
 
-/* Jobs that are sent and not reported. */
-size_t producer_in_flight(const kafka_producer *out);
+/* Records that are sent and not reported. */
+size_t producer_in_flight(const kafka_producer *producer);
 
 /* Gives up on those, which are then reported as failed. */
-void producer_purge(kafka_producer *out);
-
-/* The largest batch that keeps within a topic's limit, and the property that lets such a message through. */
-typedef struct {
-    char batch_size[24], message_max_bytes[24];
-} size_properties;
-
-size_properties size_properties_for(const stream_settings *settings, size_t least_limit, size_t greatest_limit);
-
-/* An id that no other worker has, for the caller to free; NULL if memory ran out. Unless it is a `throwaway`, it is
- * the user's own or follows group.instance.id, so that a restart ends its predecessor's transaction at once. */
-char *transactional_id_new(const stream_settings *settings, bool throwaway);
-
-/* Registers a transactional id with the cluster, which aborts what an earlier holder left open. It blocks. */
-bool transactions_start(kafka_client *producer, failure *error);
+void producer_purge(kafka_producer *producer);
 
 #endif

@@ -7,29 +7,29 @@
 
 struct kafka_transactor {
     rd_kafka_t *producer;
-    const stream_settings *settings;
-    thread_waker *waker, order;
+    const kafka_settings *settings;
+    thread_waker *waker, request;
     pthread_t thread;
-    atomic_bool ordered, stopping;
+    atomic_bool requested, stopping;
     _Atomic transaction_outcome outcome;
 
-    /* These are the thread's from the order to its outcome. */
+    /* These are the thread's from the request to its outcome. */
     rd_kafka_topic_partition_list_t *offsets;
     rd_kafka_consumer_group_metadata_t *member;
     failure why;
 };
 
 /* A call that has timed out goes on in the background, and has to be made again until it ends. */
-static rd_kafka_error_t *insist(kafka_transactor *transactor, rd_kafka_error_t *(*call)(rd_kafka_t *, int)) {
+static rd_kafka_error_t *call_until_done(kafka_transactor *transactor, rd_kafka_error_t *(*call)(rd_kafka_t *, int)) {
     rd_kafka_error_t *cause;
     while ((cause = call(transactor->producer, -1)) && rd_kafka_error_is_retriable(cause) && !transactor->stopping) {
         rd_kafka_error_destroy(cause);
-        waker_wait(&transactor->order, -1, 0.1);
+        waker_wait(&transactor->request, -1, 0.1);
     }
     return cause;
 }
 
-static transaction_outcome give_up(kafka_transactor *transactor, rd_kafka_error_t *cause) {
+static transaction_outcome classify_failure(kafka_transactor *transactor, rd_kafka_error_t *cause) {
     return kafka_explain_error(transactor->settings, cause, &transactor->why) ? TRANSACTION_REFUSED
                                                                               : TRANSACTION_BROKEN;
 }
@@ -41,11 +41,11 @@ static transaction_outcome end_transaction(kafka_transactor *transactor) {
             ? rd_kafka_send_offsets_to_transaction(transactor->producer, transactor->offsets, transactor->member, -1)
             : rd_kafka_begin_transaction(transactor->producer);
     if (transactor->member && !cause) {
-        cause = insist(transactor, rd_kafka_commit_transaction);
-        return cause ? give_up(transactor, cause) : TRANSACTION_COMMITTED;
+        cause = call_until_done(transactor, rd_kafka_commit_transaction);
+        return cause ? classify_failure(transactor, cause) : TRANSACTION_COMMITTED;
     }
     if (rd_kafka_error_is_fatal(cause)) {
-        return give_up(transactor, cause);
+        return classify_failure(transactor, cause);
     }
     bool refused = false;
     if (transactor->member || rd_kafka_error_txn_requires_abort(cause)) {
@@ -54,15 +54,15 @@ static transaction_outcome end_transaction(kafka_transactor *transactor) {
         rd_kafka_error_destroy(cause);
         fail(&transactor->why, "this worker's partitions have changed");
     }
-    cause = insist(transactor, rd_kafka_abort_transaction);
+    cause = call_until_done(transactor, rd_kafka_abort_transaction);
     if (cause && !refused) {
-        return give_up(transactor, cause);
+        return classify_failure(transactor, cause);
     }
     rd_kafka_error_destroy(cause);
     return refused ? TRANSACTION_REFUSED : TRANSACTION_ABORTED;
 }
 
-static void forget_order(kafka_transactor *transactor) {
+static void free_request(kafka_transactor *transactor) {
     rd_kafka_topic_partition_list_destroy(transactor->offsets);
     if (transactor->member) {
         rd_kafka_consumer_group_metadata_destroy(transactor->member);
@@ -73,15 +73,15 @@ static void *serve(void *argument) {
     kafka_transactor *transactor = argument;
     pthread_setname_np(pthread_self(), "transactor");
     for (;;) {
-        if (atomic_exchange(&transactor->ordered, false)) {
+        if (atomic_exchange(&transactor->requested, false)) {
             const transaction_outcome outcome = end_transaction(transactor);
-            forget_order(transactor);
+            free_request(transactor);
             transactor->outcome = outcome;
             waker_wake(transactor->waker);
         } else if (transactor->stopping) {
             return NULL;
         } else {
-            waker_wait(&transactor->order, -1, -1);
+            waker_wait(&transactor->request, -1, -1);
         }
     }
 }
@@ -95,21 +95,25 @@ kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, fa
     transactor->producer = client_handle(producer);
     transactor->settings = client_cluster(producer)->settings;
     transactor->waker = waker;
-    if (waker_open(&transactor->order, error) &&
-        (!pthread_create(&transactor->thread, NULL, serve, transactor) || fail(error, "cannot start a thread"))) {
-        return transactor;
+    if (!waker_open(&transactor->request, error)) {
+        free(transactor);
+        return NULL;
     }
-    waker_close(&transactor->order);
-    free(transactor);
-    return NULL;
+    if (pthread_create(&transactor->thread, NULL, serve, transactor) != 0) {
+        fail(error, "cannot start a thread");
+        waker_close(&transactor->request);
+        free(transactor);
+        return NULL;
+    }
+    return transactor;
 }
 
 void transactor_free(kafka_transactor *transactor) {
     if (transactor) {
         transactor->stopping = true;
-        waker_wake(&transactor->order);
+        waker_wake(&transactor->request);
         pthread_join(transactor->thread, NULL);
-        waker_close(&transactor->order);
+        waker_close(&transactor->request);
         free(transactor);
     }
 }
@@ -119,8 +123,8 @@ void transactor_end(kafka_transactor *transactor, rd_kafka_topic_partition_list_
     transactor->offsets = offsets;
     transactor->member = member;
     transactor->outcome = TRANSACTION_BUSY;
-    transactor->ordered = true;
-    waker_wake(&transactor->order);
+    transactor->requested = true;
+    waker_wake(&transactor->request);
 }
 
 transaction_outcome transactor_poll(kafka_transactor *transactor, failure *why) {

@@ -15,7 +15,7 @@ typedef enum {
     TRANSACTION_REFUSED, /* Not committed, and no other will be until the user has changed something. */
 } transaction_outcome;
 
-/* `waker` is rung when a transaction has ended. */
+/* `waker` is woken when a transaction has ended. */
 kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, failure *error);
 
 /* Waits for the call that is under way. */

@@ -1,7 +1,7 @@
 #include "worker/kafka/session/fail_fast.h"
 
 bool fail_fast_wants_more(const fail_fast *sample) {
-    return sample->state == FAIL_FAST_WATCHING && sample->awaited + sample->failed < FAIL_FAST_SAMPLE;
+    return sample->state == FAIL_FAST_SAMPLING && sample->awaited + sample->failed < FAIL_FAST_SAMPLE;
 }
 
 bool fail_fast_sample(fail_fast *sample) {
@@ -26,13 +26,13 @@ void fail_fast_note_failure(fail_fast *sample, reject_code code, const char *mes
     }
     if (code != sample->first.code) {
         sample->state = FAIL_FAST_PASSED;
-    } else if (sample->state == FAIL_FAST_WATCHING && sample->failed == FAIL_FAST_SAMPLE) {
+    } else if (sample->state == FAIL_FAST_SAMPLING && sample->failed == FAIL_FAST_SAMPLE) {
         sample->state = FAIL_FAST_TRIPPED;
     }
 }
 
 void fail_fast_note_end(fail_fast *sample) {
-    if (sample->state == FAIL_FAST_WATCHING && !sample->awaited) {
+    if (sample->state == FAIL_FAST_SAMPLING && !sample->awaited) {
         sample->state = FAIL_FAST_PASSED;
     }
 }

@@ -1,7 +1,7 @@
 /*
  * Tells a wrong configuration from bad records. If the first hundred records all fail in the same way, the fault is
  * not theirs, and a worker that went on would turn the whole topic into dead letters. Nothing is written while the
- * fail_fast watches.
+ * sample is taken.
  */
 #ifndef WORKER_KAFKA_SESSION_FAIL_FAST_H
 #define WORKER_KAFKA_SESSION_FAIL_FAST_H
@@ -10,9 +10,9 @@
 
 enum { FAIL_FAST_SAMPLE = 100 };
 
-typedef enum { FAIL_FAST_WATCHING, FAIL_FAST_PASSED, FAIL_FAST_TRIPPED } fail_fast_state;
+typedef enum { FAIL_FAST_SAMPLING, FAIL_FAST_PASSED, FAIL_FAST_TRIPPED } fail_fast_state;
 
-/* Zero is a guard that has seen nothing. */
+/* Zero is an empty sample. */
 typedef struct {
     fail_fast_state state;
     int awaited, failed;

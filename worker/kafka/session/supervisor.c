@@ -24,7 +24,7 @@ struct stop_supervisor {
     _Atomic exit_status status;
     atomic_bool done;
 
-    pthread_mutex_t lock; /* Keeps the waker from going while it is rung. */
+    pthread_mutex_t lock; /* Keeps the waker from going while it is woken. */
     thread_waker *waker;
 };
 
@@ -97,11 +97,20 @@ stop_supervisor *supervisor_new(double stop_seconds, logger *log, failure *error
     sigaddset(&stops, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     supervisor->signals = signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (waker_open(&supervisor->change, error) &&
-        (supervisor->signals >= 0 || fail(error, "cannot listen for signals: %s", strerror(errno))) &&
-        (!pthread_create(&supervisor->thread, NULL, supervise, supervisor) || fail(error, "cannot start a thread"))) {
-        return supervisor;
+    if (!waker_open(&supervisor->change, error)) {
+        goto failed;
     }
+    if (supervisor->signals < 0) {
+        fail(error, "cannot listen for signals: %s", strerror(errno));
+        goto failed;
+    }
+    if (pthread_create(&supervisor->thread, NULL, supervise, supervisor) != 0) {
+        fail(error, "cannot start a thread");
+        goto failed;
+    }
+    return supervisor;
+
+failed:
     destroy(supervisor);
     return NULL;
 }

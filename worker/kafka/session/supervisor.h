@@ -17,7 +17,7 @@ typedef struct stop_supervisor stop_supervisor;
 stop_supervisor *supervisor_new(double stop_seconds, logger *log, failure *error);
 void supervisor_free(stop_supervisor *supervisor);
 
-/* While there is a waker, a signal rings it. While there is none, as at first, nothing is in flight and a signal
+/* While there is a waker, a signal wakes it. While there is none, as at first, nothing is in flight and a signal
  * ends the process at once. */
 void supervisor_set_waker(stop_supervisor *supervisor, thread_waker *waker);
 

@@ -1,0 +1,31 @@
+#include "worker/kafka/producer/size_limits.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "worker/kafka/client/topics.h"
+
+bool size_limits_read(const cluster *target, const char *const *topics, size_t count, size_t *limits, failure *error) {
+    kafka_client *probe = client_new(target, &(client_options){.type = RD_KAFKA_PRODUCER}, error);
+    bool ok = probe != NULL;
+    for (size_t i = 0; ok && i < count; i++) {
+        topic_info info;
+        ok = topic_describe(probe, topics[i], &info, error);
+        limits[i] = info.max_bytes;
+    }
+    client_free(probe);
+    return ok;
+}
+
+size_properties size_properties_for(const kafka_settings *settings, size_t least_limit, size_t greatest_limit) {
+    enum { DEFAULT_BATCH = 1000000, LIBRARY_MARGIN = 1000, LIBRARY_MAX = 1000000000 };
+    const char *given = kafka_property(settings, "batch.size");
+    const size_t batch = given ? strtoull(given, NULL, 10) : DEFAULT_BATCH;
+    size_properties sizes;
+    /* The broker refuses the whole of a batch that is too large, the small messages in it too. */
+    snprintf(sizes.batch_size, sizeof sizes.batch_size, "%zu", MIN(batch, least_limit));
+    snprintf(sizes.message_max_bytes, sizeof sizes.message_max_bytes, "%zu",
+             MIN(greatest_limit + LIBRARY_MARGIN, (size_t)LIBRARY_MAX));
+    return sizes;
+}
