@@ -120,12 +120,8 @@ def _queueing(due: Seconds, alone: Seconds) -> Seconds:
     return np.fromiter(ends, np.float64)[1:] - due
 
 
-def _spread(waits: Seconds, alone: Seconds) -> Figures:
-    return {
-        "p50": float(np.median(waits)),
-        "p99": float(np.quantile(waits, 0.99)),
-        "p99 of allowance": float(np.quantile(waits / (4 * alone + 0.010), 0.99)),
-    }
+def _spread(waits: Seconds) -> Figures:
+    return {"p50": float(np.median(waits)), "p99": float(np.quantile(waits, 0.99))}
 
 
 def _waits(job: Job, broker: Any, scratch: Path, cores: list[int], values: list[bytes], due: Seconds) -> Seconds:
@@ -165,8 +161,8 @@ def _latency(job: Job, broker: Any, scratch: Path) -> Figures:
         found["hop"] = np.quantile(_hops(broker, values, rate), [0.5, 0.99]).tolist()
         for pacing, each in gaps.items():
             waits = _waits(job, broker, scratch, own, values * passes, due := np.cumsum(each))
-            found[pacing] = _spread(waits[counted], alone[counted])
-            found[pacing]["queue alone"] = _spread(_queueing(due, alone)[counted], alone[counted])
+            found[pacing] = _spread(waits[counted])
+            found[pacing]["queue alone"] = _spread(_queueing(due, alone)[counted])
     finally:
         os.sched_setaffinity(0, CORES)
     return found
