@@ -21,7 +21,7 @@ static const command *const COMMANDS[] = {
 };
 
 static const option_table *const TABLES[] = {
-    &stream_options, &record_options, &registry_options, &model_options, &monitor_options, &log_options, NULL,
+    &kafka_options, &record_options, &registry_options, &model_options, &monitor_options, &log_options, NULL,
 };
 
 static bool is_either(const char *word, const char *one, const char *other) {
