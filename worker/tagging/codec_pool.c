@@ -24,6 +24,7 @@ typedef struct {
 
 struct codec_pool {
     ht_engine *engine;
+    logger *log;
     metrics *metrics;
     thread_waker *on_done;
     codec_thread threads[MAX_THREADS];
@@ -80,6 +81,18 @@ static void start_tasks(codec_thread *thread, task_list *chunk) {
     hand_back(pool, &done, COUNT_DECODE_NANOSECONDS, started);
 }
 
+/* The results are right all the same, so without this a faulty GPU would only look slow. */
+static void warn_of_nans(codec_pool *pool) {
+    ht_engine_metrics totals = {.size = sizeof totals};
+    ht_engine_read_metrics(pool->engine, &totals);
+    if (totals.nan_batches > 0) {
+        log_once(pool->log, LOG_LEVEL_WARNING, "nan",
+                 "%s gave a NaN or an infinity, so the batch was run again in parts, if need be on the CPU. That is "
+                 "slow: if it happens often, set model.precision to fp32, or check the device",
+                 ht_engine_describe(pool->engine)->device);
+    }
+}
+
 static void finish_tasks(codec_thread *thread) {
     codec_pool *pool = thread->pool;
     task_list done = TAILQ_HEAD_INITIALIZER(done);
@@ -87,6 +100,7 @@ static void finish_tasks(codec_thread *thread) {
     const double started = clock_seconds();
     const size_t count = ht_engine_poll(pool->engine, results, CHUNK_TASKS);
     pool->in_engine -= count;
+    warn_of_nans(pool);
     for (size_t i = 0; i < count; i++) {
         tagging_task *task = codec_finish(thread->codec, results[i]);
         TAILQ_INSERT_TAIL(&done, task, link);
@@ -150,6 +164,7 @@ codec_pool *codec_pool_new(const codec_options *options, thread_waker *on_done, 
         return NULL;
     }
     pool->engine = options->engine;
+    pool->log = options->log;
     pool->metrics = options->metrics;
     pool->on_done = on_done;
     TAILQ_INIT(&pool->waiting);

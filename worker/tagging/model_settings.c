@@ -22,6 +22,9 @@ static const option OPTIONS[] = {
      .help = "The most word pieces in one batch. 0 is what suits the device."},
     {"model.threshold", OPTION_REAL, FIELD(threshold), "0", .max = 1,
      .help = "The least score of an entity: lower finds more, higher errs less. 0 is the model's own."},
+    {"model.time_algorithms", OPTION_BOOL, FIELD(time_algorithms), "false",
+     .help = "On a GPU, times cuBLASLt's first few algorithms for each matrix product at start, and takes the fastest. "
+             "The start takes longer, and the last digits of scores may differ from one start to the next."},
     {"model.module", OPTION_STRING, FIELD(module),
      .help = "The path of a back end's module to load in place of the CUDA one that was installed."},
     {0},

@@ -14,6 +14,7 @@ typedef struct {
     int threads, batch_pieces;
     double threshold;
     char *module;
+    bool time_algorithms;
 } model_settings;
 
 extern const option_table model_options;

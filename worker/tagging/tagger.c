@@ -38,10 +38,12 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
     if (!catalog_open(settings->name, CATALOG_RUN, &entry, log, error)) {
         return false;
     }
-    const ht_engine_options wanted = engine_options(config, options);
+    const ht_engine_config wanted = {.size = sizeof wanted,
+                                     .options = engine_options(config, options),
+                                     .time_algorithms = settings->time_algorithms};
     ht_error cause;
     log_status(log, "loading %s", ht_model_describe(entry.model)->name);
-    *out = (tagger){.model = entry.model, .engine = ht_engine_new(entry.model, &wanted, &cause)};
+    *out = (tagger){.model = entry.model, .engine = ht_engine_new_with(entry.model, &wanted, &cause)};
     log_status(log, "%s", "");
     if (!out->engine) {
         tagger_stop(out);
