@@ -87,6 +87,25 @@ def test_bad_records_become_dead_letters_and_the_partition_moves_on(kafka, fleet
     assert "1 results, 5 dead letters, 1 skipped, 1 tombstones" in worker.log and "private" not in worker.log
 
 
+def test_headers_that_describe_the_input_stay_on_dead_letters_only(kafka, fleet):
+    source, sink = kafka.topics()
+    names = ["apicurio.value.encoding", "__TypeId__", "Content-Type", "apicurio.key.encoding", "trace"]
+    labels = [(name, "x") for name in names]
+    kafka.produce(source, [{"value": value, "headers": labels} for value in ('{"id": 1, "text": "gene"}', "{broken")])
+    fleet.drain(source, sink, {"output.key": "id"})
+    [result], [letter] = kafka.read(sink), kafka.read(sink + ".dlq")
+    assert list(headers(result)) == ["trace"] and list(headers(letter))[:5] == names
+
+
+def test_a_record_with_more_headers_than_can_be_read_is_a_dead_letter(kafka, fleet):
+    source, sink = kafka.topics()
+    kafka.produce(source, [{"value": '{"text": "gene"}', "headers": [("h", "")] * 110_000}, *numbered(1)])
+    fleet.drain(source, sink)
+    [letter] = kafka.read(sink + ".dlq")
+    assert "headers" in headers(letter)[ERROR + "message"] and headers(letter)[ERROR + "truncated"] == "true"
+    assert letter.value() == b'{"text": "gene"}' and ids(kafka.read(sink)) == [0]
+
+
 def test_dead_letters_can_be_replayed(kafka, fleet):
     source, sink = kafka.topics()
     second = kafka.topic("second")

@@ -258,11 +258,11 @@ def set_flags(settings):
 class Worker:
     """One `headtail run`. It serves HTTP on a free port, and its standard error goes to a file."""
 
-    def __init__(self, log_path, settings, *flags, env=None, program=PROGRAM):
+    def __init__(self, log_path, settings, *flags, env=None, program=PROGRAM, stderr=None, prefix=()):
         self.port, self.log_path = free_port(), log_path
-        command = [program, "run", *set_flags({"http.listen": f"127.0.0.1:{self.port}", **settings}), *flags]
+        command = [*prefix, program, "run", *set_flags({"http.listen": f"127.0.0.1:{self.port}", **settings}), *flags]
         with log_path.open("wb") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **(env or {})})
+            self.process = subprocess.Popen(command, stdout=log, stderr=stderr or log, env=os.environ | (env or {}))
 
     @property
     def log(self):

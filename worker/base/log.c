@@ -1,16 +1,21 @@
 #include "worker/base/log.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "worker/base/json.h"
 #include "worker/base/sanitize.h"
 
-enum { MAX_TOPICS = 256, MAX_MESSAGE = 2048 };
+enum { MAX_TOPICS = 256, MAX_MESSAGE = 2048, WAIT_MILLISECONDS = 20 };
 
 static const char CLEAR_LINE[] = "\r\x1b[K";
 static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
@@ -19,6 +24,7 @@ struct logger {
     log_level level;
     log_format format;
     bool terminal;
+    atomic_bool stop_waiting;
     pthread_mutex_t lock; /* Guards the rest, and keeps lines whole. */
     bool status_shown;
     char *topics[MAX_TOPICS];
@@ -61,6 +67,29 @@ bool logger_shows_status(const logger *log) {
     return log->terminal && log->format != LOG_FORMAT_JSON && logger_wants(log, LOG_LEVEL_INFO);
 }
 
+void logger_stop_waiting(logger *log) {
+    log->stop_waiting = true;
+}
+
+/* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
+static void write_text(logger *log, const char *text) {
+    for (size_t left = strlen(text); left;) {
+        if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, WAIT_MILLISECONDS) == 0) {
+            if (log->stop_waiting) {
+                return;
+            }
+            continue;
+        }
+        const ssize_t written = write(STDERR_FILENO, text, MIN(left, (size_t)PIPE_BUF));
+        if (written >= 0) {
+            text += written;
+            left -= (size_t)written;
+        } else if (errno != EINTR && errno != EAGAIN) {
+            return;
+        }
+    }
+}
+
 static void append_time(buffer *line) {
     struct timespec now;
     struct tm parts;
@@ -94,9 +123,12 @@ static void write_line(logger *log, log_level level, const char *message) {
     buffer safe = {0}, line = {0};
     sanitized_append(&safe, message, strlen(message));
     format_line(&line, log->format, level, buffer_text(&safe));
+    buffer_put(&line, '\n');
     pthread_mutex_lock(&log->lock);
-    fprintf(stderr, "%s%s\n", log->status_shown ? CLEAR_LINE : "",
-            safe.failed || line.failed ? "headtail: out of memory" : buffer_text(&line));
+    if (log->status_shown) {
+        write_text(log, CLEAR_LINE);
+    }
+    write_text(log, safe.failed || line.failed ? "headtail: out of memory\n" : buffer_text(&line));
     log->status_shown = false;
     pthread_mutex_unlock(&log->lock);
     buffer_free(&safe);

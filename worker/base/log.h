@@ -22,6 +22,10 @@ void logger_free(logger *log);
 void logger_configure(logger *log, log_level level, log_format format);
 bool logger_wants(const logger *log, log_level level);
 
+/* From now on a line is dropped if standard error does not take it at once, so that a full pipe cannot keep the
+ * process from stopping. Threads that are waiting for it give up too. */
+void logger_stop_waiting(logger *log);
+
 void log_at(logger *log, log_level level, const char *format, ...) PRINTF_LIKE(3);
 #define log_debug(log, ...) log_at(log, LOG_LEVEL_DEBUG, __VA_ARGS__)
 #define log_info(log, ...) log_at(log, LOG_LEVEL_INFO, __VA_ARGS__)

@@ -27,7 +27,8 @@ input_message *input_message_new(rd_kafka_message_t *message, double now) {
         record->timestamp = timestamp > 0 ? timestamp : 0;
         record->task.message.key = keep(&room, message->key, message->key_len);
         record->task.message.value = keep(&room, message->payload, message->len);
-        rd_kafka_message_detach_headers(message, &record->headers);
+        const rd_kafka_resp_err_t code = rd_kafka_message_detach_headers(message, &record->headers);
+        record->incomplete = code && code != RD_KAFKA_RESP_ERR__NOENT;
         record->task.message.schema_header = input_message_header(record, SCHEMA_ID_HEADER);
     }
     return record;

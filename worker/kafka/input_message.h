@@ -15,6 +15,7 @@ typedef struct {
 
     record_source source;
     rd_kafka_headers_t *headers; /* NULL: none. */
+    bool incomplete;             /* Its headers could not be read, or its value was too large to keep. */
     int64_t timestamp;           /* Milliseconds since 1970, or 0. */
     double read_at;
 

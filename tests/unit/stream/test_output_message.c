@@ -56,6 +56,7 @@ static void a_dead_letter_always_fits_and_says_if_it_was_cut(void **state) {
         assert_int_equal(has_header(&letter, TRUNCATED_HEADER), !whole);
         assert_true(has_header(&letter, ERROR_HEADER_PREFIX "code") && !has_header(&letter, ERROR_HEADER_PREFIX "old"));
         assert_true(letter.key.length == record.task.message.key.length || !letter.value.length);
+        assert_int_equal(output_message_dead_letter_size(&record) <= limit, whole);
         cut += !whole;
         rd_kafka_headers_destroy(letter.headers);
         rd_kafka_headers_destroy(record.headers);
@@ -68,13 +69,15 @@ static void a_result_drops_the_headers_that_would_mislead(void **state) {
     const record_settings settings = {0};
     input_message record = {.task = {.message.key = {"k", 1}, .output = "{}", .output_length = 2},
                             .headers = rd_kafka_headers_new(4)};
-    const char *const names[] = {SCHEMA_ID_HEADER, ERROR_HEADER_PREFIX "code", "__key_schema_id", "trace"};
-    for (size_t i = 0; i < 4; i++) {
+    const char *const names[] = {SCHEMA_ID_HEADER, ERROR_HEADER_PREFIX "code", "apicurio.value.globalId", "__TypeId__",
+                                 "Content-Type",   "__key_schema_id",          "apicurio.key.globalId",   "trace"};
+    enum { DROPPED = 5, COUNT = sizeof names / sizeof *names };
+    for (size_t i = 0; i < COUNT; i++) {
         rd_kafka_header_add(record.headers, names[i], -1, "x", 1);
     }
     const output_message result = output_message_of_result(&record, &settings);
-    for (size_t i = 0; i < 4; i++) {
-        assert_int_equal(has_header(&result, names[i]), i >= 2);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_int_equal(has_header(&result, names[i]), i >= DROPPED);
     }
     assert_true(wire_size(&result) <= output_message_overhead(&record, &settings) + record.task.output_length);
     rd_kafka_headers_destroy(result.headers);

@@ -1,30 +1,47 @@
 #include "worker/kafka/producer/output_message.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { HEADER_FRAMING_BYTES = 10 };
 
-enum { DROP_VALUE_SCHEMA = 1, DROP_KEY_SCHEMA = 2 };
+/* Which parts of the input are replaced, so that the headers that describe them would mislead. */
+enum { NEW_VALUE = 1, NEW_KEY = 2 };
+
+static const struct {
+    const char *pattern;
+    unsigned describes;
+} FORMAT_HEADERS[] = {
+    {SCHEMA_ID_HEADER, NEW_VALUE},    {"apicurio.value.*", NEW_VALUE}, {"__TypeId__", NEW_VALUE},
+    {"__ContentTypeId__", NEW_VALUE}, {"content-type", NEW_VALUE},     {"__key_schema_id", NEW_KEY},
+    {"apicurio.key.*", NEW_KEY},      {"__KeyTypeId__", NEW_KEY},      {"__Key_TypeId__", NEW_KEY},
+};
 
 static size_t header_size(const char *name, size_t length) {
     return HEADER_FRAMING_BYTES + strlen(name) + length;
 }
 
-static bool is_carried(const char *name, unsigned drops) {
-    return strncmp(name, ERROR_HEADER_PREFIX, strlen(ERROR_HEADER_PREFIX)) != 0 &&
-           !(drops & DROP_VALUE_SCHEMA && strcmp(name, SCHEMA_ID_HEADER) == 0) &&
-           !(drops & DROP_KEY_SCHEMA && strcmp(name, "__key_schema_id") == 0);
+static bool is_carried(const char *name, unsigned replaced) {
+    if (strncmp(name, ERROR_HEADER_PREFIX, strlen(ERROR_HEADER_PREFIX)) == 0) {
+        return false;
+    }
+    for (size_t i = 0; i < sizeof FORMAT_HEADERS / sizeof *FORMAT_HEADERS; i++) {
+        if (replaced & FORMAT_HEADERS[i].describes && fnmatch(FORMAT_HEADERS[i].pattern, name, FNM_CASEFOLD) == 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Returns the size of the input's headers that carry over, and adds them to `out` unless that is NULL. */
-static size_t carry_headers(const input_message *record, unsigned drops, rd_kafka_headers_t *out) {
+static size_t carry_headers(const input_message *record, unsigned replaced, rd_kafka_headers_t *out) {
     const char *name;
     const void *value;
     size_t total = 0, length;
     for (size_t i = 0; record->headers && !rd_kafka_header_get_all(record->headers, i, &name, &value, &length); i++) {
-        if (is_carried(name, drops)) {
+        if (is_carried(name, replaced)) {
             total += header_size(name, length);
             if (out) {
                 rd_kafka_header_add(out, name, -1, value, (ssize_t)length);
@@ -42,13 +59,13 @@ static ht_string result_key(const input_message *record, const record_settings *
     return is_keyed_by_id(record, settings) ? record->task.passthrough->id : record->task.message.key;
 }
 
-static unsigned result_drops(const input_message *record, const record_settings *settings) {
-    return DROP_VALUE_SCHEMA | (is_keyed_by_id(record, settings) ? DROP_KEY_SCHEMA : 0);
+static unsigned replaced_parts(const input_message *record, const record_settings *settings) {
+    return NEW_VALUE | (is_keyed_by_id(record, settings) ? NEW_KEY : 0);
 }
 
 size_t output_message_overhead(const input_message *record, const record_settings *settings) {
     return MESSAGE_FRAMING_BYTES + result_key(record, settings).length +
-           carry_headers(record, result_drops(record, settings), NULL);
+           carry_headers(record, replaced_parts(record, settings), NULL);
 }
 
 size_t output_message_room(const tagging_task *task, const record_settings *settings) {
@@ -64,7 +81,7 @@ output_message output_message_of_result(const input_message *record, const recor
         .headers = record->headers ? rd_kafka_headers_new(rd_kafka_header_cnt(record->headers)) : NULL,
         .timestamp = settings->timestamp == OUTPUT_TIMESTAMP_INPUT ? record->timestamp : 0,
     };
-    carry_headers(record, result_drops(record, settings), result.headers);
+    carry_headers(record, replaced_parts(record, settings), result.headers);
     return result;
 }
 
@@ -96,7 +113,7 @@ output_message output_message_of_dead_letter(const input_message *record, size_t
                              .value = record->task.message.value,
                              .headers = rd_kafka_headers_new(ALWAYS + 1)};
     const bool too_large = fixed + carried + letter.key.length + letter.value.length > limit;
-    const bool truncated = too_large || input_message_header(record, TRUNCATED_HEADER).data;
+    const bool truncated = too_large || record->incomplete || input_message_header(record, TRUNCATED_HEADER).data;
     fixed += truncated ? header_size(labels[ALWAYS][0], strlen(labels[ALWAYS][1])) : 0;
 
     size_t room = shorten(&letter.key.length, limit > fixed ? limit - fixed : 0);
@@ -108,4 +125,16 @@ output_message output_message_of_dead_letter(const input_message *record, size_t
         rd_kafka_header_add(letter.headers, labels[i][0], -1, labels[i][1], -1);
     }
     return letter;
+}
+
+size_t output_message_dead_letter_size(const input_message *record) {
+    output_message letter = output_message_of_dead_letter(record, SIZE_MAX);
+    size_t size = MESSAGE_FRAMING_BYTES + letter.key.length + letter.value.length, length;
+    const char *name;
+    const void *value;
+    for (size_t i = 0; !rd_kafka_header_get_all(letter.headers, i, &name, &value, &length); i++) {
+        size += header_size(name, length);
+    }
+    rd_kafka_headers_destroy(letter.headers);
+    return size;
 }

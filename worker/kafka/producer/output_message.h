@@ -27,4 +27,7 @@ output_message output_message_of_result(const input_message *record, const recor
 /* To fit the limit it gives up the end of the value, then the input's headers, then the end of the key. */
 output_message output_message_of_dead_letter(const input_message *record, size_t limit);
 
+/* The lowest limit under which the dead letter is not shortened. */
+size_t output_message_dead_letter_size(const input_message *record);
+
 #endif

@@ -113,6 +113,10 @@ static bool admit(kafka_session *session, partition *source, input_message *reco
         rejection why;
         reject(&why, REJECT_CUT_SHORT, "it is a dead letter that had to be shortened: send the original again");
         task_reject(&record->task, &why);
+    } else if (record->incomplete) {
+        rejection why;
+        reject(&why, REJECT_TOO_LARGE, "its headers cannot be read: librdkafka takes at most 100,000 in a record");
+        task_reject(&record->task, &why);
     }
     record->task.lane = record->mark.epoch;
     record->result_limit = producer_limit(session->producer, false);

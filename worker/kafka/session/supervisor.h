@@ -21,6 +21,10 @@ void supervisor_free(stop_supervisor *supervisor);
  * ends the process at once. */
 void supervisor_set_waker(stop_supervisor *supervisor, thread_waker *waker);
 
+/* SIGHUP is logged, and never ends the process. It calls `callback`, which may be NULL, on a thread that does nothing
+ * else, so it may take long. This call waits for a callback that is running: clear it before its context goes. */
+void supervisor_on_hangup(stop_supervisor *supervisor, void (*callback)(void *context), void *context);
+
 /* The status with which the supervisor would end the process. */
 void supervisor_expect(stop_supervisor *supervisor, exit_status status);
 
