@@ -47,3 +47,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot commit, so a restart would do its work again."
+
+      - alert: HeadtailNanBatches
+        expr: rate(headtail_nan_batches_total[10m]) > 0.001 * rate(headtail_batches_total[10m])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps running batches again after a NaN, which is slow. Check its GPU."

@@ -94,7 +94,8 @@ static void write_group(page *to, metrics *self) {
 
 static void write_engine(page *to, metrics *self, ht_engine *engine) {
     const ht_engine_info *info = ht_engine_describe(engine);
-    const ht_engine_stats stats = ht_engine_measure(engine);
+    ht_engine_metrics stats = {.size = sizeof stats};
+    ht_engine_read_metrics(engine, &stats);
     family(to, "headtail_build_info", "gauge", "What is running.");
     buffer_print(to->out, to->name);
     label(to->out, '{', "version", ht_version());
@@ -111,6 +112,8 @@ static void write_engine(page *to, metrics *self, ht_engine *engine) {
     single(to, "headtail_sentences_total", "counter", "Sentences tagged.", stats.sentences);
     single(to, "headtail_pieces_total", "counter", "Word pieces tagged.", stats.pieces);
     single(to, "headtail_batches_total", "counter", "Batches run.", stats.batches);
+    single(to, "headtail_nan_batches_total", "counter", "Batches that gave a NaN or an infinity, and were run again.",
+           stats.nan_batches);
     single(to, "headtail_batch_capacity_pieces", "gauge", "The pieces in a full batch.", info->batch_pieces);
     pthread_mutex_lock(&self->lock);
     single(to, "headtail_batch_fill_ratio", "gauge", "How full the latest batches were.", self->batch_fill);
