@@ -10,8 +10,8 @@ add_library(ht_engine_objects OBJECT
   device/cores.c device/device.c device/module.c device/self_check.c
   entities/flat_spans.c entities/head_tail_spans.c entities/joined_spans.c entities/nesting.c entities/positions.c
   entities/scoring.c entities/traces.c
-  schedule/batch_retry.c schedule/batcher.c schedule/document.c schedule/job.c schedule/lanes.c schedule/result.c
-  schedule/scheduler.c schedule/windows.c)
+  schedule/batch_retry.c schedule/batcher.c schedule/cache.c schedule/collector.c schedule/document.c schedule/job.c
+  schedule/lanes.c schedule/result.c schedule/scheduler.c schedule/windows.c)
 foreach(folder text tokenizers model network)
   add_subdirectory(${folder})
 endforeach()

@@ -47,7 +47,11 @@ static bool start(ht_engine *engine, ht_model *model, const ht_engine_config *gi
     }
     const ht_backend_info *backend = ht_network_describe(device->network);
     ht_scheduler_options scheduling = {
-        .threads = backend->slots, .shares_cores = !device->gpu, .outermost = config.outermost};
+        .threads = backend->slots,
+        .shares_cores = !device->gpu,
+        .outermost = config.outermost,
+        .cache_bytes = config.cache_bytes,
+    };
     if (device->gpu) {
         scheduling.threads += device->cores < MOST_GPU_TEXT_THREADS ? device->cores : MOST_GPU_TEXT_THREADS;
     }

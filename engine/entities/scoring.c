@@ -17,7 +17,7 @@ float ht_candidate_score(const ht_decoder_config *config, const ht_candidate *ca
 }
 
 uint32_t ht_word_in_sentence(const ht_window_output *output, int32_t word) {
-    return output->entry->window.start + (uint32_t)(word - output->first_word);
+    return output->entry->window.start + (uint32_t)word;
 }
 
 bool ht_window_owns(const ht_window_output *output, int32_t head) {

@@ -8,11 +8,10 @@
 #include "engine/schedule/batcher.h"
 #include "engine/schedule/document.h"
 
-/* Words are numbered as in the batch. */
+/* Words are numbered from the start of the window. */
 typedef struct {
     const ht_document *document;
     const ht_batch_entry *entry;
-    int32_t first_word;             /* The window's. */
     const ht_range *word_bytes;     /* By word, in the field's readable text. */
     const ht_candidate *candidates; /* The window's, by head, tail, type and decoder. */
     size_t count;

@@ -232,7 +232,9 @@ typedef struct {
     ht_engine_options options;
     bool outermost;       /* Keeps only the entities that lie in no other. */
     bool time_algorithms; /* On a GPU, times cuBLASLt's first few algorithms at start and takes the fastest. */
-    size_t reserved;      /* Leave it 0. */
+    /* Memory for what the model found in recent sentences, so that it need not run again on the same pieces. Results
+     * are the same as without it. 0: no cache. */
+    size_t cache_bytes;
 } ht_engine_config;
 
 typedef struct {
@@ -259,7 +261,11 @@ typedef struct {
     size_t size;
     uint64_t records, sentences, pieces, batches, pending;
     double prepare_seconds, model_seconds, nest_seconds;
-    uint64_t nan_batches; /* Batches in which the device gave a NaN or an infinity, which the CPU ran again. */
+    uint64_t nan_batches; /* Batches in which the device gave a NaN or an infinity, each of which was then run again. */
+    /* Sentences, or windows of long ones, that the cache answered and that it did not. `pieces` and `batches` count
+     * only what the model ran, so with a cache the engine is stuck only if `cache_hits` stands still too. */
+    uint64_t cache_hits, cache_misses;
+    uint64_t cache_bytes; /* In use now. */
 } ht_engine_metrics;
 
 /* Loads the weights, warms the device and starts the threads, which block all signals.

@@ -7,7 +7,6 @@
 #include "engine/schedule/batcher.h"
 
 typedef struct ht_batch_retry ht_batch_retry;
-typedef HT_ARRAY(ht_candidate) ht_candidates;
 
 /* The plan and the network must outlive it. NULL: out of memory. */
 ht_batch_retry *ht_batch_retry_new(const ht_plan *plan, ht_network *network);

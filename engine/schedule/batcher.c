@@ -68,6 +68,13 @@ bool ht_batcher_add(ht_batcher *batcher, const ht_words *sentence, ht_batch_entr
     return true;
 }
 
+void ht_batcher_remove_last(ht_batcher *batcher) {
+    ht_batch *batch = &batcher->batch;
+    batch->sentences--;
+    batch->pieces = batcher->sentence_pieces[batch->sentences];
+    batch->words = batcher->sentence_words[batch->sentences];
+}
+
 static void copy_shifted(int32_t *out, const int32_t *in, int count, int32_t origin) {
     for (int i = 0; i < count; i++) {
         out[i] = in[i] - origin;

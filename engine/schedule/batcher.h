@@ -5,11 +5,15 @@
 #include "engine/schedule/windows.h"
 #include "kernels/backend.h"
 
+typedef HT_ARRAY(ht_candidate) ht_candidates;
+typedef struct ht_cache_item ht_cache_item;
+
 typedef struct {
     void *owner;
     uint32_t field, sentence;
     ht_window window;
-    ht_status status; /* Whether it could be run. */
+    ht_status status;       /* Whether it could be run. */
+    ht_cache_item *pending; /* The cache's item that its candidates will fill, or NULL. */
 } ht_batch_entry;
 
 typedef struct {
@@ -31,6 +35,7 @@ void ht_batcher_clear(ht_batcher *batcher);
 
 /* False, with nothing changed, if the entry's window does not fit. */
 bool ht_batcher_add(ht_batcher *batcher, const ht_words *sentence, ht_batch_entry entry);
+void ht_batcher_remove_last(ht_batcher *batcher);
 
 /* Makes `part->batch` the sentences of `whole` from `first` up to `end`. */
 void ht_batcher_slice(ht_batcher *part, const ht_batcher *whole, int first, int end);

@@ -23,7 +23,7 @@ typedef struct ht_job {
     /* The scheduler's, under its lock. */
     ht_member member;
     STAILQ_ENTRY(ht_job) link;
-    size_t holds; /* One while it has windows to give, and one for each that is in a batch. */
+    size_t holds; /* One while it has windows to give, and one for each that is in a batch or waits for one. */
     bool awaited, finished;
 } ht_job;
 

@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/schedule/batch_retry.h"
+#include "engine/schedule/collector.h"
 #include "engine/schedule/result.h"
 
 #include <errno.h>
@@ -11,8 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Records without words never fill a batch, so their number ends it. */
-enum { MOST_EMPTY_JOBS = 256 };
+/* Records without words and windows that the cache answers never fill a batch, so their numbers end it. */
+enum { MOST_EMPTY_JOBS = 256, MOST_CACHED_WINDOWS = 1024 };
 
 typedef STAILQ_HEAD(, ht_job) job_list;
 
@@ -23,9 +24,9 @@ typedef struct {
     bool started;
     int slot; /* The one that it has, or had last. */
     ht_batcher *batcher;
-    ht_candidates candidates;
-    ht_spans spans;
-    job_list released; /* Jobs that nothing holds any more, for it to finish. */
+    ht_collector collector;
+    int cached_windows; /* Those that it has left out of this batch. */
+    job_list released;  /* Jobs that nothing holds any more, for it to finish. */
     size_t released_count;
     ht_engine_metrics metrics; /* Not yet added to the totals. */
 } engine_thread;
@@ -33,6 +34,7 @@ typedef struct {
 struct ht_scheduler {
     const ht_plan *plan;
     ht_batch_retry *retry;
+    ht_cache *cache;
     ht_scheduler_options options;
     int slots, target_pieces, descriptor;
     engine_thread *threads;
@@ -91,17 +93,36 @@ static ht_job *job_of(ht_member *member) {
     return (ht_job *)((char *)member - offsetof(ht_job, member));
 }
 
-/* Gives a job its turn, and returns whether the batch is then full. Tokenizing runs without the lock. */
+/* Adds the job's next window to the batch, unless the cache answers it. The lock is released meanwhile. */
+static ht_job_state add_window(engine_thread *thread, ht_job *job) {
+    ht_scheduler *scheduler = thread->scheduler;
+    /* The window's hold is taken first, since another thread may serve it as soon as it waits in the cache. */
+    job->holds++;
+    pthread_mutex_unlock(&scheduler->lock);
+    int32_t before = thread->batcher->batch.sentences;
+    ht_job_state state = ht_job_feed(job, scheduler->plan->model, thread->batcher);
+    bool unanswered = false;
+    if (thread->batcher->batch.sentences > before) {
+        ht_cache_answer answer = ht_collect_from_cache(&thread->collector, thread->batcher);
+        unanswered = answer != HT_CACHE_HIT;
+        if (answer != HT_CACHE_MISS) {
+            thread->cached_windows++;
+        }
+    }
+    pthread_mutex_lock(&scheduler->lock);
+    if (!unanswered) {
+        job->holds--;
+    }
+    return state;
+}
+
+/* Gives a job its turn, and returns whether the batch is then full. */
 static bool take_turn(engine_thread *thread, ht_job *job) {
     ht_scheduler *scheduler = thread->scheduler;
     const ht_batch *batch = &thread->batcher->batch;
     ht_job_state state = HT_JOB_HAS_NO_MORE;
     if (!ht_lanes_cancelled(&job->member)) {
-        int32_t before = batch->sentences;
-        pthread_mutex_unlock(&scheduler->lock);
-        state = ht_job_feed(job, scheduler->plan->model, thread->batcher);
-        pthread_mutex_lock(&scheduler->lock);
-        job->holds += (size_t)(batch->sentences - before);
+        state = add_window(thread, job);
     }
     if (state == HT_JOB_HAS_NO_MORE) {
         release_hold(thread, job);
@@ -109,7 +130,7 @@ static bool take_turn(engine_thread *thread, ht_job *job) {
         ht_lanes_put_back(&scheduler->lanes, &job->member);
     }
     return state == HT_JOB_DOES_NOT_FIT || batch->pieces >= scheduler->target_pieces ||
-           thread->released_count >= MOST_EMPTY_JOBS;
+           thread->released_count >= MOST_EMPTY_JOBS || thread->cached_windows >= MOST_CACHED_WINDOWS;
 }
 
 static bool add_waiting_windows(engine_thread *thread) {
@@ -126,6 +147,7 @@ static bool add_waiting_windows(engine_thread *thread) {
 static void fill_batch(engine_thread *thread) {
     ht_scheduler *scheduler = thread->scheduler;
     ht_batcher_clear(thread->batcher);
+    thread->cached_windows = 0;
     scheduler->open_batches++;
     scheduler->unfilled_batches++;
     bool full = false;
@@ -172,6 +194,18 @@ static void release_slot(engine_thread *thread) {
     wake_threads(scheduler);
 }
 
+static void add_metrics(ht_engine_metrics *total, const ht_engine_metrics *more) {
+    total->sentences += more->sentences;
+    total->pieces += more->pieces;
+    total->batches += more->batches;
+    total->nan_batches += more->nan_batches;
+    total->cache_hits += more->cache_hits;
+    total->cache_misses += more->cache_misses;
+    total->prepare_seconds += more->prepare_seconds;
+    total->model_seconds += more->model_seconds;
+    total->nest_seconds += more->nest_seconds;
+}
+
 static void publish(engine_thread *thread) {
     ht_scheduler *scheduler = thread->scheduler;
     bool was_empty = STAILQ_EMPTY(&scheduler->finished);
@@ -189,42 +223,12 @@ static void publish(engine_thread *thread) {
     }
     scheduler->metrics.records += thread->released_count;
     scheduler->metrics.pending -= thread->released_count;
-    scheduler->metrics.sentences += thread->metrics.sentences;
-    scheduler->metrics.pieces += thread->metrics.pieces;
-    scheduler->metrics.batches += thread->metrics.batches;
-    scheduler->metrics.nan_batches += thread->metrics.nan_batches;
-    scheduler->metrics.prepare_seconds += thread->metrics.prepare_seconds;
-    scheduler->metrics.model_seconds += thread->metrics.model_seconds;
-    scheduler->metrics.nest_seconds += thread->metrics.nest_seconds;
+    add_metrics(&scheduler->metrics, &thread->metrics);
     thread->metrics = (ht_engine_metrics){0};
     thread->released_count = 0;
 }
 
 /* ---- A thread's round ---- */
-
-/* Without the lock. `failure` is NULL if the batch ran. */
-static void collect_outputs(engine_thread *thread, const ht_error *failure) {
-    static const ht_error NOT_FINITE = {HT_ERROR_NUMERIC, "the model gave a NaN or an infinity, in fp32 too"};
-    static const ht_error TOO_MANY = {HT_ERROR_TOO_LARGE, "the model found millions of spans in one sentence"};
-    const ht_batcher *batcher = thread->batcher;
-    ht_candidates_sort(&thread->candidates);
-    size_t next = 0;
-    for (int i = 0; i < batcher->batch.sentences; i++) {
-        const ht_batch_entry *entry = &batcher->entries[i];
-        ht_job *job = entry->owner;
-        ht_window_output found = {&job->document, entry, batcher->sentence_words[i], batcher->word_bytes, NULL, 0};
-        for (; next < thread->candidates.count && thread->candidates.items[next].head < batcher->sentence_words[i + 1];
-             next++) {
-            found.candidates = found.count++ ? found.candidates : &thread->candidates.items[next];
-        }
-        if (failure || entry->status != HT_OK) {
-            ht_job_fail(job, failure ? failure : entry->status == HT_ERROR_NUMERIC ? &NOT_FINITE : &TOO_MANY);
-        } else {
-            ht_job_collect(job, thread->scheduler->plan, &found, &thread->spans);
-        }
-        thread->metrics.sentences += entry->window.owned_start == 0;
-    }
-}
 
 static void run_batch(engine_thread *thread) {
     ht_scheduler *scheduler = thread->scheduler;
@@ -232,13 +236,14 @@ static void run_batch(engine_thread *thread) {
     pthread_mutex_unlock(&scheduler->lock);
     ht_error error;
     double start = now();
-    bool ran = ht_batch_retry_run(scheduler->retry, thread->slot, thread->batcher, &thread->candidates, &error);
+    bool ran =
+        ht_batch_retry_run(scheduler->retry, thread->slot, thread->batcher, &thread->collector.candidates, &error);
     double end = now();
     pthread_mutex_lock(&scheduler->lock);
     release_slot(thread);
     pthread_mutex_unlock(&scheduler->lock);
 
-    collect_outputs(thread, ran ? NULL : &error);
+    ht_cache_waiters served = ht_collect_batch(&thread->collector, thread->batcher, ran ? NULL : &error);
     thread->metrics.batches++;
     thread->metrics.nan_batches += thread->batcher->met_nan;
     thread->metrics.pieces += (uint64_t)thread->batcher->batch.pieces;
@@ -247,6 +252,12 @@ static void run_batch(engine_thread *thread) {
     pthread_mutex_lock(&scheduler->lock);
     for (int i = 0; i < thread->batcher->batch.sentences; i++) {
         release_hold(thread, thread->batcher->entries[i].owner);
+    }
+    while (!SLIST_EMPTY(&served)) {
+        ht_cache_waiter *waiter = SLIST_FIRST(&served);
+        SLIST_REMOVE_HEAD(&served, link);
+        release_hold(thread, waiter->entry.owner);
+        free(waiter);
     }
 }
 
@@ -285,8 +296,10 @@ static void *run_thread(void *argument) {
 /* ---- Starting and stopping ---- */
 
 static bool start_thread(engine_thread *thread, int batch_pieces, ht_error *error) {
+    const ht_scheduler *scheduler = thread->scheduler;
     STAILQ_INIT(&thread->released);
-    thread->batcher = ht_batcher_new(batch_pieces, ht_tokenizer_vocabulary(thread->scheduler->plan->model->tokenizer));
+    thread->collector = (ht_collector){.plan = scheduler->plan, .cache = scheduler->cache, .metrics = &thread->metrics};
+    thread->batcher = ht_batcher_new(batch_pieces, ht_tokenizer_vocabulary(scheduler->plan->model->tokenizer));
     if (!thread->batcher) {
         return ht_fail_memory(error);
     }
@@ -305,6 +318,13 @@ static bool start(ht_scheduler *scheduler, ht_network *network, ht_error *error)
     if (scheduler->descriptor < 0) {
         char reason[128];
         return ht_fail(error, HT_ERROR_MEMORY, "eventfd: %s", strerror_r(errno, reason, sizeof reason));
+    }
+    if (scheduler->options.cache_bytes > 0) {
+        scheduler->cache = ht_cache_new(scheduler->options.cache_bytes);
+        if (!scheduler->cache) {
+            return ht_fail(error, HT_ERROR_MEMORY, "there is no memory for a cache of %zu bytes",
+                           scheduler->options.cache_bytes);
+        }
     }
     scheduler->retry = ht_batch_retry_new(scheduler->plan, network);
     scheduler->slot_taken = calloc(scheduler->slots, sizeof *scheduler->slot_taken);
@@ -354,8 +374,7 @@ static void stop_threads(ht_scheduler *scheduler) {
             pthread_join(each->id, NULL);
         }
         ht_batcher_free(each->batcher);
-        free(each->candidates.items);
-        free(each->spans.items);
+        ht_collector_destroy(&each->collector);
     }
 }
 
@@ -378,6 +397,7 @@ void ht_scheduler_free(ht_scheduler *scheduler) {
     pthread_cond_destroy(&scheduler->may_continue);
     pthread_cond_destroy(&scheduler->job_finished);
     pthread_mutex_destroy(&scheduler->lock);
+    ht_cache_free(scheduler->cache);
     ht_batch_retry_free(scheduler->retry);
     free(scheduler->slot_taken);
     free(scheduler->threads);
@@ -462,5 +482,8 @@ ht_engine_metrics ht_scheduler_metrics(ht_scheduler *scheduler) {
     pthread_mutex_lock(&scheduler->lock);
     ht_engine_metrics metrics = scheduler->metrics;
     pthread_mutex_unlock(&scheduler->lock);
+    if (scheduler->cache) {
+        metrics.cache_bytes = ht_cache_bytes(scheduler->cache);
+    }
     return metrics;
 }

@@ -1,6 +1,6 @@
 /* The micro-batcher's threads. Each takes windows from the lanes in turn until its batch is full or nothing waits, runs
  * the batch on a free slot, and hands the spans back to their records. There is no timer: under load the batches fill
- * by themselves, and a lone record starts at once.
+ * by themselves, and a lone record starts at once. A window that the cache can answer never enters a batch.
  *
  * A CPU has a thread for each slot, so a batch stays on one core from text to entities. A GPU has more threads than
  * slots, so that batches are made and unpacked while others run. */
@@ -15,6 +15,7 @@ typedef struct {
     int threads;       /* At least the network's slots. */
     bool shares_cores; /* A batch that runs alone takes every core, so no other should start meanwhile. */
     bool outermost;
+    size_t cache_bytes; /* 0: no cache. */
 } ht_scheduler_options;
 
 /* The plan and the network must outlive it. The calls mean what ht_engine's of the same name do. */
