@@ -25,8 +25,12 @@ bool ht_add_head_tail_spans(const ht_plan *plan, const ht_window_output *output,
     for (size_t i = 0; i < output->count; i++) {
         const ht_candidate *candidate = &output->candidates[i];
         const ht_planned_decoder *decoder = &plan->decoders[candidate->decoder];
-        ht_word_span words = {candidate->head, candidate->tail, decoder->config->types[candidate->type],
-                              weighted_score(decoder, candidate), decoder->config->drops_bridges};
+        ht_word_span words = {candidate->head,
+                              candidate->tail,
+                              decoder->config->types[candidate->type],
+                              weighted_score(decoder, candidate),
+                              decoder->config->drops_bridges,
+                              decoder->config->group};
         any_to_check |= words.drop_if_joined;
         if (decoder->merged_with_next && i + 1 < output->count &&
             is_same_span_of_next_decoder(candidate, candidate + 1)) {

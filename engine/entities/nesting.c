@@ -33,7 +33,11 @@ static bool same_bytes(const ht_span *a, const ht_span *b) {
 
 /* `later` comes after `span` by position, and starts before it ends. */
 static bool conflicts(const ht_span *span, const ht_span *later) {
-    return later->bytes.end > span->bytes.end || (same_bytes(span, later) && strcmp(later->type, span->type) == 0);
+    if (!same_bytes(span, later)) {
+        return later->bytes.end > span->bytes.end;
+    }
+    bool same_group = span->group && later->group && strcmp(span->group, later->group) == 0;
+    return same_group || strcmp(later->type, span->type) == 0;
 }
 
 /* Looking ahead is enough: a kept span drops its later rivals, and an earlier rival finds it on its own turn. */

@@ -1,6 +1,6 @@
 #include "engine/entities/scoring.h"
 
-#include "engine/text/quotes.h"
+#include "engine/text/names.h"
 
 #include <math.h>
 
@@ -37,16 +37,20 @@ bool ht_add_span(const ht_plan *plan, const ht_window_output *output, ht_word_sp
     }
     uint32_t field = output->entry->field;
     ht_string readable = ht_document_readable(output->document, field);
-    ht_range seen = ht_readable_bytes(output, words.head, words.tail);
+    ht_range seen = ht_trim_name(readable, ht_readable_bytes(output, words.head, words.tail));
+    if (seen.start == seen.end) {
+        return true;
+    }
     if (plan->model->spelling.plain_punctuation) {
         seen = ht_without_outer_quotes(readable, seen);
     }
-    if (seen.end - seen.start > LONGEST_NAME_BYTES) {
+    if (seen.end - seen.start > LONGEST_NAME_BYTES || ht_plain_touches_url(output->document->plains[field], seen)) {
         return true;
     }
     ht_span span = {
         .bytes = ht_document_source(output->document, field, seen),
         .type = words.type,
+        .group = words.group,
         .score = words.score,
         .field = field,
         .sentence = output->entry->sentence,

@@ -22,6 +22,7 @@ typedef struct {
     const char *type;
     float score;
     bool drop_if_joined;
+    const char *group;
 } ht_word_span;
 
 float ht_candidate_score(const ht_decoder_config *config, const ht_candidate *candidate);

@@ -142,7 +142,7 @@ typedef struct {
 typedef struct {
     const char *type; /* Owned by the model. */
     ht_string text;   /* Exactly field[start:end]. */
-    ht_string name;   /* As a reader sees it: no markup, each run of white space one space. */
+    ht_string name;   /* As a reader sees it: no markup or invisible characters, and single spaces. */
     uint32_t field;
     uint32_t start, end;            /* In the record's offset unit; the end is exclusive. */
     uint32_t byte_start, byte_end;  /* The same in bytes. */
@@ -199,6 +199,16 @@ HT_API const ht_trace *ht_result_trace(const ht_result *result, size_t index);
 
 /* Whether raw text seems to hold HTML or XML. Looks at the first few kilobytes only. */
 HT_API bool ht_looks_like_markup(ht_string text);
+
+/* The same for HTML that was escaped once more, which needs HT_MARKUP_ESCAPED_HTML. Since 0.2. */
+HT_API bool ht_looks_like_escaped_markup(ht_string text);
+
+/* A field of marked-up text as a reader sees it, with blank lines between its blocks. Its `data` is NULL if the record
+ * was not read as markup, or has no such field. Since 0.2. */
+HT_API ht_string ht_result_plain_text(const ht_result *result, size_t field);
+
+/* Where a byte offset into such a field, such as an entity's byte_start or byte_end, lies in that text. Since 0.2. */
+HT_API size_t ht_result_plain_offset(const ht_result *result, size_t field, size_t byte);
 
 /* ---- The engine ---- */
 

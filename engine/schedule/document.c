@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/text/sentences.h"
+#include "engine/text/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,13 +98,8 @@ static bool check_encoding(const ht_document *document, ht_error *error) {
 
 static bool start(ht_document *document, ht_error *error) {
     document->started = true;
-    if (document->record.markup != HT_MARKUP_NONE && !document->record.tokens) {
-        document->plains = calloc(document->field_count + 1, sizeof *document->plains);
-        if (!document->plains) {
-            return ht_fail_memory(error);
-        }
-    }
-    if (!ht_array_reserve(&document->words.words, USUAL_WORDS) ||
+    document->plains = calloc(document->field_count + 1, sizeof *document->plains);
+    if (!document->plains || !ht_array_reserve(&document->words.words, USUAL_WORDS) ||
         !ht_array_reserve(&document->words.pieces, USUAL_PIECES)) {
         return ht_fail_memory(error);
     }
@@ -119,11 +115,39 @@ static bool find_sentence(ht_document *document, ht_string text, ht_range *sente
     return sentence->start < sentence->end;
 }
 
+static ht_plain_options plain_options(const ht_document *document) {
+    const ht_record *record = &document->record;
+    if (record->tokens) {
+        return (ht_plain_options){0};
+    }
+    return (ht_plain_options){.markup = record->markup,
+                              .skip = document->options.skip,
+                              .skip_count = document->options.skip_count,
+                              .joins_lines = record->newlines == HT_NEWLINES_WRAP};
+}
+
+/* The tokenizer reads a copy in which symbols stand apart. The words' bytes are counted in `text` all the same. */
+static bool find_words(const ht_tokenizer *tokenizer, ht_string text, ht_range sentence, ht_words *words) {
+    ht_rewrite spaced = {.source = {text.data + sentence.start, sentence.end - sentence.start}};
+    ht_space_symbols(&spaced);
+    bool found = ht_rewrite_finish(&spaced);
+    if (found) {
+        ht_string copy = ht_rewrite_text(&spaced);
+        found = ht_tokenize(tokenizer, copy, (ht_range){0, (uint32_t)copy.length}, words);
+    }
+    for (size_t i = 0; found && i < words->words.count; i++) {
+        ht_range bytes = ht_rewrite_source(&spaced, words->words.items[i].bytes);
+        words->words.items[i].bytes = (ht_range){sentence.start + bytes.start, sentence.start + bytes.end};
+    }
+    ht_rewrite_destroy(&spaced);
+    return found;
+}
+
 /* Reads the field's next sentence, or moves to the next field. False: out of memory. */
 static bool step(ht_document *document, const ht_tokenizer *tokenizer) {
     uint32_t field = document->field;
-    if (document->plains && !document->plains[field]) {
-        document->plains[field] = ht_plain_new(document->fields[field]);
+    if (!document->plains[field]) {
+        document->plains[field] = ht_plain_new(document->fields[field], plain_options(document));
         if (!document->plains[field]) {
             return false;
         }
@@ -138,7 +162,7 @@ static bool step(ht_document *document, const ht_tokenizer *tokenizer) {
     ht_range source = ht_document_source(document, field, sentence);
     document->words.words.count = document->words.pieces.count = document->next_word = 0;
     return ht_array_push(&document->sentences, (ht_sentence){field, source.start, source.end}) &&
-           ht_tokenize(tokenizer, text, sentence, &document->words);
+           find_words(tokenizer, text, sentence, &document->words);
 }
 
 bool ht_document_advance(ht_document *document, const ht_tokenizer *tokenizer, ht_error *error) {
@@ -158,7 +182,7 @@ bool ht_document_advance(ht_document *document, const ht_tokenizer *tokenizer, h
 }
 
 ht_string ht_document_readable(const ht_document *document, uint32_t field) {
-    return document->plains ? ht_plain_text(document->plains[field]) : document->fields[field];
+    return ht_plain_text(document->plains[field]);
 }
 
 uint32_t ht_document_field_start(const ht_document *document, uint32_t field) {
@@ -166,7 +190,7 @@ uint32_t ht_document_field_start(const ht_document *document, uint32_t field) {
 }
 
 ht_range ht_document_source(const ht_document *document, uint32_t field, ht_range readable) {
-    ht_range source = document->plains ? ht_plain_source(document->plains[field], readable) : readable;
+    ht_range source = ht_plain_source(document->plains[field], readable);
     uint32_t start = ht_document_field_start(document, field);
     return (ht_range){start + source.start, start + source.end};
 }

@@ -5,7 +5,7 @@
 #ifndef HT_ENGINE_SCHEDULE_DOCUMENT_H
 #define HT_ENGINE_SCHEDULE_DOCUMENT_H
 
-#include "engine/text/markup.h"
+#include "engine/text/plain.h"
 #include "engine/tokenizers/tokenizer.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     ht_string text;
     const ht_string *fields;
     size_t field_count;
-    ht_plain **plains; /* (field_count), if there is markup */
+    ht_plain **plains; /* (field_count), each from when the cursor reaches its field */
 
     bool started;
     uint32_t field;

@@ -117,3 +117,22 @@ const ht_sentence *ht_result_sentence(const ht_result *result, size_t index) {
 const ht_trace *ht_result_trace(const ht_result *result, size_t index) {
     return index < result->trace_count ? &result->traces[index] : NULL;
 }
+
+/* NULL unless the field was read as markup. */
+static const ht_plain *marked_up_field(const ht_result *result, size_t field) {
+    const ht_document *document = ht_result_document(result);
+    if (field >= result->field_count || document->record.tokens || document->record.markup == HT_MARKUP_NONE) {
+        return NULL;
+    }
+    return document->plains[field];
+}
+
+ht_string ht_result_plain_text(const ht_result *result, size_t field) {
+    const ht_plain *plain = marked_up_field(result, field);
+    return plain ? ht_plain_text(plain) : (ht_string){0};
+}
+
+size_t ht_result_plain_offset(const ht_result *result, size_t field, size_t byte) {
+    const ht_plain *plain = marked_up_field(result, field);
+    return plain ? ht_plain_offset(plain, byte < UINT32_MAX ? (uint32_t)byte : UINT32_MAX) : byte;
+}

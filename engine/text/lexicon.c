@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LONGEST_ENTRY = 24, SHORTEST_SHOUTED = 4 };
+enum { LONGEST_ENTRY = 24, SHORTEST_IN_CAPITALS = 4 };
 
 /* Each entry has a space on both sides. */
 static const char *const LISTS[] = {
@@ -22,6 +22,8 @@ static const char *const LISTS[] = {
         " Ala Ariz Calif Colo Conn Fla Ga Ill Ind Kan Ky La Md Mass Mich Minn Mo Mont Neb Nev Okla Ore Pa Tenn Tex Va"
         " Vt Wis Wyo Ont Sec Secy Adv Ch Th PVT LTD INC"
         " etc al ibid ed eds resp fig figs eq eqs eqn ref refs suppl sp spp ssp subsp var cv pv bv str gen nov"
+        " ser sv aff agg fam subg syn auct emend comb Utd Atl Dep Mfg Bhd Sdn Pte Hldgs Grp Svcs Bldg Hts Twp Pkwy Sq"
+        " Hosp Coll Assn Fed Dist Div Comm Mgmt Tech Pharm Elec Amer Sta Sto Gral"
         " Biol Chem Mol Biochem Biophys Immunol Virol Proc Acad Sci Exp Clin Res Commun Eur Int Am Phys Lett Med"
         " Ph.D B.Sc M.Sc usw Mio Mill Mrd Tsd Jh Jhd Chr Str Hrsg Hg Abb ff Pkt Std Fa Ausg bearb med rer nat phil jur ",
     [HT_WORDS_UNITS] = " min mins sec hr hrs h wk wks mo yr yrs wt mol vol conc temp lb lbs oz ft sq mg kg ml no ",
@@ -53,6 +55,25 @@ static const char *const LISTS[] = {
         " Jahrhundert Jahrhunderts Jh Jahrtausend Platz Rang"
         " Minute Spieltag Liga Bundesliga Klasse Auflage Geburtstag Lebensjahr Weltkrieg Mal Runde FC ",
     [HT_WORDS_EXCLAIMED] = " Yahoo Jeopardy Wham Yum E ",
+    [HT_WORDS_BEFORE_HYPHEN] = " alpha beta gamma delta kappa non self well wild half cis Coca Saint ",
+    [HT_WORDS_AFTER_HYPHEN] =
+        " alpha beta gamma delta kappa kappaB like type specific dependent independent induced inducible mediated"
+        " related associated derived based binding activated stimulated regulated treated infected linked coupled"
+        " positive negative deficient resistant sensitive responsive containing producing expressing converting"
+        " presenting stimulating activating transfected inflammatory terminal cell cells free term risk dose"
+        " year old born owned backed led run controlled speaking ",
+    [HT_WORDS_CONJUNCTIONS] = " and or nor to versus vs und oder bzw sowie bis ",
+    [HT_WORDS_BEFORE_SUPERSCRIPT] =
+        " m km dm cm mm µm μm um nm ft yd mi in inch sec sp chi eta Lewis"
+        " Ala Arg Asn Asp Cys Gln Glu Gly His Ile Leu Lys Met Phe Pro Ser Thr Trp Tyr Val pSer pThr pTyr ",
+    [HT_WORDS_ISOTOPES] =
+        " H1 H2 H3 He3 C11 C12 C13 C14 N13 N15 O15 O17 O18 F18 F19 Na22 Na23 Na24 P31 P32 P33 S35 Cl36 K40 K42 Ca45"
+        " Cr51 Fe55 Fe59 Co57 Co60 Cu64 Zn65 Ga67 Ga68 Se75 Rb82 Rb86 Sr89 Sr90 Zr89 Y90 Tc99 In111 I123 I124 I125 I131"
+        " Xe133 Cs137 Lu177 Ir192 Au198 Tl201 Ra223 Ra226 U235 U238 Pu239 carbon11 carbon13 carbon14 fluorine18"
+        " cobalt60 gallium67 gallium68 yttrium90 technetium99 indium111 iodine123 iodine125 iodine131 lutetium177"
+        " thallium201 radium223 uranium235 ",
+    [HT_WORDS_DOMAINS] = " com org net edu gov mil int info biz news io ai app dev co ly me tv fm gl gg be to rs ms ws"
+                         " eu uk us ca au nz ie in za de at ch fr it es pt br nl se no dk fi pl cz ru ua cn jp kr ",
 };
 
 static char lower(char letter) {
@@ -69,7 +90,7 @@ bool ht_is_listed(ht_word_list list, ht_string word) {
     if (strstr(LISTS[list], entry)) {
         return true;
     }
-    if (word.length >= SHORTEST_SHOUTED && lower(entry[2]) != entry[2]) {
+    if (word.length >= SHORTEST_IN_CAPITALS && lower(entry[2]) != entry[2]) {
         for (size_t i = 2; i <= word.length; i++) {
             entry[i] = lower(entry[i]);
         }

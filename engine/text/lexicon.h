@@ -1,4 +1,4 @@
-/* The English and German words that tell a full stop from the dot of an abbreviation. */
+/* The English and German words that the rules for dots, hyphens and superscripts go by. */
 #ifndef HT_ENGINE_TEXT_LEXICON_H
 #define HT_ENGINE_TEXT_LEXICON_H
 
@@ -13,7 +13,13 @@ typedef enum {
     HT_WORDS_BEFORE_LETTER, /* A letter after these is a label: vitamin, type, Plan */
     HT_WORDS_BEFORE_ORDINAL,
     HT_WORDS_AFTER_ORDINAL,
-    HT_WORDS_EXCLAIMED, /* Names that end in an exclamation mark. */
+    HT_WORDS_EXCLAIMED,     /* Names that end in an exclamation mark. */
+    HT_WORDS_BEFORE_HYPHEN, /* A hyphen after these belongs to the word: beta, non */
+    HT_WORDS_AFTER_HYPHEN,  /* A hyphen before these does: dependent, based */
+    HT_WORDS_CONJUNCTIONS,
+    HT_WORDS_BEFORE_SUPERSCRIPT, /* What is raised after these is no citation: cm, Ser */
+    HT_WORDS_ISOTOPES,
+    HT_WORDS_DOMAINS, /* The common top-level domains. */
 } ht_word_list;
 
 /* An entry in lower case also matches with a capital first letter, and in capitals from four letters on. */

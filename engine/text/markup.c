@@ -1,178 +1,277 @@
-/* One pass and no tree: a tag matters only for whether it parts the text around it, so tags that are never closed or
- * closed out of order do no harm. An HTML parser would also not say which bytes each character came from. */
+/* One pass and no tree, so tags that are never closed or closed out of order do no harm. An HTML parser would not say
+ * which bytes each character came from. */
 #include "engine/text/markup.h"
 
-#include "engine/base/array.h"
+#include "engine/text/citations.h"
+#include "engine/text/elements.h"
+#include "engine/text/open_elements.h"
 #include "engine/text/references.h"
-#include "engine/text/tags.h"
+#include "engine/text/scan.h"
 
-#include <stdlib.h>
-#include <string.h>
+enum { SCAN_BUDGET_PER_BYTE = 4, SHORTEST_LISTED_WORD = 4 };
 
-enum { SAMPLE_BYTES = 4096, PATIENCE_PER_BYTE = 4 };
-
-/* Plain text from `start` to the next stretch. */
+/* The tags since the last text. What they mean depends on the text that follows. */
 typedef struct {
-    uint32_t start;
-    ht_range source;
-    bool copied; /* Byte for byte. Otherwise each of its bytes stands for the whole source. */
-} stretch;
-
-struct ht_plain {
-    HT_ARRAY(char) text;
-    HT_ARRAY(stretch) stretches;
-};
+    ht_range last_tag;
+    bool parts_words;
+    bool closed_unknown, unknown_siblings;
+    unsigned closed, opened; /* HT_ELEMENT_LINK and HT_ELEMENT_SPAN: of what closed, and what opened after that. */
+    size_t closed_text_start;
+} boundary;
 
 typedef struct {
-    ht_plain *plain;
+    ht_rewrite *out;
     ht_string markup;
-    size_t offset, patience;
-    /* Until the first block tag, line breaks are all the structure that a text has. */
-    bool keeps_lines;
-    bool in_cdata;
+    size_t offset, scan_budget;
+    const char *const *skip;
+    size_t skip_count;
+    ht_open_elements open;
+    boundary pending;
+    bool joins_lines, in_cdata;
+    bool keeps_lines; /* Until the first block tag, line breaks are all the structure that a text has. */
 } reader;
 
 static ht_string rest_of(const reader *in) {
-    return (ht_string){in->markup.data + in->offset, in->markup.length - in->offset};
+    return ht_slice(in->markup, in->offset, in->markup.length);
 }
 
-/* Adds `text` in place of the next `length` bytes of markup. */
-static bool emit(reader *in, ht_string text, size_t length, bool copied) {
-    ht_plain *plain = in->plain;
-    ht_range source = {(uint32_t)in->offset, (uint32_t)(in->offset + length)};
+static ht_string text_so_far(const reader *in) {
+    return (ht_string){in->out->text.items ? in->out->text.items : "", in->out->text.count};
+}
+
+static uint32_t last_character(const reader *in) {
+    return ht_character_before(text_so_far(in), in->out->text.count);
+}
+
+/* Moves past markup that is no text. */
+static void drop(reader *in, size_t length) {
+    in->pending.last_tag = (ht_range){(uint32_t)in->offset, (uint32_t)(in->offset + length)};
     in->offset += length;
-    if (!ht_array_reserve(&plain->text, text.length)) {
+}
+
+/* Puts `text` in place of a range of the markup. What lies before it and has not been written is dropped. */
+static void put(reader *in, ht_range source, const char *text) {
+    ht_rewrite_replace(in->out, in->out->done, source.start, "");
+    ht_rewrite_replace(in->out, source.start, source.end, text);
+}
+
+/* Whether two links or spans that touch are two things, as "Tesla" and "Apple" are, or one word in two styles. */
+static bool siblings_are_apart(const reader *in, ht_string next) {
+    ht_string text = text_so_far(in);
+    ht_run left = ht_run_ending_at(text, text.length);
+    ht_run right = ht_run_at(next, 0);
+    bool drop_cap =
+        ht_slice(text, in->pending.closed_text_start, text.length).length <= left.text.length && left.characters == 1;
+    if (right.characters == 0 || drop_cap) {
+        return ht_is_one_of(ht_character_at(next, 0), "#@") && !drop_cap;
+    }
+    if (left.characters == 0) { /* "U.S." and "China", against "IL-" and "2". */
+        return ht_is_one_of(last_character(in), ".!?)") && right.first == HT_SHAPE_UPPER;
+    }
+    if ((in->pending.closed | in->pending.opened) & HT_ELEMENT_LINK) {
+        return true;
+    }
+    if (ht_run_start(text, left) < in->pending.closed_text_start) { /* The style changed within this word before. */
         return false;
     }
-    stretch *all = plain->stretches.items;
-    size_t count = plain->stretches.count;
-    if (copied && count > 0 && all[count - 1].copied && all[count - 1].source.end == source.start) {
-        all[count - 1].source.end = source.end;
-    } else if (!ht_array_push(&plain->stretches, (stretch){(uint32_t)plain->text.count, source, copied})) {
-        return false;
+    if (right.first == HT_SHAPE_DIGIT) { /* "BRCA" and "1" */
+        return left.capitals < left.characters && right.characters > 2;
     }
-    char *out = plain->text.items + plain->text.count;
-    bool flatten = !in->keeps_lines;
-    for (size_t i = 0; i < text.length; i++) {
-        out[i] = (char)(flatten && (text.data[i] == '\n' || text.data[i] == '\r') ? ' ' : text.data[i]);
+    if (right.capitals > 0) {
+        return right.characters > 1 || right.after == '.';
     }
-    plain->text.count += text.length;
-    return true;
+    return left.capitals == 0 && left.characters >= SHORTEST_LISTED_WORD && right.characters >= SHORTEST_LISTED_WORD;
+}
+
+/* Writes what the pending tags mean, now that the text after them is known. */
+static void resolve_boundary(reader *in, ht_string next) {
+    const boundary *pending = &in->pending;
+    uint32_t last = last_character(in);
+    uint32_t first = ht_character_at(next, 0);
+    if (pending->unknown_siblings || (pending->opened && siblings_are_apart(in, next))) {
+        put(in, pending->last_tag, "\n\n");
+    } else if (pending->parts_words && ht_is_alphanumeric(first) &&
+               (ht_is_alphanumeric(last) || ht_is_one_of(last, ".,;:!?"))) {
+        put(in, pending->last_tag, " ");
+    }
+    in->pending = (boundary){0};
+}
+
+static bool is_line_break(char byte) {
+    return byte == '\n' || byte == '\r';
+}
+
+static void copy_text(reader *in, size_t end) {
+    ht_rewrite_replace(in->out, in->out->done, in->offset, "");
+    for (size_t offset = in->offset; offset < end && !in->keeps_lines; offset++) {
+        if (!is_line_break(in->markup.data[offset])) {
+            continue;
+        }
+        ht_rewrite_keep(in->out, offset);
+        if (!in->joins_lines || last_character(in) != '-') {
+            ht_rewrite_replace(in->out, offset, offset + 1, " ");
+        }
+    }
+    ht_rewrite_keep(in->out, end);
+    in->offset = end;
 }
 
 /* At least one byte, and on to the next that may start markup. */
-static bool read_text(reader *in) {
-    ht_string rest = rest_of(in);
-    size_t length = 1;
-    while (length < rest.length && rest.data[length] != '<' && rest.data[length] != '&' && rest.data[length] != ']') {
-        length++;
+static size_t text_end(const reader *in) {
+    size_t end = in->offset + 1;
+    for (; end < in->markup.length; end++) {
+        char byte = in->markup.data[end];
+        bool before_tag = end + 1 < in->markup.length && in->markup.data[end + 1] == '<';
+        if (byte == '<' || byte == '&' || byte == ']' || ((byte == '[' || byte == '(') && before_tag)) {
+            break;
+        }
     }
-    return emit(in, (ht_string){rest.data, length}, length, true);
+    return end;
 }
 
-static bool read_reference(reader *in) {
+static void read_text(reader *in) {
+    ht_open_element parent = ht_innermost_element(&in->open);
+    size_t end = text_end(in);
+    ht_range shown = ht_utf8_trim(in->markup, (ht_range){(uint32_t)in->offset, (uint32_t)end});
+    bool blank = shown.start == shown.end;
+    if (parent.hidden || (parent.in_math && blank)) {
+        in->offset = end;
+        return;
+    }
+    if (!parent.in_math || parent.traits || ht_equals(ht_local_name(parent.name), "mtext")) {
+        shown = (ht_range){(uint32_t)in->offset, (uint32_t)end};
+    }
+    ht_string text = ht_slice(in->markup, shown.start, shown.end);
+    /* Fields that stand on lines of their own are siblings too. */
+    bool between_fields = blank && in->pending.closed_unknown && memchr(text.data, '\n', text.length);
+    resolve_boundary(in, text);
+    in->pending.closed_unknown = between_fields;
+    in->offset = shown.start;
+    copy_text(in, shown.end);
+    in->offset = end;
+}
+
+static void read_reference(reader *in) {
     ht_reference reference = ht_read_reference(rest_of(in));
-    if (reference.length == 0) {
-        return read_text(in);
+    if (reference.length == 0 || ht_innermost_element(&in->open).hidden) {
+        read_text(in);
+        return;
     }
-    char text[2 * HT_UTF8_MAX_BYTES];
-    size_t length = ht_utf8_put(reference.codes[0], text);
-    length += reference.codes[1] ? ht_utf8_put(reference.codes[1], text + length) : 0;
-    return emit(in, (ht_string){text, length}, reference.length, false);
+    resolve_boundary(in, (ht_string){reference.text, strlen(reference.text)});
+    bool flattens = !in->keeps_lines && is_line_break(reference.text[0]);
+    put(in, (ht_range){(uint32_t)in->offset, (uint32_t)(in->offset + reference.length)},
+        flattens ? " " : reference.text);
+    in->offset += reference.length;
 }
 
-static bool ends_in_word(const ht_plain *plain) {
-    char last = (char)(plain->text.count ? plain->text.items[plain->text.count - 1] : ' ');
-    return (last >= '0' && last <= '9') || (last >= 'a' && last <= 'z') || (last >= 'A' && last <= 'Z');
-}
-
-static bool read_tag(reader *in) {
-    ht_tag tag = ht_read_tag(rest_of(in), &in->patience);
-    if (tag.kind == HT_TAG_NONE) {
-        return read_text(in);
-    }
-    if (tag.kind == HT_TAG_BLOCK || tag.kind == HT_TAG_PREFORMATTED) {
-        in->keeps_lines = true;
-        bool emitted = emit(in, (ht_string){"\n\n", 2}, tag.length, false);
-        in->keeps_lines = tag.kind == HT_TAG_PREFORMATTED && !tag.closing;
-        return emitted;
-    }
-    if (tag.kind == HT_TAG_CITATION && ends_in_word(in->plain)) {
-        return emit(in, (ht_string){" ", 1}, tag.length, false);
-    }
-    /* Feeds wrap HTML in CDATA, so its content is read as markup too. */
-    in->in_cdata |= tag.kind == HT_TAG_CDATA;
-    in->offset += tag.length;
-    return true;
-}
-
-static bool read_next(reader *in) {
-    ht_string rest = rest_of(in);
-    if (in->in_cdata && rest.length >= 3 && memcmp(rest.data, "]]>", 3) == 0) {
-        in->in_cdata = false;
-        in->offset += 3;
-        return true;
-    }
-    return rest.data[0] == '<' ? read_tag(in) : rest.data[0] == '&' ? read_reference(in) : read_text(in);
-}
-
-ht_plain *ht_plain_new(ht_string markup) {
-    ht_plain *plain = calloc(1, sizeof *plain);
-    reader in = {.plain = plain, .markup = markup, .patience = PATIENCE_PER_BYTE * markup.length, .keeps_lines = true};
-    bool going = plain && ht_array_reserve(&plain->text, markup.length + 1);
-    while (going && in.offset < markup.length) {
-        going = read_next(&in);
-    }
-    if (!going) {
-        ht_plain_free(plain);
-        return NULL;
-    }
-    return plain;
-}
-
-void ht_plain_free(ht_plain *plain) {
-    if (plain) {
-        free(plain->text.items);
-        free(plain->stretches.items);
-        free(plain);
-    }
-}
-
-ht_string ht_plain_text(const ht_plain *plain) {
-    return (ht_string){plain->text.items, plain->text.count};
-}
-
-static ht_range source_of_byte(const ht_plain *plain, uint32_t offset) {
-    const stretch *found = plain->stretches.items;
-    for (size_t left = plain->stretches.count; left > 1; left -= left / 2) {
-        found += found[left / 2].start <= offset ? left / 2 : 0;
-    }
-    uint32_t source = found->source.start + (offset - found->start);
-    return found->copied ? (ht_range){source, source + 1} : found->source;
-}
-
-ht_range ht_plain_source(const ht_plain *plain, ht_range range) {
-    return (ht_range){source_of_byte(plain, range.start).start, source_of_byte(plain, range.end - 1).end};
-}
-
-/* Evidence that prose does not give by accident, as it does with "a <b and c> d" or "R&D". */
-bool ht_looks_like_markup(ht_string text) {
-    size_t length = text.length < SAMPLE_BYTES ? text.length : SAMPLE_BYTES;
-    size_t patience = length;
-    for (size_t offset = 0; offset < length; offset++) {
-        ht_string rest = {text.data + offset, length - offset};
-        if (rest.data[0] == '<') {
-            ht_tag tag = ht_read_tag(rest, &patience);
-            if (tag.kind != HT_TAG_NONE && (tag.closing || tag.kind != HT_TAG_INLINE || rest.data[1] == '!' ||
-                                            rest.data[1] == '?' || memmem(rest.data, tag.length, "=\"", 2))) {
-                return true;
-            }
-        } else if (rest.data[0] == '&') {
-            ht_reference reference = ht_read_reference(rest);
-            if (reference.length > 0 && rest.data[reference.length - 1] == ';') {
-                return true;
-            }
+static bool is_skipped(const reader *in, const ht_tag *tag) {
+    for (size_t i = 0; i < in->skip_count; i++) {
+        if (ht_equals(tag->name, in->skip[i]) || ht_equals(ht_local_name(tag->name), in->skip[i])) {
+            return true;
         }
     }
     return false;
+}
+
+/* Notes what a tag that is not hidden does to the text around it. `element` is the one that it closes, if any. */
+static void mark_boundary(reader *in, const ht_tag *tag, ht_open_element element) {
+    boundary *pending = &in->pending;
+    bool closing = tag->kind == HT_TAG_CLOSING;
+    unsigned sibling = tag->traits & (HT_ELEMENT_LINK | HT_ELEMENT_SPAN);
+    if (tag->traits & HT_ELEMENT_BLOCK) {
+        put(in, pending->last_tag, "\n\n");
+        in->pending = (boundary){0};
+        in->keeps_lines = tag->traits & HT_ELEMENT_PREFORMATTED && !closing;
+    } else if (ht_innermost_element(&in->open).in_math) {
+        pending->parts_words |= ht_equals(ht_local_name(tag->name), "mspace");
+    } else if (!(tag->traits & HT_ELEMENT_INLINE)) {
+        pending->parts_words = true;
+        pending->unknown_siblings |= pending->closed_unknown && !closing;
+        pending->closed_unknown |= closing;
+    } else if (closing && sibling && element.name.data && element.text_start < in->out->text.count) {
+        pending->closed |= sibling;
+        pending->closed_text_start = element.text_start;
+    } else if (!closing && pending->closed) {
+        pending->opened |= sibling;
+    }
+}
+
+static void read_opening_tag(reader *in, const ht_tag *tag) {
+    ht_close_implied_elements(&in->open, tag);
+    bool hides = ht_tag_hides(tag);
+    bool skipped = is_skipped(in, tag);
+    if (!ht_innermost_element(&in->open).hidden && !hides) {
+        mark_boundary(in, tag, (ht_open_element){0});
+        in->pending.parts_words |= skipped;
+    }
+    if (tag->traits & HT_ELEMENT_RAW && tag->kind == HT_TAG_OPENING) {
+        in->offset += ht_find_closing_tag(rest_of(in), tag->name);
+    }
+    ht_open_element_for(&in->open, tag, hides || skipped, in->out->text.count);
+}
+
+static void read_closing_tag(reader *in, const ht_tag *tag) {
+    ht_open_element element = ht_close_element(&in->open, tag);
+    if (!element.hidden && !ht_innermost_element(&in->open).hidden && !(tag->traits & HT_ELEMENT_HIDDEN)) {
+        mark_boundary(in, tag, element);
+    }
+}
+
+static bool drop_citations(reader *in) {
+    if (ht_innermost_element(&in->open).hidden) {
+        return false;
+    }
+    size_t length = ht_citations_length(text_so_far(in), rest_of(in));
+    if (length > 0) {
+        drop(in, length);
+        in->pending.parts_words = true;
+    }
+    return length > 0;
+}
+
+static void read_tag(reader *in) {
+    ht_tag tag = ht_read_tag(rest_of(in), &in->scan_budget);
+    if (tag.kind == HT_TAG_NONE) {
+        read_text(in);
+        return;
+    }
+    if (tag.kind == HT_TAG_OPENING && drop_citations(in)) {
+        return;
+    }
+    drop(in, tag.length);
+    if (tag.kind == HT_TAG_OPENING || tag.kind == HT_TAG_EMPTY) {
+        read_opening_tag(in, &tag);
+    } else if (tag.kind == HT_TAG_CLOSING) {
+        read_closing_tag(in, &tag);
+    } else if (tag.kind == HT_TAG_CDATA) {
+        in->in_cdata = true; /* Feeds wrap HTML in CDATA, so its content is read as markup too. */
+    }
+}
+
+static void read_next(reader *in) {
+    char byte = in->markup.data[in->offset];
+    if (byte == '<') {
+        read_tag(in);
+    } else if (byte == '&') {
+        read_reference(in);
+    } else if (in->in_cdata && ht_has_at(in->markup, in->offset, "]]>")) {
+        in->in_cdata = false;
+        drop(in, strlen("]]>"));
+    } else if ((byte != '[' && byte != '(') || !drop_citations(in)) {
+        read_text(in);
+    }
+}
+
+void ht_read_markup(ht_rewrite *rewrite, const char *const *skip, size_t skip_count, bool joins_lines) {
+    reader in = {.out = rewrite,
+                 .markup = rewrite->source,
+                 .scan_budget = SCAN_BUDGET_PER_BYTE * rewrite->source.length,
+                 .skip = skip,
+                 .skip_count = skip_count,
+                 .joins_lines = joins_lines,
+                 .keeps_lines = true};
+    while (in.offset < in.markup.length && !rewrite->out_of_memory) {
+        read_next(&in);
+    }
+    ht_rewrite_replace(rewrite, rewrite->done, in.markup.length, "");
 }

@@ -8,7 +8,7 @@ enum { LONGEST_NAME = 32, LONGEST_OLD_NAME = 6, REPLACEMENT = 0xfffd, PAST_UNICO
 /* Sorted by name, which includes its semicolon. A few old names are also listed without it. */
 typedef struct {
     const char *name;
-    uint32_t codes[2];
+    uint32_t codes[2]; /* The second is mostly 0, for none. */
 } named_reference;
 
 #include "engine/text/references.inc"
@@ -23,16 +23,19 @@ static int digit_value(char digit) {
     return digit >= 'A' && digit <= 'Z' ? digit - 'A' + 10 : -1;
 }
 
-/* Pages mean Windows-1252 by 128 to 159. */
-static uint32_t meant_character(uint32_t code) {
+uint32_t ht_from_windows_1252(uint32_t code) {
     static const uint16_t WINDOWS[] = {0x20ac, 0x81,   0x201a, 0x192,  0x201e, 0x2026, 0x2020, 0x2021,
                                        0x2c6,  0x2030, 0x160,  0x2039, 0x152,  0x8d,   0x17d,  0x8f,
                                        0x90,   0x2018, 0x2019, 0x201c, 0x201d, 0x2022, 0x2013, 0x2014,
                                        0x2dc,  0x2122, 0x161,  0x203a, 0x153,  0x9d,   0x17e,  0x178};
-    if (code >= 0x80 && code < 0xa0) {
-        return WINDOWS[code - 0x80];
+    return code >= 0x80 && code < 0xa0 ? WINDOWS[code - 0x80] : code;
+}
+
+static uint32_t numbered_character(uint32_t number) {
+    if (number == 0 || number >= PAST_UNICODE || (number >= 0xd800 && number < 0xe000)) {
+        return REPLACEMENT;
     }
-    return code == 0 || code >= PAST_UNICODE || (code >= 0xd800 && code < 0xe000) ? REPLACEMENT : code;
+    return ht_from_windows_1252(number);
 }
 
 static ht_reference read_number(ht_string text) {
@@ -51,7 +54,9 @@ static ht_reference read_number(ht_string text) {
     if (end == first) {
         return (ht_reference){0};
     }
-    return (ht_reference){end + (end < text.length && text.data[end] == ';'), {meant_character(code)}};
+    ht_reference reference = {.length = end + (end < text.length && text.data[end] == ';')};
+    ht_utf8_put(numbered_character(code), reference.text);
+    return reference;
 }
 
 static int compare_name(const void *name, const void *entry) {
@@ -72,7 +77,10 @@ static ht_reference read_name(ht_string text) {
         const named_reference *found =
             bsearch(name, NAMED_REFERENCES, sizeof NAMED_REFERENCES / sizeof *found, sizeof *found, compare_name);
         if (found) {
-            return (ht_reference){length + 1, {found->codes[0], found->codes[1]}};
+            ht_reference reference = {.length = length + 1};
+            size_t first = ht_utf8_put(found->codes[0], reference.text);
+            ht_utf8_put(found->codes[1], reference.text + first);
+            return reference;
         }
     }
     return (ht_reference){0};

@@ -1,32 +1,22 @@
 /* Finds the places where a sentence could end: line breaks, and marks with the quotes and citations that trail them.
- * stops.c judges the marks. Every look ahead is either bounded or not repeated, so time is linear. */
+ * sentence_ends.c judges the marks. Every look ahead is either bounded or not repeated, so time is linear. */
 #include "engine/text/sentences.h"
 
+#include "engine/text/lists.h"
+#include "engine/text/scan.h"
 #include "engine/text/sentence_ends.h"
 
 enum {
-    LONGEST_ASIDE = 300,   /* In bytes. A bracket that stays open for longer protects nothing. */
-    LONGEST_CITATION = 32, /* In bytes. */
+    LONGEST_BRACKETED = 300, /* In bytes. A bracket that stays open for longer protects nothing. */
+    LONGEST_CITATION = 32,   /* In bytes. */
     LINE_SEPARATOR = 0x2028,
     PARAGRAPH_SEPARATOR = 0x2029,
-    BULLET = 0x2022,
 };
 
 typedef struct {
     size_t end;
     bool breaks;
 } gap;
-
-static uint32_t peek(ht_string text, size_t offset) {
-    return offset < text.length ? ht_utf8_next(text.data, &offset) : 0;
-}
-
-static size_t skip_while(ht_string text, size_t offset, bool (*wanted)(uint32_t)) {
-    for (size_t next = offset; next < text.length && wanted(ht_utf8_next(text.data, &next));) {
-        offset = next;
-    }
-    return offset;
-}
 
 /* Stops that have no other use, and need no space after them: CJK, Arabic, Devanagari, Ethiopic. */
 static bool is_certain_stop(uint32_t code) {
@@ -49,68 +39,67 @@ static bool is_closer_or_quote(uint32_t code) {
            code == 0xbb || code == 0x2039 || code == 0x203a;
 }
 
-static bool is_digit(uint32_t code) {
-    return code >= '0' && code <= '9';
-}
-
 static bool is_in_citation(uint32_t code) {
-    return is_digit(code) || code == ',' || code == '-' || code == 0x2013 || code == '[' || code == ']' ||
-           code == 0xb2 || code == 0xb3 || code == 0xb9 || (code >= 0x2070 && code <= 0x2079);
+    return ht_is_digit(code) || code == ',' || code == '-' || code == 0x2013 || code == '[' || code == ']' ||
+           ht_is_superscript_digit(code);
 }
 
-static gap read_gap(ht_string text, size_t offset, ht_newlines newlines) {
-    size_t end = skip_while(text, offset, ht_is_space);
+static gap read_gap(ht_string text, size_t start, ht_newlines newlines) {
+    size_t end = ht_skip_while(text, start, ht_is_space);
     size_t lines = 0;
-    while (offset < end) {
+    for (size_t offset = start; offset < end;) {
         uint32_t code = ht_utf8_next(text.data, &offset);
-        lines += code == '\n' || (code == '\r' && peek(text, offset) != '\n') || code == 0x85 || code == LINE_SEPARATOR;
+        lines += code == '\n' || (code == '\r' && ht_character_at(text, offset) != '\n') || code == 0x85 ||
+                 code == LINE_SEPARATOR;
         lines += code == PARAGRAPH_SEPARATOR ? 2 : 0;
     }
-    bool one_is_enough = newlines == HT_NEWLINES_BREAK || peek(text, end) == BULLET;
-    return (gap){end, end == text.length || lines >= (one_is_enough ? 1U : 2U)};
+    if (end == text.length || lines > 1) {
+        return (gap){end, true};
+    }
+    return (gap){end, lines == 1 && (newlines == HT_NEWLINES_BREAK || ht_line_break_parts_items(text, start, end))};
 }
 
 /* The "12,13" of "in cells.12,13 The", or a "[4]" in that place. Not the 5 of "0.5" or of "p.5". */
 static size_t skip_citation(ht_string text, ht_stop stop) {
     const unsigned char *before = (const unsigned char *)text.data + stop.marks;
-    bool after_word = stop.marks - stop.sentence > 3 && !is_digit(before[-1]) && before[-1] > ' ' && before[-2] > ' ' &&
-                      before[-3] > ' ';
-    if (!after_word && peek(text, stop.end) != '[') {
+    bool after_word = stop.marks - stop.sentence > 3 && !ht_is_digit(before[-1]) && before[-1] > ' ' &&
+                      before[-2] > ' ' && before[-3] > ' ';
+    if (!after_word && ht_character_at(text, stop.end) != '[') {
         return stop.end;
     }
     size_t end = stop.end;
-    while (end - stop.end < LONGEST_CITATION && is_in_citation(peek(text, end))) {
+    while (end - stop.end < LONGEST_CITATION && is_in_citation(ht_character_at(text, end))) {
         ht_utf8_next(text.data, &end);
     }
-    bool whole = peek(text, stop.end) != ',' && text.data[end - 1] != ',' && text.data[end - 1] != '-';
-    return whole && ht_is_space(peek(text, end)) ? end : stop.end;
+    bool whole = ht_character_at(text, stop.end) != ',' && text.data[end - 1] != ',' && text.data[end - 1] != '-';
+    return whole && ht_is_space(ht_character_at(text, end)) ? end : stop.end;
 }
 
 /* Moves past the stop at *offset. True if the sentence ends there. */
-static bool read_stop(ht_string text, size_t sentence, bool in_aside, size_t *offset) {
-    ht_stop stop = {.sentence = sentence, .marks = *offset, .marks_end = skip_while(text, *offset, is_stop)};
+static bool read_stop(ht_string text, size_t sentence, bool in_brackets, size_t *offset) {
+    ht_stop stop = {.sentence = sentence, .marks = *offset, .marks_end = ht_skip_while(text, *offset, is_stop)};
     size_t last_mark = stop.marks_end;
     if (is_certain_stop(ht_utf8_previous(text.data, &last_mark))) {
-        *offset = skip_while(text, stop.marks_end, is_closer);
+        *offset = ht_skip_while(text, stop.marks_end, is_closer);
         return true;
     }
-    if (in_aside) {
+    if (in_brackets) {
         *offset = stop.marks_end;
         return false;
     }
-    stop.end = skip_while(text, stop.marks_end, is_closer_or_quote);
+    stop.end = ht_skip_while(text, stop.marks_end, is_closer_or_quote);
     stop.end = skip_citation(text, stop);
-    stop.next = skip_while(text, stop.end, ht_is_space);
+    stop.next = ht_skip_while(text, stop.end, ht_is_space);
     *offset = stop.end;
     return ht_stop_ends_sentence(text, stop);
 }
 
 /* Where the bracket at `open` closes, or 0. No sentence ends within "(J. Biol. Chem. 270, 1995)". */
-static size_t aside_end(ht_string text, size_t open) {
+static size_t closing_bracket(ht_string text, size_t open) {
     char opener = text.data[open];
     char closer = opener == '(' ? ')' : ']';
     size_t depth = 0;
-    for (size_t offset = open; offset < text.length && offset - open < LONGEST_ASIDE; offset++) {
+    for (size_t offset = open; offset < text.length && offset - open < LONGEST_BRACKETED; offset++) {
         depth += text.data[offset] == opener;
         if (text.data[offset] == closer && --depth == 0) {
             return offset;
@@ -123,7 +112,7 @@ static size_t aside_end(ht_string text, size_t open) {
 static size_t skip_plain(ht_string text, size_t offset) {
     for (; offset + 1 < text.length; offset++) {
         unsigned char byte = (unsigned char)text.data[offset];
-        bool letter = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || is_digit(byte);
+        bool letter = ht_is_ascii_letter(byte) || ht_is_digit(byte);
         unsigned char next = (unsigned char)text.data[offset + 1];
         if (!letter && !(byte == ' ' && next > ' ' && next < 0x80)) {
             break;
@@ -133,10 +122,10 @@ static size_t skip_plain(ht_string text, size_t offset) {
 }
 
 static size_t sentence_end(ht_string text, size_t start, ht_newlines newlines) {
-    size_t aside = 0;
+    size_t bracket_end = 0;
     size_t next_bracket = start + 1; /* A sentence that starts with a bracket may be several. */
     for (size_t offset = start; (offset = skip_plain(text, offset)) < text.length;) {
-        uint32_t code = peek(text, offset);
+        uint32_t code = ht_character_at(text, offset);
         if (ht_is_space(code)) {
             gap space = read_gap(text, offset, newlines);
             if (space.breaks) {
@@ -144,14 +133,14 @@ static size_t sentence_end(ht_string text, size_t start, ht_newlines newlines) {
             }
             offset = space.end;
         } else if (is_stop(code)) {
-            size_t after_marks = skip_while(text, offset, is_stop);
-            if (read_stop(text, start, after_marks < aside, &offset)) {
+            size_t after_marks = ht_skip_while(text, offset, is_stop);
+            if (read_stop(text, start, after_marks < bracket_end, &offset)) {
                 return offset;
             }
         } else {
             if ((code == '(' || code == '[') && offset >= next_bracket) {
-                aside = aside_end(text, offset);
-                next_bracket = aside ? aside : offset + LONGEST_ASIDE / 10;
+                bracket_end = closing_bracket(text, offset);
+                next_bracket = bracket_end ? bracket_end : offset + LONGEST_BRACKETED / 10;
             }
             ht_utf8_next(text.data, &offset);
         }
@@ -160,7 +149,7 @@ static size_t sentence_end(ht_string text, size_t start, ht_newlines newlines) {
 }
 
 bool ht_next_sentence(ht_string text, ht_newlines newlines, size_t *cursor, ht_range *sentence) {
-    size_t start = *cursor = skip_while(text, *cursor, ht_is_space);
+    size_t start = *cursor = ht_skip_while(text, *cursor, ht_is_space);
     if (start >= text.length) {
         return false;
     }

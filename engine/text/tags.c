@@ -1,61 +1,14 @@
 #include "engine/text/tags.h"
 
-#include <string.h>
-#include <strings.h>
+#include "engine/text/elements.h"
+#include "engine/text/scan.h"
 
-enum { LONGEST_NAME = 32 };
-
-/* In lower case and without a namespace, with a space on both sides. As in a browser, any other name is inline. */
-static const char BLOCKS[] =
-    " address article aside blockquote body br button caption center dd details dialog div dl dt fieldset figcaption"
-    " figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html legend li main menu nav ol option p section"
-    " select summary table tbody td textarea tfoot th thead title tr ul"
-    /* JATS */
-    " abstract trans-abstract article-title trans-title alt-title subtitle sec label list list-item def def-item"
-    " def-list fig table-wrap table-wrap-foot disp-formula disp-quote boxed-text break fn ack app front back ref"
-    " ref-list kwd kwd-group aff contrib surname given-names journal-title journal-id article-id subject statement"
-    " copyright-statement attrib verse-line"
-    /* PubMed */
-    " abstracttext articletitle vernaculartitle copyrightinformation keyword pmid author affiliation descriptorname"
-    /* NITF, NewsML, RSS, DocBook, Elsevier and BioC */
-    " headline hedline hl1 hl2 byline dateline lead block item entry description content para simple-para"
-    " section-title paragraph passage sentence ";
-
-/* No reader sees their content. */
-static const char HIDDEN[] = " script style template noscript iframe svg tex-math annotation annotation-xml ";
-
-/* They often have several attributes without a value. */
-static const char FLAGGED[] = " script iframe video audio input select option textarea button details table td ";
-
-static bool is_letter(char byte) {
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+static bool is_blank(uint32_t code) {
+    return code == ' ' || (code >= '\t' && code <= '\r');
 }
 
-static bool is_blank(char byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
-static bool is_in_name(char byte) {
-    return is_letter(byte) || (byte >= '0' && byte <= '9') || byte == '-' || byte == '_' || byte == ':' || byte == '.';
-}
-
-static bool starts_with(ht_string text, const char *prefix) {
-    return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_one_of(const char *list, ht_string name) {
-    const char *colon = memrchr(name.data, ':', name.length);
-    const char *local = colon ? colon + 1 : name.data;
-    size_t length = (size_t)(name.data + name.length - local);
-    if (length > LONGEST_NAME) {
-        return false;
-    }
-    char entry[LONGEST_NAME + 3] = " ";
-    for (size_t i = 0; i < length; i++) {
-        entry[i + 1] = (char)(is_letter(local[i]) ? local[i] | 0x20 : local[i]);
-    }
-    entry[length + 1] = ' ';
-    return strstr(list, entry) != NULL;
+static bool is_in_name(uint32_t code) {
+    return ht_is_ascii_letter(code) || ht_is_digit(code) || ht_is_one_of(code, "-_:.");
 }
 
 /* The offset after the next '>', or 0 if a '<' or the end comes first. */
@@ -83,28 +36,75 @@ static size_t skip_attributes(ht_string text, size_t offset) {
     return offset;
 }
 
-static size_t tag_end(ht_string text, size_t offset, size_t *patience) {
-    if (*patience > 0) {
+static size_t tag_end(ht_string text, size_t offset, size_t *scan_budget) {
+    if (*scan_budget > 0) {
         size_t stop = skip_attributes(text, offset);
         if (stop < text.length && text.data[stop] == '>') {
             return stop + 1;
         }
-        *patience -= stop < *patience ? stop : *patience;
+        *scan_budget -= stop < *scan_budget ? stop : *scan_budget;
     }
     return bare_end(text, offset);
 }
 
-/* The " in patients aged " of "CD4<CD8 in patients aged >65". A browser would hide it; its writer did not mean that. */
-static bool is_prose(ht_string name, ht_string attributes) {
-    size_t words = 0;
-    for (size_t i = 1; i < attributes.length; i++) {
-        words += is_blank(attributes.data[i - 1]) && !is_blank(attributes.data[i]) && attributes.data[i] != '/';
-    }
-    return words > 1 && !memchr(attributes.data, '=', attributes.length) && !is_one_of(FLAGGED, name);
+static bool is_in_attribute_name(uint32_t code) {
+    return !is_blank(code) && code != '=' && code != '/';
 }
 
-/* Where the element's closing tag starts. Without one it hides all the rest, as in a browser. */
-static size_t hidden_end(ht_string text, size_t offset, ht_string name) {
+static bool is_in_bare_value(uint32_t code) {
+    return !is_blank(code);
+}
+
+/* The value at *offset, which moves past it. */
+static ht_string read_value(ht_string text, size_t *offset) {
+    size_t start = *offset;
+    if (!ht_is_one_of(ht_character_at(text, start), "\"'")) {
+        *offset = ht_skip_while(text, start, is_in_bare_value);
+        return ht_slice(text, start, *offset);
+    }
+    const char *close = memchr(text.data + start + 1, text.data[start], text.length - start - 1);
+    size_t end = close ? (size_t)(close - text.data) : text.length;
+    *offset = end + (close != NULL);
+    return ht_slice(text, start + 1, end);
+}
+
+ht_string ht_tag_attribute(const ht_tag *tag, const char *name) {
+    ht_string text = tag->attributes;
+    for (size_t offset = 0; offset < text.length;) {
+        size_t end = ht_skip_while(text, offset, is_in_attribute_name);
+        if (end == offset) {
+            offset++;
+            continue;
+        }
+        bool wanted = ht_equals(ht_slice(text, offset, end), name);
+        ht_string value = ht_slice(text, end, end);
+        offset = ht_skip_while(text, end, is_blank);
+        if (ht_character_at(text, offset) == '=') {
+            offset = ht_skip_while(text, offset + 1, is_blank);
+            value = read_value(text, &offset);
+        }
+        if (wanted) {
+            return value;
+        }
+    }
+    return (ht_string){0};
+}
+
+/* The " in patients aged " of "CD4<CD8 in patients aged >65". A browser would hide it; its writer did not mean that. */
+static bool is_prose(const ht_tag *tag) {
+    ht_string text = tag->attributes;
+    if (tag->traits & HT_ELEMENT_FLAGGED || memchr(text.data, '=', text.length)) {
+        return false;
+    }
+    size_t words = 0;
+    for (size_t i = 1; i < text.length; i++) {
+        words += is_blank(text.data[i - 1]) && !is_blank(text.data[i]) && text.data[i] != '/';
+    }
+    return words > 1 && !(tag->traits && ht_tag_attribute(tag, "hidden").data);
+}
+
+size_t ht_find_closing_tag(ht_string text, ht_string name) {
+    size_t offset = 0;
     for (const char *found; (found = memmem(text.data + offset, text.length - offset, "</", 2)) != NULL;) {
         offset = (size_t)(found - text.data) + 2;
         size_t after = offset + name.length;
@@ -116,49 +116,62 @@ static size_t hidden_end(ht_string text, size_t offset, ht_string name) {
     return text.length;
 }
 
-static ht_tag read_element(ht_string text, size_t *patience) {
+static ht_tag read_element(ht_string text, size_t *scan_budget) {
     bool closing = text.data[1] == '/';
     size_t start = closing ? 2 : 1;
-    size_t end = start;
-    while (end < text.length && is_in_name(text.data[end])) {
-        end++;
-    }
+    size_t end = ht_skip_while(text, start, is_in_name);
     /* Not "<0.05", "<ann@example.org>" or "<https://example.org>". */
-    if (end == text.length || !is_letter(text.data[start]) || text.data[end - 1] == ':' ||
+    if (end == text.length || !ht_is_ascii_letter(text.data[start]) || text.data[end - 1] == ':' ||
         !(is_blank(text.data[end]) || text.data[end] == '/' || text.data[end] == '>')) {
         return (ht_tag){0};
     }
-    ht_string name = {text.data + start, end - start};
-    ht_tag tag = {HT_TAG_INLINE, closing, tag_end(text, end, patience)};
-    if (tag.length == 0 || is_prose(name, (ht_string){text.data + end, tag.length - 1 - end})) {
+    ht_tag tag = {.kind = HT_TAG_OPENING, .length = tag_end(text, end, scan_budget)};
+    if (tag.length == 0) {
         return (ht_tag){0};
     }
-    if (is_one_of(BLOCKS, name)) {
-        tag.kind = HT_TAG_BLOCK;
-    } else if (is_one_of(" pre preformat ", name)) {
-        tag.kind = HT_TAG_PREFORMATTED;
-    } else if (!closing && text.data[tag.length - 2] != '/' && is_one_of(HIDDEN, name)) {
-        tag.length = hidden_end(text, tag.length, name);
-    } else if (is_one_of(" xref ", name) && memmem(text.data, tag.length, "bibr", strlen("bibr"))) {
-        tag.kind = HT_TAG_CITATION;
+    tag.name = ht_slice(text, start, end);
+    tag.attributes = ht_slice(text, end, tag.length - 1);
+    tag.traits = ht_element_traits(tag.name);
+    if (closing) {
+        tag.kind = HT_TAG_CLOSING;
+    } else if (text.data[tag.length - 2] == '/') {
+        tag.kind = HT_TAG_EMPTY;
     }
-    return tag;
+    return is_prose(&tag) ? (ht_tag){0} : tag;
 }
 
-ht_tag ht_read_tag(ht_string text, size_t *patience) {
+/* One that is never closed takes the rest, as in a browser. */
+static size_t comment_length(ht_string text) {
+    for (size_t offset = strlen("<!"); offset < text.length; offset++) {
+        if (text.data[offset] != '-') {
+            continue;
+        }
+        if (ht_has_at(text, offset, "-->")) {
+            return offset + strlen("-->");
+        }
+        if (offset >= strlen("<!--") && ht_has_at(text, offset, "--!>")) {
+            return offset + strlen("--!>");
+        }
+    }
+    return text.length;
+}
+
+ht_tag ht_read_tag(ht_string text, size_t *scan_budget) {
     if (text.length < strlen("<a>")) {
         return (ht_tag){0};
     }
-    if (starts_with(text, "<!--")) {
-        const char *end = memmem(text.data + 2, text.length - 2, "-->", 3);
-        return (ht_tag){.kind = HT_TAG_INLINE, .length = end ? (size_t)(end - text.data) + 3 : text.length};
+    if (text.data[1] != '!' && text.data[1] != '?') {
+        return read_element(text, scan_budget);
     }
-    if (starts_with(text, "<![CDATA[")) {
+    if (ht_has_at(text, 0, "<!--")) {
+        return (ht_tag){.kind = HT_TAG_COMMENT, .length = comment_length(text)};
+    }
+    if (ht_has_at(text, 0, "<![CDATA[")) {
         return (ht_tag){.kind = HT_TAG_CDATA, .length = strlen("<![CDATA[")};
     }
-    if (text.data[1] == '!' || text.data[1] == '?') {
-        size_t length = is_letter(text.data[2]) || text.data[2] == '[' ? bare_end(text, 2) : 0;
-        return (ht_tag){.kind = length ? HT_TAG_INLINE : HT_TAG_NONE, .length = length};
+    if (!ht_is_ascii_letter(text.data[2]) && text.data[2] != '[') {
+        return (ht_tag){0};
     }
-    return read_element(text, patience);
+    size_t length = bare_end(text, 2);
+    return (ht_tag){.kind = length ? HT_TAG_COMMENT : HT_TAG_NONE, .length = length};
 }

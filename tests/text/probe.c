@@ -5,7 +5,7 @@
  *   text_probe plain                     value, and start and end in the markup, of each byte of the plain text
  *
  * With `quiet`, it prints only how many it found, so that the work can be timed. */
-#include "engine/text/markup.h"
+#include "engine/text/plain.h"
 #include "engine/text/sentences.h"
 #include "engine/tokenizers/tokenizer.h"
 
@@ -84,7 +84,7 @@ static bool print_sentences(probe *self, ht_string text) {
 }
 
 static bool print_plain(probe *self, ht_string markup) {
-    ht_plain *plain = ht_plain_new(markup);
+    ht_plain *plain = ht_plain_new(markup, (ht_plain_options){.markup = HT_MARKUP_HTML, .joins_lines = true});
     if (!plain) {
         return false;
     }

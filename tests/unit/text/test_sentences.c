@@ -38,6 +38,8 @@ static void names_stay_whole(void **state) {
     cuts("Goalkeeper M. Neuer and striker T. Müller saw the Steven F. Udvar-Hazy Center.");
     cuts("The U.S. Senate and Acme Corp. Chairman Li backed Yahoo! Japan in Roe v. Wade.");
     cuts("Both E. coli and recombinant S. Typhimurium grew, unlike Staph. aureus and Bacillus sp. KR-8.");
+    cuts("Leeds Utd. Women beat Dep. Cali and Acme Mtrs. Works.| It was Utd.| They won.");
+    cuts("Both S. enterica ser. Dublin and the p. Arg72Pro or c. 215C>G allele were in 5 g.| Mice ate it.");
     cuts("See example.com, Amazon.com Inc. and www.a.org/b?c=d now.");
 }
 
@@ -71,6 +73,14 @@ static void lines(void **state) {
     assert_cut(HT_NEWLINES_BREAK, "A headline|\nand E.|\r\ncoli.| Two|\rthree|\u2028four");
 }
 
+static void lists(void **state) {
+    (void)state;
+    cuts("Speakers|\n- Ida Voss|\n- Ola Lund, who\n  chairs|\n- Bo Ek|\nThe rest left");
+    cuts("One:|\r\n  * Ida Voss");
+    cuts("1. Lyon|\n2) Nice|\n(c) Metz");
+    cuts("The mayor of Lyon\n- a doctor - left in\n1999.| Nobody knew.");
+}
+
 static void blank_text_has_no_sentence(void **state) {
     (void)state;
     size_t cursor = 0;
@@ -87,6 +97,7 @@ int main(void) {
         cmocka_unit_test(biomedical_symbols),
         cmocka_unit_test(german),
         cmocka_unit_test(lines),
+        cmocka_unit_test(lists),
         cmocka_unit_test(blank_text_has_no_sentence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
