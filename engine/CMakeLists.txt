@@ -26,6 +26,8 @@ target_link_libraries(ht_engine PUBLIC ht_engine_objects)
 
 # Everyone else gets libheadtail.so, which exports only what headtail.h declares.
 add_library(headtail_library SHARED)
+# All of ht_text goes in, since the engine itself never calls some of its public functions.
+target_sources(headtail_library PRIVATE $<TARGET_OBJECTS:ht_text>)
 target_link_libraries(headtail_library PRIVATE ht_engine_objects)
 target_link_options(headtail_library PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_include_directories(headtail_library INTERFACE

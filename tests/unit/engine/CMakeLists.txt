@@ -18,7 +18,7 @@ endforeach()
 
 # A program as release 0.1.0 built it: on that header, and linked to a library without symbol versions. It runs
 # against today's library.
-add_library(unversioned_library SHARED)
+add_library(unversioned_library SHARED $<TARGET_OBJECTS:ht_text>)
 target_link_libraries(unversioned_library PRIVATE ht_engine_objects)
 set_target_properties(unversioned_library PROPERTIES
   OUTPUT_NAME headtail SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/unversioned")
