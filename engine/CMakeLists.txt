@@ -12,11 +12,11 @@ add_library(ht_engine_objects OBJECT
   entities/scoring.c entities/traces.c
   schedule/batch_retry.c schedule/batcher.c schedule/cache.c schedule/collector.c schedule/document.c schedule/job.c
   schedule/lanes.c schedule/result.c schedule/scheduler.c schedule/windows.c)
-foreach(folder text tokenizers model network)
+foreach(folder text tokenizers model network link)
   add_subdirectory(${folder})
 endforeach()
 target_link_libraries(ht_engine_objects PUBLIC
-  ht_tokenizers ht_cpu ht_reference PkgConfig::ENGINE_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
+  ht_tokenizers ht_cpu ht_reference PkgConfig::ENGINE_LIBRARIES PkgConfig::LINK_LIBRARIES csv Threads::Threads ${CMAKE_DL_LIBS} m)
 file(RELATIVE_PATH modules "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/headtail")
 target_compile_definitions(ht_engine_objects PRIVATE HT_MODULES_FROM_PROGRAM="${modules}")
 
@@ -35,4 +35,4 @@ target_include_directories(headtail_library INTERFACE
 set_target_properties(headtail_library PROPERTIES
   OUTPUT_NAME headtail EXPORT_NAME headtail VERSION ${PROJECT_VERSION} SOVERSION 0
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  PUBLIC_HEADER "${CMAKE_CURRENT_SOURCE_DIR}/include/headtail.h")
+  PUBLIC_HEADER "${CMAKE_CURRENT_SOURCE_DIR}/include/headtail.h;${CMAKE_CURRENT_SOURCE_DIR}/include/headtail_link.h")

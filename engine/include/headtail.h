@@ -37,14 +37,15 @@ HT_API const char *ht_version(void);
 
 typedef enum {
     HT_OK,
-    HT_ERROR_USAGE,     /* The call or its options are wrong: fix the caller. */
-    HT_ERROR_MODEL,     /* The model folder is missing, damaged or of an unknown kind. */
-    HT_ERROR_DEVICE,    /* The device is absent or has failed. The record is not at fault; free the engine. */
-    HT_ERROR_MEMORY,    /* Out of memory. The record is not at fault. */
-    HT_ERROR_ENCODING,  /* The record is not UTF-8. */
-    HT_ERROR_TOO_LARGE, /* The record's result would pass a limit. */
-    HT_ERROR_NUMERIC,   /* The model gave no finite scores for this record, in fp32 either. */
-    HT_ERROR_CANCELLED, /* The record's lane was cancelled. */
+    HT_ERROR_USAGE,      /* The call or its options are wrong: fix the caller. */
+    HT_ERROR_MODEL,      /* The model folder is missing, damaged or of an unknown kind. */
+    HT_ERROR_DEVICE,     /* The device is absent or has failed. The record is not at fault; free the engine. */
+    HT_ERROR_MEMORY,     /* Out of memory. The record is not at fault. */
+    HT_ERROR_ENCODING,   /* The record is not UTF-8. */
+    HT_ERROR_TOO_LARGE,  /* The record's result would pass a limit. */
+    HT_ERROR_NUMERIC,    /* The model gave no finite scores for this record, in fp32 either. */
+    HT_ERROR_CANCELLED,  /* The record's lane was cancelled. */
+    HT_ERROR_DICTIONARY, /* A dictionary is missing or damaged, or cannot be written. Since 0.2. */
 } ht_status;
 
 typedef struct {
@@ -322,5 +323,7 @@ HT_API void ht_describe_backends(char *text, size_t capacity);
 #ifdef __cplusplus
 }
 #endif
+
+#include "headtail_link.h"
 
 #endif

@@ -28,6 +28,7 @@ void ht_result_free(ht_result *result) {
     if (job) {
         ht_document_destroy(&job->document);
         pthread_mutex_destroy(&job->lock);
+        free(job->links);
         free(job->spans.items);
         free(job->traces.items);
         free((void *)result->entities);

@@ -12,6 +12,7 @@
 typedef struct ht_job {
     ht_result result;
     ht_document document;
+    struct ht_links *links; /* One block from malloc, once the result is linked. */
     bool outermost;
 
     pthread_mutex_t lock; /* For these and result.error. */

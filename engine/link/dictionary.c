@@ -1,0 +1,74 @@
+#include "engine/link/dictionary.h"
+
+#include "engine/base/error.h"
+#include "engine/base/sized.h"
+#include "engine/link/sources/formats.h"
+#include "engine/text/utf8.h"
+
+#include <stdlib.h>
+
+static bool read_files(ht_dictionary *dictionary, ht_builder *builder, const char *const *paths, size_t count,
+                       bool copy, ht_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (ht_file_is_index(paths[i])) {
+            if (!ht_index_open(&dictionary->indexes[dictionary->count++], paths[i], copy, error)) {
+                return false;
+            }
+        } else if (!ht_read_source(paths[i], builder, error)) {
+            return false;
+        }
+    }
+    if (dictionary->count < count) {
+        return ht_builder_finish(builder, &dictionary->indexes[dictionary->count++], error);
+    }
+    return true;
+}
+
+ht_dictionary *ht_dictionary_open(const char *const *paths, size_t count, const ht_dictionary_options *options,
+                                  ht_error *error) {
+    ht_dictionary_options wanted;
+    if (!ht_sized_read(&wanted, sizeof wanted, options, "ht_dictionary_options", error)) {
+        return NULL;
+    }
+    if (wanted.type && ht_utf8_check(ht_string_of(wanted.type)) != strlen(wanted.type)) {
+        ht_set_error(error, HT_ERROR_USAGE, "the type is not UTF-8");
+        return NULL;
+    }
+    ht_dictionary *dictionary = calloc(1, sizeof *dictionary + count * sizeof *dictionary->indexes);
+    ht_builder *builder = ht_builder_new(wanted.type, !(wanted.flags & HT_DICTIONARY_EXACT));
+    bool opened = dictionary && builder;
+    if (opened) {
+        opened = read_files(dictionary, builder, paths, count, wanted.flags & HT_DICTIONARY_COPY, error);
+    } else {
+        ht_set_no_memory(error);
+    }
+    ht_builder_free(builder);
+    if (!opened) {
+        ht_dictionary_free(dictionary);
+        return NULL;
+    }
+    for (size_t i = 0; i < dictionary->count; i++) {
+        dictionary->info.entries += dictionary->indexes[i].sections[HT_SECTION_ENTRIES].count;
+        dictionary->info.names += dictionary->indexes[i].sections[HT_SECTION_NAMES].count;
+    }
+    return dictionary;
+}
+
+void ht_dictionary_free(ht_dictionary *dictionary) {
+    for (size_t i = 0; dictionary && i < dictionary->count; i++) {
+        ht_index_close(&dictionary->indexes[i]);
+    }
+    free(dictionary);
+}
+
+const ht_dictionary_info *ht_dictionary_describe(const ht_dictionary *dictionary) {
+    return &dictionary->info;
+}
+
+bool ht_dictionary_save(const ht_dictionary *dictionary, const char *path, ht_error *error) {
+    if (dictionary->count != 1) {
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "an index cannot be joined with other files; build from its sources, or use it beside them");
+    }
+    return ht_index_save(&dictionary->indexes[0], path, error);
+}

@@ -1,0 +1,13 @@
+/* A dictionary is a few indexes: one for each index file, and one that was built of all its sources. */
+#ifndef HT_ENGINE_LINK_DICTIONARY_H
+#define HT_ENGINE_LINK_DICTIONARY_H
+
+#include "engine/link/index/index.h"
+
+struct ht_dictionary {
+    ht_dictionary_info info;
+    size_t count;
+    ht_index indexes[];
+};
+
+#endif

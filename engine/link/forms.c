@@ -1,0 +1,337 @@
+#include "engine/link/forms.h"
+
+#include "engine/link/abbreviations.h"
+#include "engine/link/names.h"
+
+#include <stdlib.h>
+
+/* In a map of forms: several have this key. */
+#define AMBIGUOUS (HT_NONE - 1)
+
+void ht_forms_destroy(ht_record_forms *record) {
+    free(record->abbreviations.items);
+    free(record->abbreviations_by_short_form.slots);
+    free(record->abbreviations_by_end.slots);
+    free(record->forms.items);
+    free(record->entity_forms);
+    free(record->candidates.items);
+}
+
+static ht_string slice(ht_string text, ht_range range) {
+    return (ht_string){text.data + range.start, range.end - range.start};
+}
+
+static bool is_capital(char c) {
+    return c >= 'A' && c <= 'Z';
+}
+
+/* Case counts, as "AS" and "as" are different words, but a plural does not. */
+static uint64_t short_form_key(ht_string text) {
+    if (text.length > 2 && text.data[text.length - 1] == 's' && is_capital(text.data[text.length - 2])) {
+        text.length--;
+    }
+    return ht_hash_string(text);
+}
+
+static ht_record_abbreviation *find_abbreviation(const ht_record_forms *record, ht_string text) {
+    uint32_t number = ht_map_get(&record->abbreviations_by_short_form, short_form_key(text));
+    return number == HT_NONE ? NULL : &record->abbreviations.items[number];
+}
+
+/* The first definition of a short form holds for the whole record. */
+static bool add_abbreviation(ht_record_forms *record, uint32_t field, ht_definition found) {
+    ht_string text = ht_document_readable(record->document, field);
+    uint32_t *known = ht_map_at(&record->abbreviations_by_short_form, short_form_key(slice(text, found.short_form)));
+    if (!known) {
+        return false;
+    }
+    if (*known != HT_NONE) {
+        return true;
+    }
+    uint32_t start = ht_document_field_start(record->document, field);
+    ht_range source = ht_document_source(record->document, field, found.long_form);
+    ht_record_abbreviation added = {.text = {slice(text, found.short_form), slice(text, found.long_form)},
+                                    .field = field,
+                                    .long_form = {source.start - start, source.end - start}};
+    uint32_t *ending = ht_map_at(&record->abbreviations_by_end, ht_hash_pair(field, added.long_form.end));
+    if (!ending || !ht_array_push(&record->abbreviations, added)) {
+        return false;
+    }
+    *known = (uint32_t)record->abbreviations.count - 1;
+    *ending = *known;
+    return true;
+}
+
+/* The entity of a long form is the shortest that ends with it and holds it. */
+static void find_long_form_entities(ht_record_forms *record) {
+    for (size_t i = 0; i < record->abbreviations.count; i++) {
+        record->abbreviations.items[i].type = NULL;
+    }
+    for (size_t i = 0; i < record->entity_count; i++) {
+        const ht_entity *entity = &record->entities[i];
+        uint32_t number = ht_map_get(&record->abbreviations_by_end, ht_hash_pair(entity->field, entity->byte_end));
+        if (number == HT_NONE) {
+            continue;
+        }
+        ht_record_abbreviation *abbreviation = &record->abbreviations.items[number];
+        bool shorter = !abbreviation->type || entity->name.length < abbreviation->name.length;
+        if (entity->byte_start <= abbreviation->long_form.start && shorter) {
+            abbreviation->name = entity->name;
+            abbreviation->type = entity->type;
+        }
+    }
+}
+
+bool ht_forms_find_abbreviations(ht_record_forms *record, bool *retyped) {
+    bool ok = true;
+    for (uint32_t field = 0; ok && field < record->document->field_count; field++) {
+        size_t offset = 0;
+        ht_definition found;
+        while (ok && ht_next_definition(ht_document_readable(record->document, field), &offset, &found)) {
+            ok = add_abbreviation(record, field, found);
+        }
+    }
+    find_long_form_entities(record);
+    *retyped = false;
+    for (size_t i = 0; ok && i < record->entity_count; i++) {
+        ht_entity *entity = &record->entities[i];
+        const ht_record_abbreviation *abbreviation = find_abbreviation(record, entity->name);
+        if (abbreviation && abbreviation->type && strcmp(abbreviation->type, entity->type) != 0) {
+            entity->type = abbreviation->type;
+            *retyped = true;
+        }
+    }
+    return ok;
+}
+
+ht_string ht_forms_expand(const ht_record_forms *record, ht_string name, char *buffer, size_t capacity) {
+    size_t length = 0;
+    bool expanded = false;
+    for (size_t start = 0, end = 0; start < name.length && record->abbreviations.count > 0; start = end + 1) {
+        for (end = start; end < name.length && name.data[end] != ' ' && name.data[end] != '-';) {
+            end++;
+        }
+        ht_string word = {name.data + start, end - start};
+        const ht_record_abbreviation *abbreviation = find_abbreviation(record, word);
+        if (abbreviation) {
+            word = abbreviation->text.long_form;
+            expanded = true;
+        }
+        if (length + word.length + 1 > capacity) {
+            return (ht_string){0};
+        }
+        memcpy(buffer + length, word.data, word.length);
+        length += word.length;
+        buffer[length++] = ' ';
+    }
+    return (ht_string){buffer, expanded ? length - 1 : 0};
+}
+
+/* A gene's protein and its DNA are one thing, as they are to a dictionary. */
+static uint64_t type_key(const char *type, ht_family family) {
+    return family == HT_FAMILY_OTHER ? ht_hash_string(ht_string_of(type)) : family;
+}
+
+/* The key of some of a name's words, with the last in the singular. */
+static uint64_t singular_key(const ht_name *name, ht_range words, ht_family family) {
+    uint64_t key = HT_HASH_START;
+    for (size_t i = words.start; i < words.end; i++) {
+        if (ht_name_has_possessive_at(name, i)) {
+            continue;
+        }
+        ht_name_word word = name->words[i];
+        const char *last = name->text.data + word.source.end - 1;
+        /* AIDS is no plural, and CDKs is one. */
+        bool inflects = i + 1 == words.end && family != HT_FAMILY_PERSON && family != HT_FAMILY_PLACE;
+        if (inflects && *last == 's' && word.folded.length > 2 && is_capital(last[-1])) {
+            word.folded.length--;
+        } else if (inflects && (*last != 'S' || word.folded.length > 5)) {
+            word.folded.length = ht_singular_length(word.folded);
+        }
+        /* "Antibodies" and "antibody", "viruses" and "virus". */
+        for (const char *ending = "eiy"; inflects && *ending && word.folded.length > 4; ending++) {
+            word.folded.length -= word.folded.data[word.folded.length - 1] == *ending;
+        }
+        key = ht_key_add(key, &word, i > words.start && name->words[i - 1].digits);
+    }
+    return key;
+}
+
+/* What ends "CD4+" and "Disney+" is part of the name. */
+static uint64_t sign_key(ht_string name) {
+    char last = name.length > 0 ? name.data[name.length - 1] : ' ';
+    return last == '+' || last == '-' || last == '#' ? (uint64_t)last : 0;
+}
+
+/* `following` is the form of the place that stands after the entity, with a comma between. */
+static bool add_mention(ht_record_forms *record, size_t number, uint32_t following, ht_map *forms) {
+    const ht_entity *entity = &record->entities[number];
+    ht_form form = {
+        .name = entity->name, .type = entity->type, .qualifier = following, .fuller = HT_NONE, .apposition = HT_NONE};
+    form.family = ht_family_of(form.type);
+    const ht_record_abbreviation *abbreviation = find_abbreviation(record, entity->name);
+    if (abbreviation) {
+        form.name = abbreviation->type ? abbreviation->name : abbreviation->text.long_form;
+        form.short_form = entity->name;
+    }
+    ht_name name;
+    uint64_t spelling = ht_hash_string(form.name),
+             kind = ht_hash_pair(type_key(form.type, form.family), sign_key(form.name));
+    form.base = spelling;
+    /* In a variant, every sign counts. */
+    if (form.family != HT_FAMILY_VARIANT && ht_name_read(form.name, &name)) {
+        spelling = ht_name_key(&name);
+        form.base = singular_key(&name, ht_name_core(&name, form.family), form.family);
+    }
+    form.base = ht_hash_pair(form.base, kind);
+    uint32_t *known = ht_map_at(forms, ht_hash_pair(ht_hash_pair(spelling, kind), following));
+    if (!known) {
+        return false;
+    }
+    if (*known == HT_NONE) {
+        if (!ht_array_push(&record->forms, form)) {
+            return false;
+        }
+        *known = (uint32_t)record->forms.count - 1;
+    } else if (abbreviation) {
+        record->forms.items[*known].short_form = entity->name;
+    }
+    record->entity_forms[number] = *known;
+    return true;
+}
+
+/* The entity of the same family that follows this one, with only `between` between them; or HT_NONE. Entities come in
+ * order, so it is one of the next few. */
+static uint32_t find_follower(const ht_record_forms *record, size_t number, char between) {
+    enum { LOOK_AHEAD = 6 };
+    const ht_entity *entity = &record->entities[number];
+    ht_string field = record->document->fields[entity->field];
+    uint32_t at = entity->byte_end;
+    at += at < field.length && field.data[at] == ' ';
+    if (at + 1 >= field.length || field.data[at] != between) {
+        return HT_NONE;
+    }
+    at += field.data[at + 1] == ' ' ? 2 : 1;
+    for (size_t i = number + 1; i < record->entity_count && i <= number + LOOK_AHEAD; i++) {
+        const ht_entity *next = &record->entities[i];
+        if (next->field == entity->field && next->byte_start == at &&
+            ht_family_of(next->type) == ht_family_of(entity->type)) {
+            return (uint32_t)i;
+        }
+    }
+    return HT_NONE;
+}
+
+static uint32_t find_qualifier(const ht_record_forms *record, size_t number) {
+    uint32_t follower = find_follower(record, number, ',');
+    if (follower == HT_NONE || ht_family_of(record->entities[number].type) != HT_FAMILY_PLACE) {
+        return HT_NONE;
+    }
+    return record->entity_forms[follower];
+}
+
+/* Only a name that fills its brackets alone is another name of what stands before. Places and people are followed by
+ * other things in brackets: their countries, their parties. */
+static void find_apposition(ht_record_forms *record, size_t number) {
+    ht_form *form = &record->forms.items[record->entity_forms[number]];
+    uint32_t follower = find_follower(record, number, '(');
+    if (follower == HT_NONE || form->family == HT_FAMILY_OTHER || ht_family_has_proper_names(form->family)) {
+        return;
+    }
+    const ht_entity *inner = &record->entities[follower];
+    ht_string field = record->document->fields[inner->field];
+    uint32_t end = inner->byte_end + (inner->byte_end < field.length && field.data[inner->byte_end] == ' ');
+    if (end < field.length && field.data[end] == ')') {
+        form->apposition = record->entity_forms[follower];
+        record->forms.items[form->apposition].apposition = record->entity_forms[number];
+    }
+}
+
+static bool offer(ht_record_forms *record, ht_map *fuller, uint64_t key, uint32_t number) {
+    uint32_t *known = ht_map_at(fuller, key);
+    if (!known) {
+        return false;
+    }
+    const ht_form *forms = record->forms.items;
+    if (*known == HT_NONE) {
+        *known = number;
+    } else if (*known != AMBIGUOUS && forms[*known].base != forms[number].base) {
+        *known = AMBIGUOUS;
+    }
+    return true;
+}
+
+/* Notes the keys by which a name of several words may be cut short: its last words, or its initials. */
+static bool offer_short_names(ht_record_forms *record, ht_map *fuller, uint32_t number) {
+    const ht_form *form = &record->forms.items[number];
+    ht_name name;
+    if (!ht_family_has_proper_names(form->family) || !ht_name_read(form->name, &name)) {
+        return true;
+    }
+    ht_range core = ht_name_core(&name, form->family);
+    uint64_t kind = ht_hash_pair(form->family, 0), initials = HT_HASH_START;
+    size_t capitals = 0;
+    for (uint32_t i = core.start; i < core.end; i++) {
+        const char *first = name.text.data + name.words[i].source.start;
+        if (form->family == HT_FAMILY_PERSON && i > core.start && first[-1] == ' ') {
+            uint64_t surname = singular_key(&name, (ht_range){i, core.end}, form->family);
+            if (!offer(record, fuller, ht_hash_pair(surname, kind), number)) {
+                return false;
+            }
+        }
+        if (is_capital(*first) && name.words[i].folded.length > 1) {
+            initials = ht_hash_bytes(initials, name.words[i].folded.data, 1);
+            capitals++;
+        }
+    }
+    if (form->family == HT_FAMILY_PERSON || capitals < 2) {
+        return true;
+    }
+    return offer(record, fuller, ht_hash_pair(initials, kind), number);
+}
+
+static bool is_initials(ht_string name) {
+    for (size_t i = 0; i < name.length; i++) {
+        if (!is_capital(name.data[i]) && name.data[i] != '.') {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool find_fuller_names(ht_record_forms *record) {
+    ht_map fuller = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < record->forms.count; i++) {
+        ok = offer_short_names(record, &fuller, i);
+    }
+    for (size_t i = 0; ok && i < record->forms.count; i++) {
+        ht_form *form = &record->forms.items[i];
+        uint32_t number = ht_map_get(&fuller, form->base);
+        if (number < AMBIGUOUS && (form->family == HT_FAMILY_PERSON || is_initials(form->name))) {
+            form->fuller = number;
+            form->surname = form->family == HT_FAMILY_PERSON;
+        }
+    }
+    free(fuller.slots);
+    return ok;
+}
+
+bool ht_forms_group(ht_record_forms *record) {
+    record->entity_forms = calloc(record->entity_count + 1, sizeof *record->entity_forms);
+    if (!record->entity_forms) {
+        return false;
+    }
+    find_long_form_entities(record);
+    /* Backwards, so that a qualifier has its form before the place that it qualifies. */
+    ht_map forms = {0};
+    bool ok = true;
+    for (size_t i = record->entity_count; ok && i-- > 0;) {
+        ok = add_mention(record, i, find_qualifier(record, i), &forms);
+    }
+    free(forms.slots);
+    for (size_t i = 0; ok && i < record->entity_count; i++) {
+        find_apposition(record, i);
+    }
+    return ok && find_fuller_names(record);
+}

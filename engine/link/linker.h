@@ -1,0 +1,18 @@
+#ifndef HT_ENGINE_LINK_LINKER_H
+#define HT_ENGINE_LINK_LINKER_H
+
+#include "engine/link/search.h"
+#include "engine/link/watch_list.h"
+
+/* Any of these may be NULL. */
+struct ht_linker {
+    const ht_dictionary *dictionary, *watched;
+    ht_watch_list *watch_list;
+    ht_dictionary *aliases;
+};
+
+/* Appends the candidates that the linker's dictionary, or else its watch list, has. False: out of memory. */
+bool ht_linker_search(const ht_linker *linker, bool watch_list, const char *type, ht_query query,
+                      ht_link_candidates *found);
+
+#endif

@@ -1,0 +1,157 @@
+/* NCBI's gene_info, and HGNC's complete set and custom downloads. Both give NCBI's ids, so they can be joined. */
+#include "engine/link/sources/source.h"
+
+#include <math.h>
+
+/* A gene that has been given many names has been written about much. */
+static float gene_weight(size_t names, bool codes_protein, bool human) {
+    return 0.5F * logf(1.0F + (float)names) + (codes_protein ? 1.0F : 0) + (human ? 3.0F : 0);
+}
+
+enum { TAXON, GENE_ID, SYMBOL, SYNONYMS = 4, DESCRIPTION = 8, KIND, OFFICIAL_SYMBOL, FULL_NAME, DESIGNATIONS = 13 };
+enum { GENE_INFO_COLUMNS = 15 };
+
+static void read_gene_info_row(ht_builder *builder, ht_string *row) {
+    for (size_t i = SYNONYMS; i < GENE_INFO_COLUMNS; i++) {
+        if (ht_string_is(row[i], "-")) {
+            row[i].length = 0;
+        }
+    }
+    ht_builder_entry(builder, "NCBIGene:", row[GENE_ID], row[SYMBOL], ht_string_of("gene"));
+    ht_builder_name(builder, row[OFFICIAL_SYMBOL], HT_RANK_PREFERRED);
+    ht_builder_name(builder, row[DESCRIPTION], HT_RANK_PREFERRED);
+    if (ht_hash_string(row[FULL_NAME]) != ht_hash_string(row[DESCRIPTION])) {
+        ht_builder_name(builder, row[FULL_NAME], HT_RANK_PREFERRED);
+    }
+    size_t names = ht_builder_names(builder, row[SYNONYMS], '|', HT_RANK_SYNONYM);
+    names += ht_builder_names(builder, row[DESIGNATIONS], '|', HT_RANK_SYNONYM);
+    bool codes_protein = ht_string_is(row[KIND], "protein-coding");
+    ht_builder_weight(builder, gene_weight(names, codes_protein, ht_string_is(row[TAXON], "9606")));
+}
+
+void ht_read_gene_info(ht_source *source) {
+    size_t width = ht_split_tabs(source->line, NULL, 0);
+    while (ht_source_next_filled_line(source)) {
+        if (source->line.data[0] == '#') {
+            continue;
+        }
+        ht_string row[GENE_INFO_COLUMNS];
+        size_t count = ht_split_tabs(source->line, row, GENE_INFO_COLUMNS);
+        if (count != width || count < GENE_INFO_COLUMNS) {
+            ht_source_fail(source, "the row has %zu columns, which does not fit gene_info's header", count);
+        } else if (!ht_is_number(row[GENE_ID]) || row[SYMBOL].length == 0) {
+            ht_source_fail(source, "the row needs a number as its GeneID, and a Symbol");
+        } else if (!ht_string_is(row[SYMBOL], "NEWENTRY")) {
+            read_gene_info_row(source->builder, row);
+        }
+    }
+}
+
+typedef enum {
+    HGNC_ID,
+    HGNC_SYMBOL,
+    HGNC_NAME,
+    HGNC_STATUS,
+    HGNC_LOCUS_TYPE,
+    HGNC_NCBI_ID,
+    HGNC_SUPPLIED_NCBI_ID,
+    HGNC_ALIAS_SYMBOLS,
+    HGNC_PREVIOUS_SYMBOLS,
+    HGNC_ALIAS_NAMES,
+    HGNC_PREVIOUS_NAMES,
+    HGNC_COLUMNS
+} hgnc_column;
+
+enum { HGNC_MAX_WIDTH = 128 };
+
+/* In a custom download, and in the complete set. */
+static const char *const HGNC_HEADINGS[HGNC_COLUMNS][2] = {
+    {"HGNC ID", "hgnc_id"},
+    {"Approved symbol", "symbol"},
+    {"Approved name", "name"},
+    {"Status", "status"},
+    {"Locus type", "locus_type"},
+    {"NCBI Gene ID", "entrez_id"},
+    {"NCBI Gene ID(supplied by NCBI)", "entrez_id"},
+    {"Alias symbols", "alias_symbol"},
+    {"Previous symbols", "prev_symbol"},
+    {"Alias names", "alias_name"},
+    {"Previous name", "prev_name"},
+};
+
+static ht_string unquoted(ht_string text) {
+    if (text.length >= 2 && text.data[0] == '"' && text.data[text.length - 1] == '"') {
+        return (ht_string){text.data + 1, text.length - 2};
+    }
+    return text;
+}
+
+/* A custom download lists names, which may hold commas, as "one", "two". */
+static size_t add_quoted_names(ht_builder *builder, ht_string names) {
+    size_t count = 0;
+    for (size_t start = 0; start < names.length; count++) {
+        const char *found = memmem(names.data + start, names.length - start, "\", \"", 4);
+        size_t end = found ? (size_t)(found - names.data) : names.length;
+        ht_builder_name(builder, (ht_string){names.data + start, end - start}, HT_RANK_SYNONYM);
+        start = end + 4;
+    }
+    return count;
+}
+
+static void read_hgnc_row(ht_builder *builder, const ht_string *row, bool complete) {
+    ht_string number = row[HGNC_NCBI_ID].length ? row[HGNC_NCBI_ID] : row[HGNC_SUPPLIED_NCBI_ID];
+    if (ht_is_number(number)) {
+        ht_builder_entry(builder, "NCBIGene:", number, row[HGNC_SYMBOL], ht_string_of("gene"));
+    } else {
+        ht_builder_entry(builder, "", row[HGNC_ID], row[HGNC_SYMBOL], ht_string_of("gene"));
+    }
+    ht_builder_name(builder, row[HGNC_NAME], HT_RANK_PREFERRED);
+    size_t names = 0;
+    for (int column = HGNC_ALIAS_SYMBOLS; column < HGNC_COLUMNS; column++) {
+        if (complete || column < HGNC_ALIAS_NAMES) {
+            names += ht_builder_names(builder, row[column], complete ? '|' : ',', HT_RANK_SYNONYM);
+        } else {
+            names += add_quoted_names(builder, row[column]);
+        }
+    }
+    bool codes_protein = ht_string_is(row[HGNC_LOCUS_TYPE], "gene with protein product");
+    ht_builder_weight(builder, gene_weight(names, codes_protein, true));
+}
+
+static bool is_withdrawn(const ht_string *row) {
+    if (row[HGNC_STATUS].length > 0) {
+        return !ht_string_is(row[HGNC_STATUS], "Approved");
+    }
+    return ht_starts_with(row[HGNC_NAME], "symbol withdrawn") || ht_starts_with(row[HGNC_NAME], "entry withdrawn");
+}
+
+void ht_read_hgnc(ht_source *source) {
+    bool complete = ht_starts_with(source->line, "hgnc_id");
+    ht_string cells[HGNC_MAX_WIDTH];
+    size_t width = ht_split_tabs(source->line, cells, HGNC_MAX_WIDTH), places[HGNC_COLUMNS];
+    for (int column = 0; column < HGNC_COLUMNS; column++) {
+        places[column] = SIZE_MAX;
+        for (size_t i = 0; i < width && i < HGNC_MAX_WIDTH; i++) {
+            if (ht_string_is(cells[i], HGNC_HEADINGS[column][complete])) {
+                places[column] = i;
+            }
+        }
+    }
+    if (places[HGNC_SYMBOL] == SIZE_MAX) {
+        ht_source_fail(source, "HGNC's table needs the column \"%s\"", HGNC_HEADINGS[HGNC_SYMBOL][complete]);
+    }
+    while (ht_source_next_filled_line(source)) {
+        size_t count = ht_split_tabs(source->line, cells, HGNC_MAX_WIDTH);
+        ht_string row[HGNC_COLUMNS];
+        for (int column = 0; column < HGNC_COLUMNS; column++) {
+            row[column] = places[column] < count ? unquoted(cells[places[column]]) : ht_string_of("");
+        }
+        if (count != width) {
+            ht_source_fail(source, "the row has %zu columns, and the header has %zu", count, width);
+        } else if (!ht_starts_with(row[HGNC_ID], "HGNC:") || row[HGNC_SYMBOL].length == 0) {
+            ht_source_fail(source, "the row needs an id such as HGNC:5, and a symbol");
+        } else if (!is_withdrawn(row)) {
+            read_hgnc_row(source->builder, row, complete);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+#include "engine/link/types.h"
+
+#include <stddef.h>
+#include <strings.h>
+
+static const struct {
+    const char *type;
+    ht_family family;
+} FAMILIES[] = {
+    {"disease", HT_FAMILY_DISEASE},
+    {"chemical", HT_FAMILY_CHEMICAL},
+    {"gene", HT_FAMILY_GENE},
+    {"protein", HT_FAMILY_GENE},
+    {"DNA", HT_FAMILY_GENE},
+    {"RNA", HT_FAMILY_GENE},
+    {"species", HT_FAMILY_SPECIES},
+    {"variant", HT_FAMILY_VARIANT},
+    {"cell_line", HT_FAMILY_CELL_LINE},
+    {"LOC", HT_FAMILY_PLACE},
+    {"GPE", HT_FAMILY_PLACE},
+    {"place", HT_FAMILY_PLACE},
+    {"PER", HT_FAMILY_PERSON},
+    {"person", HT_FAMILY_PERSON},
+    {"ORG", HT_FAMILY_ORGANIZATION},
+    {"organization", HT_FAMILY_ORGANIZATION},
+};
+
+ht_family ht_family_of(const char *type) {
+    for (size_t i = 0; i < sizeof FAMILIES / sizeof *FAMILIES; i++) {
+        if (strcasecmp(FAMILIES[i].type, type) == 0) {
+            return FAMILIES[i].family;
+        }
+    }
+    return HT_FAMILY_OTHER;
+}
+
+bool ht_type_links(const char *entry, const char *entity) {
+    if (!entry[0] || strcasecmp(entry, entity) == 0) {
+        return true;
+    }
+    return strcasecmp(entry, "gene") == 0 && ht_family_of(entity) == HT_FAMILY_GENE;
+}
+
+bool ht_family_has_proper_names(ht_family family) {
+    return family == HT_FAMILY_PLACE || family == HT_FAMILY_PERSON || family == HT_FAMILY_ORGANIZATION;
+}

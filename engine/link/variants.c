@@ -1,0 +1,308 @@
+#include "engine/link/variants.h"
+
+#include "engine/link/names.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+/* "G12C" could be a change of bases too. In the training corpora it nearly always is from this many digits on. */
+enum { DNA_POSITION_DIGITS = 3, MAX_VARIANT_BYTES = 64 };
+
+static const struct {
+    char letter;
+    const char *names;
+} AMINO_ACIDS[] = {
+    {'A', " ala alanine "},
+    {'R', " arg arginine "},
+    {'N', " asn asparagine "},
+    {'D', " asp aspartate aspartic "},
+    {'C', " cys cysteine "},
+    {'Q', " gln glutamine "},
+    {'E', " glu glutamate glutamic "},
+    {'G', " gly glycine "},
+    {'H', " his histidine "},
+    {'I', " ile isoleucine "},
+    {'L', " leu leucine "},
+    {'K', " lys lysine "},
+    {'M', " met methionine "},
+    {'F', " phe phenylalanine "},
+    {'P', " pro proline "},
+    {'S', " ser serine "},
+    {'T', " thr threonine "},
+    {'W', " trp tryptophan "},
+    {'Y', " tyr tyrosine "},
+    {'V', " val valine "},
+    {'*', " ter stop "},
+};
+
+/* 0 if the word, in lower case, names none. */
+static char amino_acid(ht_string word) {
+    for (size_t i = 0; i < sizeof AMINO_ACIDS / sizeof *AMINO_ACIDS; i++) {
+        if (ht_word_in(word, AMINO_ACIDS[i].names)) {
+            return AMINO_ACIDS[i].letter;
+        }
+    }
+    return 0;
+}
+
+/* Reads a variant that has no spaces and brackets left, and writes its normal form as it goes. What is written is never
+ * much longer than what is read. */
+typedef struct {
+    const char *at;
+    char *out;
+} parser;
+
+static bool take(parser *variant, const char *text) {
+    if (strncasecmp(variant->at, text, strlen(text)) != 0) {
+        return false;
+    }
+    variant->at += strlen(text);
+    return true;
+}
+
+static bool copy(parser *variant, const char *text) {
+    if (!take(variant, text)) {
+        return false;
+    }
+    variant->out = stpcpy(variant->out, text);
+    return true;
+}
+
+static size_t copy_run(parser *variant, const char *characters) {
+    size_t length = strspn(variant->at, characters);
+    variant->out = mempcpy(variant->out, variant->at, length);
+    variant->at += length;
+    return length;
+}
+
+static size_t copy_number(parser *variant) {
+    return copy_run(variant, "0123456789");
+}
+
+static bool copy_amino_acid(parser *variant) {
+    char lower[3] = {0};
+    for (size_t i = 0; i < sizeof lower && variant->at[i]; i++) {
+        lower[i] = (char)((unsigned char)variant->at[i] | 0x20U);
+    }
+    char letter = lower[2] ? amino_acid((ht_string){lower, sizeof lower}) : 0;
+    if (letter) {
+        variant->at += sizeof lower;
+    } else if (take(variant, "stop") || take(variant, "X") || take(variant, "*")) {
+        letter = '*';
+    } else if (*variant->at && strchr("ARNDCQEGHILKMFPSTWYV", *variant->at)) {
+        letter = *variant->at++;
+    } else {
+        return false;
+    }
+    *variant->out++ = letter;
+    return true;
+}
+
+static bool copy_residue(parser *variant) {
+    if (!copy_amino_acid(variant)) {
+        return false;
+    }
+    return copy_number(variant) > 0;
+}
+
+/* V600E, Phe508del, E746_A750del, P686fs */
+static bool read_protein_change(parser *variant) {
+    variant->out = stpcpy(variant->out, "p.");
+    if (take(variant, "delta") || take(variant, "del")) {
+        if (!copy_residue(variant)) {
+            return false;
+        }
+        variant->out = stpcpy(variant->out, "del");
+        return !*variant->at;
+    }
+    if (!copy_residue(variant)) {
+        return false;
+    }
+    bool range = copy(variant, "_");
+    if (range && !copy_residue(variant)) {
+        return false;
+    }
+    if (copy(variant, "delins") || copy(variant, "ins")) {
+        while (copy_amino_acid(variant)) {
+        }
+        return !*variant->at;
+    }
+    if (copy(variant, "del") || copy(variant, "dup")) {
+        return !*variant->at;
+    }
+    /* A frameshift is known by where it starts. The residue and the length that may follow are left out. */
+    char *end = variant->out;
+    take(variant, ">");
+    bool substituted = copy_amino_acid(variant);
+    if (take(variant, "fs")) {
+        variant->out = stpcpy(end, "fs");
+        return true;
+    }
+    return substituted && !range && !*variant->at;
+}
+
+/* 1799, -31, 3318-6, 1546_1547 */
+static bool copy_position(parser *variant) {
+    take(variant, "+");
+    copy_run(variant, "-*");
+    if (copy_number(variant) == 0) {
+        return false;
+    }
+    copy_run(variant, "0123456789+-_*");
+    return true;
+}
+
+static size_t copy_bases(parser *variant) {
+    return copy_run(variant, "ACGTU");
+}
+
+/* C677T, with the position between the bases. */
+static bool read_old_substitution(parser *variant, bool surely_dna) {
+    char from = *variant->at++;
+    const char *position = variant->at;
+    if (!copy_position(variant)) {
+        return false;
+    }
+    if (!surely_dna && *position != '-' && variant->at - position < DNA_POSITION_DIGITS) {
+        return false;
+    }
+    *variant->out++ = from;
+    *variant->out++ = '>';
+    return copy_bases(variant) == 1 && !*variant->at;
+}
+
+/* 1799T>A, 5382insC, 3455_3460del */
+static bool read_dna_change(parser *variant, char sequence) {
+    *variant->out++ = sequence ? sequence : 'c';
+    *variant->out++ = '.';
+    if (*variant->at && strchr("ACGT", *variant->at)) {
+        return read_old_substitution(variant, sequence != 0);
+    }
+    copy(variant, "IVS");
+    if (!copy_position(variant)) {
+        return false;
+    }
+    if (copy(variant, "del") || copy(variant, "dup")) {
+        /* The bases that go or are doubled are optional, and the position implies them. */
+        variant->at += strspn(variant->at, "ACGTU");
+        copy_number(variant);
+        if (!*variant->at) {
+            return true;
+        }
+    }
+    if (copy(variant, "ins")) {
+        copy_run(variant, "ACGTU0123456789");
+        return !*variant->at;
+    }
+    if (copy_bases(variant) == 0 || !(take(variant, ">") || take(variant, "/"))) {
+        return false;
+    }
+    *variant->out++ = '>';
+    return copy_bases(variant) > 0 && !*variant->at;
+}
+
+static bool read_change(const char *text, ht_variant_id *id) {
+    parser variant = {text, id->text};
+    char sequence = 0;
+    if (text[0] && strchr("cgmnrp", text[0]) && text[1] == '.') {
+        sequence = text[0];
+        text += 2;
+    } else if (text[0] == 'p') {
+        text += text[1] >= 'A' && text[1] <= 'Z';
+    }
+    bool found = false;
+    if (take(&variant, "rs")) {
+        variant.out = stpcpy(variant.out, "dbSNP:rs");
+        found = copy_number(&variant) > 0 && !*variant.at;
+    }
+    if (!found && sequence != 'p') {
+        variant = (parser){text, id->text};
+        found = read_dna_change(&variant, sequence);
+    }
+    if (!found && (sequence == 'p' || !sequence)) {
+        variant = (parser){text, id->text};
+        found = read_protein_change(&variant);
+    }
+    *variant.out = '\0';
+    return found;
+}
+
+/* Drops spaces and brackets, and makes each arrow a ">". False if it is too long, or not ASCII even then. */
+static bool compact(ht_string text, char out[MAX_VARIANT_BYTES]) {
+    size_t length = 0;
+    for (size_t at = 0; at < text.length;) {
+        uint32_t code = ht_utf8_next(text.data, &at);
+        if (length + sizeof "del" >= MAX_VARIANT_BYTES) {
+            return false;
+        }
+        if (code == '>' || code == 0x2192) {
+            while (length > 0 && out[length - 1] == '-') {
+                length--;
+            }
+            out[length++] = '>';
+        } else if (code == 0x394 || code == 0x2206) {
+            length = (size_t)(stpcpy(out + length, "del") - out);
+        } else if (code == 0x2212 || code == 0x2013) {
+            out[length++] = '-';
+        } else if (code > ' ' && code < 0x80 && code != '(' && code != ')') {
+            out[length++] = (char)code;
+        } else if (code != '(' && code != ')' && !ht_is_space(code)) {
+            return false;
+        }
+    }
+    out[length] = '\0';
+    return true;
+}
+
+/* "arginine to tryptophan at codon 198", "alanine for valine at position 88" */
+static bool read_sentence(const ht_name *name, ht_variant_id *id) {
+    char acids[2] = {0};
+    size_t count = 0;
+    bool reversed = false;
+    ht_string position = {0};
+    for (size_t i = 0; i < name->count; i++) {
+        ht_string word = name->words[i].folded;
+        char acid = amino_acid(word);
+        if (name->words[i].digits) {
+            if (position.data || word.length > 6) {
+                return false;
+            }
+            position = word;
+        } else if (acid && (count == 0 || acid != acids[count - 1])) {
+            if (count == 2) {
+                return false;
+            }
+            acids[count++] = acid;
+        } else if (count == 1 && ht_word_in(word, " for instead rather ")) {
+            reversed = true;
+        }
+    }
+    if (count < 2 || !position.data) {
+        return false;
+    }
+    snprintf(id->text, sizeof id->text, "p.%c%.*s%c", acids[reversed], (int)position.length, position.data,
+             acids[!reversed]);
+    return true;
+}
+
+bool ht_variant_normalize(ht_string text, ht_variant_id *id) {
+    char compacted[MAX_VARIANT_BYTES];
+    if (compact(text, compacted) && read_change(compacted, id)) {
+        return true;
+    }
+    ht_name name;
+    if (!ht_name_read(text, &name)) {
+        return false;
+    }
+    /* The gene or the transcript may come first: "BRAF V600E", "BRAF(V600E)", "NM_004333.4:c.1799T>A". */
+    for (size_t i = 1; i < name.count; i++) {
+        uint32_t start = name.words[i].source.start;
+        if (strchr(" (:", text.data[start - 1])) {
+            if (compact((ht_string){text.data + start, text.length - start}, compacted) && read_change(compacted, id)) {
+                return true;
+            }
+            break;
+        }
+    }
+    return read_sentence(&name, id);
+}
