@@ -58,7 +58,11 @@ static bool starts_with_joint(ht_string text, size_t start) {
     }
     uint32_t before = ht_character_before(text, start);
     bool free_before = before == 0 || ht_is_space(before) || ht_is_one_of(before, "([/,");
-    return !free_before || ht_is_space(ht_character_at(text, next));
+    if (!free_before || !ht_is_space(ht_character_at(text, next))) {
+        return !free_before;
+    }
+    /* Tokens have a space after a minus sign too. */
+    return before == '\n' || !ht_is_digit(ht_character_at(text, ht_skip_while(text, next, ht_is_space)));
 }
 
 ht_range ht_trim_name(ht_string text, ht_range name) {

@@ -50,6 +50,7 @@ static void what_joins_a_name_to_its_neighbour_goes(void **state) {
 static void a_sign_that_belongs_to_a_name_stays(void **state) {
     (void)state;
     trims("the [-95 region]", "-95 region");
+    trims("at [- 95 bp]", "- 95 bp");
     trims("IL-1 and [-2]", "-2");
     trims("[(-)-nicotine]", "(-)-nicotine");
     trims("[±-verapamil]", "±-verapamil");
