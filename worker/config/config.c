@@ -36,15 +36,21 @@ static bool add_entry(configuration *config, const option *row, void *settings, 
     for (const char *letter = row->key; *letter; letter++) {
         *name++ = *letter == '.' ? '_' : (char)toupper((unsigned char)*letter);
     }
-    if (row->fallback) {
-        return value_parse(row, added->field, row->fallback, error) ||
-               fail_within(error, "the default of %s", row->key);
+    if (row->fallback && !value_parse(row, added->field, row->fallback, error)) {
+        return fail_within(error, "the default of %s", row->key);
     }
-    return row->type != OPTION_STRING || option_set_string(added->field, error, "%s", "");
+    if (!row->fallback && row->type == OPTION_STRING) {
+        return option_set_string(added->field, error, "%s", "");
+    }
+    return true;
 }
 
 static bool add_table(configuration *config, size_t index, failure *error) {
-    if (index == MAX_TABLES || !(config->settings[index] = calloc(1, config->tables[index]->size))) {
+    if (index == MAX_TABLES) {
+        return fail(error, "there is no room for more than %d tables of settings", MAX_TABLES);
+    }
+    config->settings[index] = calloc(1, config->tables[index]->size);
+    if (!config->settings[index]) {
         return fail_memory(error);
     }
     for (const option *row = config->tables[index]->options; row->key; row++) {
@@ -116,7 +122,7 @@ static const char *last_part(const char *key) {
     return dot ? dot + 1 : key;
 }
 
-/* A slip of the fingers first; failing that, the right name in the wrong section. */
+/* Prefers a key that differs by a typo, and then one with the same name in another section. */
 static const char *nearest_key(const configuration *config, const char *key) {
     suggestion whole = {.given = key}, same_name = {.given = key};
     for (size_t i = 0; i < config->entry_count; i++) {
@@ -144,18 +150,28 @@ bool config_set(configuration *config, const char *key, const char *text, failur
     }
     entry *target = &config->entries[index_of(config, key)];
     target->set = true;
-    return value_parse(target->row, target->field, text, error) || fail_within(error, "%s", key);
+    if (!value_parse(target->row, target->field, text, error)) {
+        return fail_within(error, "%s", key);
+    }
+    return true;
 }
 
 bool config_set_list(configuration *config, const char *key, string_list items, failure *error) {
     const option *row = config_find(config, key, error);
-    if (!row || row->type != OPTION_LIST) {
+    if (!row) {
         string_list_free(&items);
-        return row && fail_usage(error, "%s: it takes one value, not a list", key);
+        return false;
+    }
+    if (row->type != OPTION_LIST) {
+        string_list_free(&items);
+        return fail_usage(error, "%s: it takes one value, not a list", key);
     }
     entry *target = &config->entries[index_of(config, key)];
     target->set = true;
-    return value_set_list(row, target->field, items, error) || fail_within(error, "%s", key);
+    if (!value_set_list(row, target->field, items, error)) {
+        return fail_within(error, "%s", key);
+    }
+    return true;
 }
 
 /* The entry that "NAME=VALUE" sets, or NULL. */
@@ -187,7 +203,7 @@ bool config_load_environment(configuration *config, char *const *environment, fa
 }
 
 void config_warn_of_unknown_variables(const configuration *config, char *const *environment, logger *log) {
-    buffer strangers = {0}; /* Kubernetes sets half a dozen for a service named headtail: one line will do. */
+    buffer unknown = {0}; /* Kubernetes sets half a dozen for a service named headtail: one line will do. */
     for (; *environment; environment++) {
         if (strncmp(*environment, PREFIX, strlen(PREFIX)) != 0 || entry_of_variable(config, *environment)) {
             continue;
@@ -200,13 +216,13 @@ void config_warn_of_unknown_variables(const configuration *config, char *const *
         if (search.distance <= 3) {
             log_warning(log, "%s is not a setting, and is ignored; did you mean %s?", name.text, search.nearest);
         } else {
-            buffer_printf(&strangers, "%s%s", strangers.length ? ", " : "", name.text);
+            buffer_printf(&unknown, "%s%s", unknown.length ? ", " : "", name.text);
         }
     }
-    if (strangers.length) {
-        log_warning(log, "ignoring variables that are not settings: %s", buffer_text(&strangers));
+    if (unknown.length) {
+        log_warning(log, "ignoring variables that are not settings: %s", buffer_text(&unknown));
     }
-    buffer_free(&strangers);
+    buffer_free(&unknown);
 }
 
 bool config_finish(configuration *config, failure *error) {

@@ -67,5 +67,8 @@ bool expand(const char *text, buffer *out, failure *error) {
         }
         text = end + 1;
     }
-    return !out->failed || fail_memory(error);
+    if (out->failed) {
+        return fail_memory(error);
+    }
+    return true;
 }

@@ -1,7 +1,7 @@
 /*
- * The configuration file. libconfig parses it, but never sees it raw: version 1.5 wraps long integers without a
- * word, rejects a BOM, a last comment with no line end and a comma before "]", and ends the process when asked
- * to include a folder. So the text is mended first, line for line, and includes are followed here.
+ * The configuration file. libconfig parses it, but never sees it raw: version 1.5 silently wraps long
+ * integers, rejects a BOM, a last comment with no line end and a comma before "]", and ends the process when asked
+ * to include a folder. So the text is preprocessed first, line for line, and includes are followed here.
  */
 #include <ctype.h>
 #include <libconfig.h>
@@ -9,6 +9,7 @@
 
 #include "worker/config/config.h"
 #include "worker/config/expand.h"
+#include "worker/config/lookalikes.h"
 #include "worker/config/value.h"
 #include "worker/files/source.h"
 
@@ -30,7 +31,7 @@ static int line_at(const char *text, const char *position) {
     return line;
 }
 
-/* Of the comment, string, word or number that starts here; else 1. */
+/* The length of the comment, string, word or number that starts here. Otherwise 1. */
 static size_t token_length(const char *text) {
     if (*text == '#' || strncmp(text, "//", 2) == 0) {
         return strcspn(text, "\n");
@@ -59,61 +60,111 @@ static bool is_long_integer(const char *token, size_t length) {
     return length >= 10 && (hexadecimal || strspn(token, "0123456789") == length);
 }
 
-/* Reads the file that `@include "PATH"` names, and returns the directive's length; 0 if it failed. */
-static size_t include(config_file file, const char *directive, failure *error) {
-    const char *quoted = directive + strlen("@include");
+/* Reads the file that the `@include "PATH"` at *at names, and moves past the directive. */
+static bool include(config_file file, const char **at, failure *error) {
+    const char *quoted = *at + strlen("@include");
     quoted += strspn(quoted, " \t");
+    if (is_lookalike(quoted)) {
+        return lookalike_refuse(quoted, error);
+    }
     const int length = *quoted == '"' ? (int)strcspn(quoted + 1, "\"\n") : 0;
     if (!length || quoted[length + 1] != '"') {
-        return fail_usage(error, "@include takes a path in double quotes");
+        return fail_usage(error, "@include takes a path in straight double quotes");
     }
     if (file.include_depth == MAX_INCLUDE_DEPTH) {
         return fail_usage(error, "includes nest more than %d deep", MAX_INCLUDE_DEPTH);
     }
     const char *slash = quoted[1] == '/' ? NULL : strrchr(file.path, '/');
+    const int folder_length = slash ? (int)(slash + 1 - file.path) : 0;
     char *path = NULL;
-    const bool ok = option_set_string(&path, error, "%.*s%.*s", slash ? (int)(slash + 1 - file.path) : 0, file.path,
-                                      length, quoted + 1) &&
-                    load((config_file){file.config, path, file.include_depth + 1}, error);
+    if (!option_set_string(&path, error, "%.*s%.*s", folder_length, file.path, length, quoted + 1)) {
+        return false;
+    }
+    const bool ok = load((config_file){file.config, path, file.include_depth + 1}, error);
     free(path);
-    return ok ? (size_t)(quoted + length + 2 - directive) : 0;
+    *at = quoted + length + 2;
+    return ok;
 }
 
-static bool mend(config_file file, const char *text, buffer *out, failure *error) {
-    int depth = 0, includes = 0;
-    size_t comma = 0; /* Where a comma stands in `out`, if only blanks and comments have come since. */
-    for (const char *at = text; *at;) {
-        size_t length = token_length(at);
-        if (strncmp(at, "@include", strlen("@include")) == 0) {
-            length = depth                       ? fail_usage(error, "@include must stand outside the sections")
-                     : ++includes > MAX_INCLUDES ? fail_usage(error, "more than %d includes", MAX_INCLUDES)
-                                                 : include(file, at, error);
-            if (!length) {
-                return fail_within(error, "%s:%d", file.path, line_at(text, at));
-            }
-            at += length;
+/* For a file with a syntax error: reports a curly quote that seems meant to close a string. False if there is none. */
+static bool blame_curly_quote(config_file file, const char *text, failure *error) {
+    for (const char *at = text; *at; at += token_length(at)) {
+        const char *quote = *at == '"' ? lookalike_closing_quote(at, token_length(at)) : NULL;
+        if (quote) {
+            lookalike_refuse(quote, error);
+            fail_within(error, "%s:%d", file.path, line_at(text, quote));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_token(const char *token, size_t length, failure *error) {
+    if (is_lookalike(token)) {
+        return lookalike_refuse(token, error);
+    }
+    if (*token == '"' && (length == 1 || token[length - 1] != '"')) {
+        return fail_usage(error, "a string is never closed");
+    }
+    if (strncmp(token, "/*", 2) == 0 && !strstr(token + 2, "*/")) {
+        return fail_usage(error, "a comment is never closed");
+    }
+    return true;
+}
+
+typedef struct {
+    config_file file;
+    buffer *out;
+    int section_depth, includes;
+    size_t comma; /* Where a comma stands in `out`, if only blanks and comments have come since. */
+} preprocessor;
+
+/* Handles the token or directive at *at, and moves past it. */
+static bool preprocess_token(preprocessor *state, const char **at, failure *error) {
+    const char *token = *at;
+    if (strncmp(token, "@include", strlen("@include")) == 0) {
+        if (state->section_depth) {
+            return fail_usage(error, "@include must stand outside the sections");
+        }
+        if (++state->includes > MAX_INCLUDES) {
+            return fail_usage(error, "more than %d includes", MAX_INCLUDES);
+        }
+        return include(state->file, at, error);
+    }
+    const size_t length = token_length(token);
+    if (!check_token(token, length, error)) {
+        return false;
+    }
+    if (state->comma && (*token == ']' || *token == ')')) {
+        state->out->data[state->comma] = ' ';
+    }
+    if (!isspace((unsigned char)*token) && *token != '#' && *token != '/') {
+        state->comma = *token == ',' ? state->out->length : 0;
+    }
+    state->section_depth += (*token == '{') - (*token == '}');
+    buffer_append(state->out, token, length);
+    buffer_print(state->out, is_long_integer(token, length) ? "L" : "");
+    *at += length;
+    return true;
+}
+
+static bool preprocess(config_file file, const char *text, buffer *out, failure *error) {
+    preprocessor state = {.file = file, .out = out};
+    for (const char *at = text; *at && !out->failed;) {
+        const char *token = at;
+        if (preprocess_token(&state, &at, error)) {
             continue;
         }
-        if ((*at == '"' && (length == 1 || at[length - 1] != '"')) ||
-            (strncmp(at, "/*", 2) == 0 && !strstr(at + 2, "*/"))) {
-            return fail_usage(error, "%s:%d: a %s is never closed", file.path, line_at(text, at),
-                              *at == '"' ? "string" : "comment");
+        if (*token == '"' && blame_curly_quote(file, text, error)) {
+            return false;
         }
-        if (comma && (*at == ']' || *at == ')')) {
-            out->data[comma] = ' ';
-        }
-        if (!isspace((unsigned char)*at) && *at != '#' && *at != '/') {
-            comma = *at == ',' ? out->length : 0;
-        }
-        depth += (*at == '{') - (*at == '}');
-        buffer_append(out, at, length);
-        buffer_print(out, is_long_integer(at, length) ? "L" : "");
-        if (out->failed) {
-            return fail_memory(error);
-        }
-        at += length;
+        return fail_within(error, "%s:%d", file.path, line_at(text, token));
     }
     buffer_put(out, '\n');
+    buffer_text(out);
+    if (out->failed) {
+        return fail_memory(error);
+    }
     return true;
 }
 
@@ -140,30 +191,53 @@ static bool scalar_text(const config_setting_t *setting, buffer *out, failure *e
         return fail_usage(error, "it cannot hold a section or a list within a list");
     }
     buffer_text(out);
-    return !out->failed || fail_memory(error);
+    if (out->failed) {
+        return fail_memory(error);
+    }
+    return true;
+}
+
+static bool read_items(const config_setting_t *list, buffer *text, string_list *items, failure *error) {
+    for (int i = 0; i < config_setting_length(list); i++) {
+        if (!scalar_text(config_setting_get_elem(list, i), text, error)) {
+            return false;
+        }
+        if (!string_list_add(items, text->data, text->length)) {
+            return fail_memory(error);
+        }
+    }
+    return true;
+}
+
+static bool apply_list(configuration *config, const char *key, const config_setting_t *list, failure *error) {
+    buffer text = {0};
+    string_list items = {0};
+    const bool ok = read_items(list, &text, &items, error);
+    buffer_free(&text);
+    if (!ok) {
+        string_list_free(&items);
+        return fail_within(error, "%s", key);
+    }
+    return config_set_list(config, key, items, error);
 }
 
 static bool apply_value(configuration *config, const char *key, const config_setting_t *setting, failure *error) {
-    buffer text = {0};
     const option *row = config_find(config, key, error);
-    bool ok = row != NULL;
-    if (ok && (config_setting_is_array(setting) || config_setting_is_list(setting))) {
-        string_list items = {0};
-        for (int i = 0; ok && i < config_setting_length(setting); i++) {
-            ok = (scalar_text(config_setting_get_elem(setting, i), &text, error) || fail_within(error, "%s", key)) &&
-                 (string_list_add(&items, text.data, text.length) || fail_memory(error));
-        }
-        if (ok) {
-            ok = config_set_list(config, key, items, error);
-        } else {
-            string_list_free(&items);
-        }
-    } else if (ok && value_expands_items(row) && config_setting_type(setting) == CONFIG_TYPE_STRING) {
-        ok = config_set(config, key, config_setting_get_string(setting), error);
-    } else if (ok) {
-        ok = (scalar_text(setting, &text, error) || fail_within(error, "%s", key)) &&
-             config_set(config, key, text.data, error);
+    if (!row) {
+        return false;
     }
+    if (config_setting_is_array(setting) || config_setting_is_list(setting)) {
+        return apply_list(config, key, setting, error);
+    }
+    if (value_expands_items(row) && config_setting_type(setting) == CONFIG_TYPE_STRING) {
+        return config_set(config, key, config_setting_get_string(setting), error);
+    }
+    buffer text = {0};
+    if (!scalar_text(setting, &text, error)) {
+        buffer_free(&text);
+        return fail_within(error, "%s", key);
+    }
+    const bool ok = config_set(config, key, text.data, error);
     buffer_free(&text);
     return ok;
 }
@@ -193,8 +267,10 @@ static bool apply_section(config_file file, const config_setting_t *section, con
             (config_setting_length(setting) || is_section(file.config, key))) {
             ok = apply_section(file, setting, key, depth + 1, error);
         } else {
-            ok = apply_value(file.config, key, setting, error) ||
-                 fail_within(error, "%s:%u", file.path, config_setting_source_line(setting));
+            ok = apply_value(file.config, key, setting, error);
+            if (!ok) {
+                fail_within(error, "%s:%u", file.path, config_setting_source_line(setting));
+            }
         }
         free(key);
     }
@@ -207,7 +283,7 @@ static bool parse(config_file file, const char *text, failure *error) {
     bool ok = config_read_string(&parsed, text) == CONFIG_TRUE;
     if (ok) {
         ok = apply_section(file, config_root_setting(&parsed), "", 0, error);
-    } else {
+    } else if (!blame_curly_quote(file, text, error)) {
         /* The line is not quoted: it may hold a password. */
         fail_usage(error, "%s:%d: %s; the form is: section = { key = \"text\"; list = [ \"a\", \"b\" ]; };", file.path,
                    config_error_line(&parsed), config_error_text(&parsed));
@@ -216,18 +292,28 @@ static bool parse(config_file file, const char *text, failure *error) {
     return ok;
 }
 
-static bool load(config_file file, failure *error) {
-    buffer text = {0}, mended = {0};
-    bool ok = source_read_all(file.path, MAX_FILE_BYTES, &text, error) &&
-              (strlen(buffer_text(&text)) == text.length || fail(error, "it is not text"));
-    if (!ok) {
-        fail_within(error, "cannot read the configuration %s", file.path);
-        error->status = STATUS_USAGE;
+static bool read_text(const char *path, buffer *text, failure *error) {
+    if (source_read_all(path, MAX_FILE_BYTES, text, error)) {
+        if (strlen(buffer_text(text)) == text->length) {
+            return true;
+        }
+        fail(error, "it is not text");
     }
-    ok = ok && mend(file, buffer_text(&text), &mended, error) && parse(file, buffer_text(&mended), error) &&
-         (!mended.failed || fail_memory(error));
+    error->status = STATUS_USAGE;
+    return fail_within(error, "cannot read the configuration %s", path);
+}
+
+static bool load(config_file file, failure *error) {
+    buffer text = {0}, preprocessed = {0};
+    bool ok = read_text(file.path, &text, error);
+    if (ok) {
+        ok = preprocess(file, buffer_text(&text), &preprocessed, error);
+    }
+    if (ok) {
+        ok = parse(file, buffer_text(&preprocessed), error);
+    }
     buffer_free(&text);
-    buffer_free(&mended);
+    buffer_free(&preprocessed);
     return ok;
 }
 

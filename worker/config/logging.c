@@ -8,7 +8,7 @@ typedef struct {
 static const option OPTIONS[] = {
     {"log.level", OPTION_CHOICE, offsetof(log_settings, level), "info",
      .choices = OPTION_CHOICES("debug", "info", "warning", "error"),
-     .help = "The least grave messages that are written to standard error."},
+     .help = "The least severe messages that are written to standard error."},
     {"log.format", OPTION_CHOICE, offsetof(log_settings, format), "text", .choices = OPTION_CHOICES("text", "json"),
      .help = "With `json`, each line is an object with `time`, `level` and `message`."},
     {0},

@@ -23,7 +23,11 @@ bool string_list_add(string_list *list, const char *text, size_t length) {
     }
     list->items = items;
     items[list->count] = strndup(text, length);
-    return items[list->count++] != NULL;
+    if (!items[list->count]) {
+        return false;
+    }
+    list->count++;
+    return true;
 }
 
 void string_list_free(string_list *list) {
@@ -80,7 +84,10 @@ void value_describe(const option *row, buffer *out) {
         break;
     case OPTION_CHOICE:
         for (size_t i = 0; row->choices[i]; i++) {
-            buffer_printf(out, "%s%s", !i ? "" : row->choices[i + 1] ? ", " : " or ", row->choices[i]);
+            if (i > 0) {
+                buffer_print(out, row->choices[i + 1] ? ", " : " or ");
+            }
+            buffer_print(out, row->choices[i]);
         }
         break;
     case OPTION_BOOL:
@@ -146,14 +153,25 @@ bool value_set_list(const option *row, string_list *field, string_list items, fa
     return true;
 }
 
-static bool split_json(const char *text, string_list *items, failure *error) {
-    json_t *array = json_loads(text, 0, NULL), *item;
-    bool ok = json_is_array(array) || fail_usage(error, "it starts like a JSON array, but is not valid JSON");
-    size_t i;
-    json_array_foreach (array, i, item) {
-        ok = ok && (json_is_string(item) || fail_usage(error, "its JSON array must hold only strings")) &&
-             (string_list_add(items, json_string_value(item), json_string_length(item)) || fail_memory(error));
+static bool add_json_items(const json_t *array, string_list *items, failure *error) {
+    if (!json_is_array(array)) {
+        return fail_usage(error, "it starts like a JSON array, but is not valid JSON");
     }
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *item = json_array_get(array, i);
+        if (!json_is_string(item)) {
+            return fail_usage(error, "its JSON array must hold only strings");
+        }
+        if (!string_list_add(items, json_string_value(item), json_string_length(item))) {
+            return fail_memory(error);
+        }
+    }
+    return true;
+}
+
+static bool split_json(const char *text, string_list *items, failure *error) {
+    json_t *array = json_loads(text, 0, NULL);
+    const bool ok = add_json_items(array, items, error);
     json_decref(array);
     return ok;
 }
@@ -181,8 +199,10 @@ static bool expand_items(string_list *items, failure *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < items->count; i++) {
         buffer text = {0};
-        ok = expand(items->items[i], &text, error) &&
-             option_set_string(&items->items[i], error, "%s", buffer_text(&text));
+        ok = expand(items->items[i], &text, error);
+        if (ok) {
+            ok = option_set_string(&items->items[i], error, "%s", buffer_text(&text));
+        }
         buffer_free(&text);
     }
     return ok;
@@ -190,8 +210,12 @@ static bool expand_items(string_list *items, failure *error) {
 
 static bool parse_list(const option *row, string_list *field, const char *text, failure *error) {
     string_list items = {0};
-    if (!(text[strspn(text, " \t\n")] == '[' ? split_json : split_commas)(text, &items, error) ||
-        (value_expands_items(row) && !expand_items(&items, error))) {
+    const bool is_json = text[strspn(text, " \t\n")] == '[';
+    bool ok = is_json ? split_json(text, &items, error) : split_commas(text, &items, error);
+    if (ok && value_expands_items(row)) {
+        ok = expand_items(&items, error);
+    }
+    if (!ok) {
         string_list_free(&items);
         return false;
     }
@@ -215,7 +239,10 @@ static bool parse_word(const option *row, void *field, const char *text, failure
 
 bool value_parse(const option *row, void *field, const char *text, failure *error) {
     if (row->type == OPTION_STRING) {
-        return row->min > 0 && !*text ? refuse(row, text, error) : option_set_string(field, error, "%s", text);
+        if (row->min > 0 && !*text) {
+            return refuse(row, text, error);
+        }
+        return option_set_string(field, error, "%s", text);
     }
     if (row->type == OPTION_LIST) {
         return parse_list(row, field, text, error);
