@@ -93,3 +93,19 @@ def test_the_page_in_a_browser(tmp_path):
 
         page.set_viewport_size({"width": 360, "height": 640})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_marked_up_text_is_shown_as_its_paragraphs():
+    text = (
+        "<h1>T&nbsp;cells</h1>\n<script>alert(1)</script><p>The <i>IL-2</i> gene<sup>12</sup> is &lt;b&gt;on"
+        "<p hidden>Sp1</p><ul><li>NF-&kappa;B binds</ul>"
+    )
+    arguments = ("-m", "genia-small", "--set", "input.markup=html")
+    source = headtail("tag", *arguments, "--to", "html", stdin=json.dumps({"text": text})).stdout
+    page = Page(source)
+    assert page.texts == ["T\u00a0cellsThe IL-2 gene is <b>onNF-κB binds"]
+    assert source.count("<p dir=") == 3
+    assert not page.open and not page.tags & {"script", "b", "i"}
+    shown = sorted((kind, page.texts[0][start:end].replace("\u00a0", " ")) for _, kind, start, end in page.marks)
+    assert shown == sorted((e["type"], e["name"]) for e in tag([{"text": text}], *arguments)[0]["entities"])
+    assert ("DNA", "IL-2 gene") in shown

@@ -1,11 +1,12 @@
 #include "worker/display/html.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "worker/base/sanitize.h"
 #include "worker/display/prose.h"
 
-/* Browsers flatten a tree that is some hundreds deep, and no eye follows this many. */
+/* Browsers flatten a tree that is some hundreds deep. No reader can follow even this many levels. */
 enum { MAX_OPEN = 64 };
 /* An entity this short is not broken over two lines. */
 enum { UNBROKEN_BYTES = 16 };
@@ -14,7 +15,7 @@ static const char STYLE[] = {
 #include "page.css.inc"
     0};
 
-/* Neighbours are far apart, and each further round of them is turned a little. */
+/* Neighbouring hues differ most. With more types than hues, they repeat with a small shift. */
 static const int HUES[] = {212, 28, 140, 292, 356, 180, 52, 255, 88, 325};
 
 struct html_page {
@@ -107,7 +108,7 @@ static void open_mark(html_page *page, buffer *out, const ht_entity *entity, int
     page->entities++;
     page->nested += entity->parent >= 0;
     buffer_printf(out, "<mark class=\"t%zu%s\" data-type=\"", type,
-                  entity->text.length <= UNBROKEN_BYTES ? " short" : "");
+                  entity->name.length <= UNBROKEN_BYTES ? " short" : "");
     append_text(out, entity->type);
     buffer_printf(out, "\" data-score=\"%.2f\"", entity->score);
     if (height) {
@@ -123,7 +124,7 @@ static void advance(buffer *out, ht_string text, size_t *at, size_t to) {
     }
 }
 
-static void draw_field(html_page *page, buffer *out, ht_string text, const ht_entity *entities, size_t count) {
+static void draw_paragraph(html_page *page, buffer *out, ht_string text, const ht_entity *entities, size_t count) {
     int *heights = calloc(count + 1, sizeof *heights);
     if (!heights) {
         out->failed = true;
@@ -148,6 +149,47 @@ static void draw_field(html_page *page, buffer *out, ht_string text, const ht_en
     free(heights);
 }
 
+/* Draws each block of marked-up text as a paragraph. The entities count bytes of `text`, and are changed. */
+static void draw_blocks(html_page *page, buffer *out, ht_string text, ht_entity *entities, size_t count) {
+    size_t next = 0;
+    for (size_t start = 0; start < text.length; start++) {
+        if (isspace((unsigned char)text.data[start])) {
+            continue;
+        }
+        const char *blank_line = memmem(text.data + start, text.length - start, "\n\n", 2);
+        const size_t end = blank_line ? (size_t)(blank_line - text.data) : text.length;
+        const size_t first = next;
+        for (; next < count && entities[next].byte_start < end; next++) {
+            entities[next].byte_start -= (uint32_t)start;
+            entities[next].byte_end -= (uint32_t)start;
+        }
+        draw_paragraph(page, out, (ht_string){text.data + start, end - start}, entities + first, next - first);
+        start = end;
+    }
+}
+
+/* The field has `count` of the result's entities, from `first` on. */
+static void draw_field(html_page *page, buffer *out, const ht_result *result, size_t field, size_t first,
+                       size_t count) {
+    const ht_string plain = ht_result_plain_text(result, field);
+    if (!plain.data) {
+        draw_paragraph(page, out, result->fields[field], count ? &result->entities[first] : NULL, count);
+        return;
+    }
+    ht_entity *entities = calloc(count + 1, sizeof *entities);
+    if (!entities) {
+        out->failed = true;
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        entities[i] = result->entities[first + i];
+        entities[i].byte_start = (uint32_t)ht_result_plain_offset(result, field, entities[i].byte_start);
+        entities[i].byte_end = (uint32_t)ht_result_plain_offset(result, field, entities[i].byte_end);
+    }
+    draw_blocks(page, out, plain, entities, count);
+    free(entities);
+}
+
 void html_draw(html_page *page, buffer *out, ht_string title, const ht_string *names, const ht_result *result) {
     page->records++;
     buffer_print(out, "<article>");
@@ -160,7 +202,7 @@ void html_draw(html_page *page, buffer *out, ht_string title, const ht_string *n
         if (result->field_count > 1) {
             append_heading(out, 3, names[field]);
         }
-        draw_field(page, out, result->fields[field], count ? &result->entities[first] : NULL, count);
+        draw_field(page, out, result, field, first, count);
         first += count;
     }
     buffer_print(out, "</article>\n");

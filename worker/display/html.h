@@ -10,7 +10,7 @@ typedef struct html_page html_page;
 html_page *html_page_new(buffer *out, const char *model, const ht_model_info *info);
 void html_page_free(html_page *page);
 
-/* `names` has one for each of the result's fields. */
+/* `result` comes from the engine, and `names` has one for each of its fields. Markup is shown as its paragraphs. */
 void html_draw(html_page *page, buffer *out, ht_string title, const ht_string *names, const ht_result *result);
 void html_draw_error(html_page *page, buffer *out, ht_string title, const char *message);
 

@@ -18,13 +18,13 @@ void progress_show(progress *meter, uint64_t records, double share) {
         return;
     }
     meter->shown = now;
-    char outlook[80] = "";
+    char estimate[80] = "";
     if (share > 0 && share < 1) {
-        snprintf(outlook, sizeof outlook, "; %.0f%% done, %s left", 100 * share,
+        snprintf(estimate, sizeof estimate, "; %.0f%% done, %s left", 100 * share,
                  prose_time(1 + spent * (1 - share) / share).text);
     }
     log_status(meter->log, "%s record%s, %s a second%s", prose_number((double)records).text,
-               prose_plural((double)records), prose_number((double)records / spent).text, outlook);
+               prose_plural((double)records), prose_number((double)records / spent).text, estimate);
 }
 
 void progress_end(const progress *meter) {

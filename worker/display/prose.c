@@ -64,21 +64,32 @@ figure prose_number(double value) {
 
 static figure with_unit(double value, const char *unit) {
     figure shown;
-    snprintf(shown.text, sizeof shown.text, "%.*f %s", value < 1 ? 2 : value < 10, value, unit);
+    const int decimals = (value < 1) + (value < 10);
+    snprintf(shown.text, sizeof shown.text, "%.*f %s", decimals, value, unit);
     return shown;
 }
 
 figure prose_size(double bytes) {
-    return bytes < 1e6   ? with_unit(bytes / 1e3, "kB")
-           : bytes < 1e9 ? with_unit(bytes / 1e6, "MB")
-                         : with_unit(bytes / 1e9, "GB");
+    if (bytes < 1e6) {
+        return with_unit(bytes / 1e3, "kB");
+    }
+    if (bytes < 1e9) {
+        return with_unit(bytes / 1e6, "MB");
+    }
+    return with_unit(bytes / 1e9, "GB");
 }
 
 figure prose_time(double seconds) {
-    return seconds < 1      ? with_unit(seconds * 1e3, "ms")
-           : seconds < 120  ? with_unit(seconds, "s")
-           : seconds < 7200 ? with_unit(seconds / 60, "min")
-                            : with_unit(seconds / 3600, "h");
+    if (seconds < 1) {
+        return with_unit(seconds * 1e3, "ms");
+    }
+    if (seconds < 120) {
+        return with_unit(seconds, "s");
+    }
+    if (seconds < 7200) {
+        return with_unit(seconds / 60, "min");
+    }
+    return with_unit(seconds / 3600, "h");
 }
 
 const char *prose_plural(double count) {

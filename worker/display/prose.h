@@ -1,4 +1,4 @@
-/* Our own words, set for a terminal of 80 columns. */
+/* Formats the program's own messages and numbers for a terminal of 80 columns. */
 #ifndef WORKER_DISPLAY_PROSE_H
 #define WORKER_DISPLAY_PROSE_H
 

@@ -1,6 +1,6 @@
 /*
  * A field is drawn a line at a time. Each entity that touches the line gets a bracket, and the brackets are
- * dropped under the text shortest first, each as high as it fits, so that an outer one comes to lie below all
+ * placed under the text shortest first, each as high as it fits, so that an outer one comes to lie below all
  * that it contains:
  *
  *     The IL-2 receptor alpha gene
@@ -13,12 +13,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "engine/base/array.h"
+#include "worker/base/array.h"
 #include "worker/base/sanitize.h"
 
 enum { MIN_COLUMNS = 20, DEFAULT_COLUMNS = 100, MAX_COLUMNS = 400 };
 
-/* Of the 256, ones that can be read on black and on white. */
+/* These of the 256 colours can be read on both black and white. */
 static const int COLOURS[] = {33, 208, 35, 170, 203, 37, 136, 99, 106, 168, 67, 173};
 static const char RESET[] = "\x1b[0m";
 
@@ -38,10 +38,10 @@ typedef struct {
     buffer *out;
     terminal_style style;
     ht_string text;
-    size_t start, end;      /* Of the line, in bytes. */
-    HT_ARRAY(int) columns;  /* For each of its bytes, and for its end. */
-    HT_ARRAY(bracket) open; /* Of the entities that touch it. */
-    HT_ARRAY(bracket_row) rows;
+    size_t start, end;   /* Of the line, in bytes. */
+    ARRAY(int) columns;  /* For each of its bytes, and for its end. */
+    ARRAY(bracket) open; /* Of the entities that touch it. */
+    ARRAY(bracket_row) rows;
 } drawing;
 
 static bool is_set(const char *variable) {
@@ -102,7 +102,7 @@ static bool measure_line(drawing *page) {
             break;
         }
         for (size_t i = 0; i < next.bytes; i++) {
-            if (!ht_array_push(&page->columns, column)) {
+            if (!array_push(&page->columns, column)) {
                 return false;
             }
         }
@@ -114,16 +114,18 @@ static bool measure_line(drawing *page) {
     while (page->end > page->start && is_blank(page->text.data[page->end - 1])) {
         page->end--;
     }
-    return ht_array_push(&page->columns, column);
+    return array_push(&page->columns, column);
 }
 
 static int column_of(const drawing *page, size_t byte) {
-    const size_t within = byte < page->start ? page->start : byte > page->end ? page->end : byte;
-    return page->columns.items[within - page->start];
+    if (byte < page->start) {
+        return page->columns.items[0];
+    }
+    return page->columns.items[(byte < page->end ? byte : page->end) - page->start];
 }
 
 /* The label goes within the bracket, or else after it, or at the right edge before it. */
-static void shape(const drawing *page, bracket *mark) {
+static void place_bracket(const drawing *page, bracket *mark) {
     const ht_entity *entity = mark->entity;
     mark->opens = entity->byte_start >= page->start;
     mark->closes = entity->byte_end <= page->end;
@@ -155,7 +157,7 @@ static int by_length(const void *a, const void *b) {
     return first != second ? (first > second) - (first < second) : (x > y) - (x < y);
 }
 
-static int by_place(const void *a, const void *b) {
+static int by_position(const void *a, const void *b) {
     const bracket *x = a, *y = b;
     return x->row != y->row ? x->row - y->row : x->left - y->left;
 }
@@ -170,7 +172,7 @@ static bool take_row(drawing *page, bracket *mark, size_t row) {
     while (row < page->rows.count && memchr(page->rows.items[row].taken + first_column(mark), 1, cells_of(mark))) {
         row++;
     }
-    if (row == page->rows.count && !ht_array_push(&page->rows, (bracket_row){{0}})) {
+    if (row == page->rows.count && !array_push(&page->rows, (bracket_row){{0}})) {
         return false;
     }
     memset(page->rows.items[row].taken + first_column(mark), 1, cells_of(mark));
@@ -183,7 +185,7 @@ static bool stack_brackets(drawing *page) {
     page->rows.count = 0;
     for (size_t i = 0; i < page->open.count; i++) {
         bracket *mark = &page->open.items[i];
-        shape(page, mark);
+        place_bracket(page, mark);
         int depth = 0;
         for (int column = mark->left; column < mark->right; column++) {
             depth = depths[column] > depth ? depths[column] : depth;
@@ -229,7 +231,10 @@ static const char *stroke_at(const bracket *mark, int column) {
     if (!tight && (column == mark->label - 1 || column == mark->label + mark->label_width)) {
         return " ";
     }
-    return opens && closes ? "╵" : opens ? "└" : closes ? "┘" : "─";
+    if (opens) {
+        return closes ? "╵" : "└";
+    }
+    return closes ? "┘" : "─";
 }
 
 static void draw_brackets(const drawing *page) {
@@ -264,7 +269,7 @@ static bool draw_line(drawing *page) {
     if (!stack_brackets(page)) {
         return false;
     }
-    qsort(page->open.items, page->open.count, sizeof(bracket), by_place);
+    qsort(page->open.items, page->open.count, sizeof(bracket), by_position);
     draw_brackets(page);
     return true;
 }
@@ -297,7 +302,7 @@ static bool draw_field(drawing *page, const ht_result *result, uint32_t field, s
             if (entity->field > field || (entity->field == field && entity->byte_start >= page->end)) {
                 break;
             }
-            if (entity->field == field && !ht_array_push(&page->open, (bracket){.entity = entity})) {
+            if (entity->field == field && !array_push(&page->open, (bracket){.entity = entity})) {
                 return false;
             }
         }
