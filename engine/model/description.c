@@ -1,14 +1,15 @@
-/* headtail.json: the decoders, their thresholds, and the base encoder. */
+#include "engine/model/description.h"
+
 #include "engine/base/error.h"
-#include "engine/model/model.h"
 #include "engine/model/settings.h"
+#include "engine/model/types.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { FORMAT = 1, MAX_HEADS = 256, MAX_GATE_WEIGHT = 16, SHA256_DIGITS = 64 };
 
-/* In pieces. What is longer is text without stops, which these decoders read better in windows. */
+/* In pieces. What is longer is text without sentence ends, which these decoders read better in windows. */
 enum { LONGEST_WHOLE_SENTENCE = 192 };
 
 static const char *read_label(ht_settings *file, const json_t *object, const char *key) {
@@ -28,13 +29,27 @@ static ht_decoder read_kind(ht_settings *file, const json_t *object, const char 
     return HT_DECODER_HTLINKER;
 }
 
-static void read_base(ht_settings *file, const json_t *base, ht_model_info *info) {
+static const char *read_sha256(ht_settings *file, const json_t *object, const char *key) {
+    const char *digits = ht_settings_string(file, object, key);
+    if (strlen(digits) != SHA256_DIGITS || strspn(digits, "0123456789abcdef") != SHA256_DIGITS) {
+        ht_settings_refuse(file, "%s must be %d lower-case hex digits", key, SHA256_DIGITS);
+    }
+    return digits;
+}
+
+static void read_base(ht_settings *file, const json_t *base, ht_model *model) {
+    ht_model_info *info = &model->info;
     info->base_id = read_label(file, base, "id");
-    info->base_revision = ht_settings_has(base, "revision") ? read_label(file, base, "revision") : "main";
-    info->base_sha256 = ht_settings_string(file, base, "sha256");
+    info->base_revision = "main";
+    if (ht_settings_has(base, "commit")) {
+        info->base_revision = read_label(file, base, "commit");
+    } else if (ht_settings_has(base, "revision")) {
+        info->base_revision = read_label(file, base, "revision");
+    }
+    info->base_sha256 = read_sha256(file, base, "sha256");
     info->base_bytes = (uint64_t)ht_settings_integer(file, base, "bytes", 1, 1LL << 40);
-    if (strlen(info->base_sha256) != SHA256_DIGITS || strspn(info->base_sha256, "0123456789abcdef") != SHA256_DIGITS) {
-        ht_settings_refuse(file, "sha256 must be %d lower-case hex digits", SHA256_DIGITS);
+    if (ht_settings_has(base, "tokenizer_sha256")) {
+        model->base_tokenizer_sha256 = read_sha256(file, base, "tokenizer_sha256");
     }
 }
 
@@ -76,7 +91,7 @@ static bool read_decoder(ht_model *model, ht_settings *file, const json_t *objec
     decoder->gate = ht_settings_fraction(file, object, "gate", 1);
     decoder->gate_weight = ht_settings_fraction(file, object, "gate_weight", MAX_GATE_WEIGHT);
     decoder->threshold = ht_settings_fraction(file, object, "threshold", 1);
-    decoder->drops_bridges = ht_settings_has(object, "drop_bridges") && ht_settings_flag(file, object, "drop_bridges");
+    decoder->drops_bridges = ht_settings_flag_or(file, object, "drop_bridges", false);
     if (decoder->kind == HT_DECODER_HIT) {
         decoder->attention_layers =
             (int)ht_settings_integer(file, object, "attention_layers", 0, HT_MAX_DECODER_LAYERS);
@@ -149,7 +164,7 @@ bool ht_read_description(ht_model *model, ht_error *error) {
         model->info.description = ht_settings_string(&file, root, "description");
     }
     if (ht_settings_has(root, "base")) {
-        read_base(&file, json_object_get(root, "base"), &model->info);
+        read_base(&file, json_object_get(root, "base"), model);
     }
     if (ht_settings_has(root, "spelling")) {
         read_spelling(&file, &model->spelling);

@@ -22,7 +22,7 @@ static bool hash_weights(EVP_MD_CTX *hash, const ht_file *file, ht_error *error)
 }
 
 /* Without carriage returns, which Git adds on some systems. */
-static bool hash_vocabulary(EVP_MD_CTX *hash, const char *text, size_t length) {
+static bool hash_lines(EVP_MD_CTX *hash, const char *text, size_t length) {
     size_t start = 0;
     for (size_t i = 0; i < length; i++) {
         if (text[i] == '\r') {
@@ -44,15 +44,51 @@ static bool hash_json(EVP_MD_CTX *hash, const json_t *value) {
     return json_dump_callback(value, hash_text, hash, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(9)) == 0;
 }
 
-static bool hash_settings(EVP_MD_CTX *hash, const ht_model *model) {
-    json_t *description = model->description ? json_copy(model->description) : json_object();
+static bool hash_added_token(EVP_MD_CTX *hash, const ht_added_token *token) {
+    json_t *fields = json_pack("[isbbbb]", token->id, token->content, token->normalized, token->single_word,
+                               token->takes_space_before, token->takes_space_after);
+    bool hashed = hash_json(hash, fields);
+    json_decref(fields);
+    return hashed;
+}
+
+static bool hash_wordpiece_options(EVP_MD_CTX *hash, const ht_tokenizer *tokenizer) {
+    const ht_tokenizer_options *options = &tokenizer->splitter.options;
+    const uint8_t flags[] = {options->lower_case, options->strip_accents, options->split_cjk, options->keep_controls};
+    /* Release 0.1.0 had only the first three, and no added tokens. */
+    if (!EVP_DigestUpdate(hash, flags, options->keep_controls ? sizeof flags : sizeof flags - 1)) {
+        return false;
+    }
+    for (size_t i = 0; i < tokenizer->added.tokens.count; i++) {
+        if (!hash_added_token(hash, &tokenizer->added.tokens.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool hash_tokenizer(EVP_MD_CTX *hash, const ht_model *model) {
+    if (model->base_tokenizer_sha256) {
+        return true; /* That is part of headtail.json. */
+    }
+    if (!hash_lines(hash, model->tokenizer_text, model->tokenizer_text_length)) {
+        return false;
+    }
+    if (model->tokenizer->kind == HT_TOKENIZER_WORDPIECE) {
+        return hash_wordpiece_options(hash, model->tokenizer);
+    }
+    const uint8_t spaces[] = {model->tokenizer->space_before_first_word, model->tokenizer->space_after_added_token};
+    return EVP_DigestUpdate(hash, spaces, sizeof spaces);
+}
+
+/* Without what changes no result. The base's commit only says where a file with a known SHA-256 is. */
+static bool hash_description(EVP_MD_CTX *hash, const ht_model *model) {
+    json_t *description = model->description ? json_deep_copy(model->description) : json_object();
     json_object_del(description, "name");
     json_object_del(description, "description");
     json_object_del(description, "training");
-    const uint8_t casing[] = {model->spelling.lower_case, model->spelling.strip_accents, model->spelling.split_cjk};
-    bool hashed = hash_vocabulary(hash, model->vocabulary, model->vocabulary_length) &&
-                  EVP_DigestUpdate(hash, casing, sizeof casing) && hash_json(hash, model->config) &&
-                  hash_json(hash, description);
+    json_object_del(json_object_get(description, "base"), "commit");
+    bool hashed = hash_json(hash, description);
     json_decref(description);
     return hashed;
 }
@@ -61,13 +97,18 @@ static bool identify(ht_model *model, EVP_MD_CTX *hash, ht_error *error) {
     if (!hash || !EVP_DigestInit_ex(hash, EVP_sha256(), NULL)) {
         return ht_fail(error, HT_ERROR_MEMORY, "OpenSSL could not start a SHA-256");
     }
-    if (!hash_weights(hash, ht_safetensors_file(model->weights), error)) {
-        return false;
+    for (size_t i = 0; i < model->weights.count; i++) {
+        if (!hash_weights(hash, ht_safetensors_file(model->weights.items[i]), error)) {
+            return false;
+        }
     }
     unsigned char sum[EVP_MAX_MD_SIZE];
+    if (!hash_tokenizer(hash, model) || !hash_json(hash, model->config) || !hash_description(hash, model) ||
+        !EVP_DigestFinal_ex(hash, sum, NULL)) {
+        return ht_fail_memory(error);
+    }
     char *id = NULL;
-    if (!hash_settings(hash, model) || !EVP_DigestFinal_ex(hash, sum, NULL) ||
-        asprintf(&id, "%s@%02x%02x%02x%02x", model->info.name, sum[0], sum[1], sum[2], sum[3]) < 0) {
+    if (asprintf(&id, "%s@%02x%02x%02x%02x", model->info.name, sum[0], sum[1], sum[2], sum[3]) < 0) {
         return ht_fail_memory(error);
     }
     model->id = id;
@@ -75,10 +116,13 @@ static bool identify(ht_model *model, EVP_MD_CTX *hash, ht_error *error) {
 }
 
 const char *ht_model_id(ht_model *model, ht_error *error) {
+    pthread_mutex_lock(&model->id_lock);
     if (!model->id) {
         EVP_MD_CTX *hash = EVP_MD_CTX_new();
         identify(model, hash, error);
         EVP_MD_CTX_free(hash);
     }
-    return model->id;
+    const char *id = model->id;
+    pthread_mutex_unlock(&model->id_lock);
+    return id;
 }

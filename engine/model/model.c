@@ -1,6 +1,10 @@
 #include "engine/model/model.h"
 
 #include "engine/base/error.h"
+#include "engine/model/config.h"
+#include "engine/model/description.h"
+#include "engine/model/labels.h"
+#include "engine/model/tokenizer_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,44 +52,66 @@ static bool set_folder(ht_model *model, const char *folder, ht_error *error) {
     return true;
 }
 
-static bool open_weights(ht_model *model, ht_error *error) {
-    const char *folder = model->folder.text;
-    const char *name = model->info.base_id ? "adapters.safetensors" : "model.safetensors";
-    ht_path path = ht_path_join(folder, name);
-    if (!ht_path_exists(folder, name) && ht_path_exists(folder, "pytorch_model.bin")) {
-        return ht_fail(error, HT_ERROR_MODEL,
-                       "%s is missing, and pytorch_model.bin is a pickle, which headtail does not read: load the model "
-                       "with transformers and call save_pretrained",
-                       path.text);
-    }
-    model->weights = ht_safetensors_open(path.text, error);
-    if (!model->weights) {
-        return false;
-    }
-    model->info.needs_base = model->info.base_id != NULL;
-    if (model->info.needs_base && ht_path_exists(folder, "base/model.safetensors")) {
-        path = ht_path_join(folder, "base/model.safetensors");
-        return ht_model_set_base(model, path.text, error);
-    }
-    return true;
-}
-
-static bool load(ht_model *model, const char *folder, ht_error *error) {
+/* Everything but the weights. */
+static bool read_settings(ht_model *model, const char *folder, ht_error *error) {
     if (!set_folder(model, folder, error) || !ht_read_encoder_config(model, error)) {
         return false;
     }
-    bool described = ht_path_exists(folder, "headtail.json");
-    if (!(described ? ht_read_description(model, error) : ht_read_flat_labels(model, error))) {
+    if (ht_path_exists(folder, "headtail.json")) {
+        if (!ht_read_description(model, error)) {
+            return false;
+        }
+    } else if (!ht_read_flat_labels(model, error)) {
         return false;
     }
     model->info.types = model->types.items;
     model->info.type_count = model->types.count;
-    return ht_read_tokenizer(model, error) && open_weights(model, error);
+    if (model->base_tokenizer_sha256) {
+        return true;
+    }
+    return ht_read_tokenizer(model, error);
+}
+
+static bool open_weights(ht_model *model, ht_error *error) {
+    const char *folder = model->folder.text;
+    if (!model->info.base_id) {
+        return ht_weights_open(&model->weights, folder, "model.safetensors", error);
+    }
+    model->info.needs_base = true;
+    if (!ht_weights_open(&model->weights, folder, "adapters.safetensors", error)) {
+        return false;
+    }
+    if (!ht_path_exists(folder, "base/model.safetensors")) {
+        return true;
+    }
+    ht_path base = ht_path_join(folder, "base/model.safetensors");
+    return ht_model_set_base(model, base.text, error);
+}
+
+static ht_model *open_without_weights(const char *folder, ht_error *error) {
+    ht_model *model = calloc(1, sizeof *model);
+    if (!model) {
+        ht_set_no_memory(error);
+        return NULL;
+    }
+    pthread_mutex_init(&model->id_lock, NULL);
+    if (!read_settings(model, folder, error)) {
+        ht_model_free(model);
+        return NULL;
+    }
+    return model;
+}
+
+bool ht_model_check(const char *folder, ht_error *error) {
+    ht_model *model = open_without_weights(folder, error);
+    bool valid = model != NULL;
+    ht_model_free(model);
+    return valid;
 }
 
 ht_model *ht_model_open(const char *folder, ht_error *error) {
-    ht_model *model = calloc(1, sizeof *model);
-    if (!(model ? load(model, folder, error) : ht_fail_memory(error))) {
+    ht_model *model = open_without_weights(folder, error);
+    if (model && !open_weights(model, error)) {
         ht_model_free(model);
         return NULL;
     }
@@ -99,14 +125,17 @@ void ht_model_free(ht_model *model) {
     for (int i = 0; i < model->decoder_count; i++) {
         free(model->decoders[i].types);
         free(model->decoders[i].labels);
+        free(model->decoders[i].places);
     }
     free(model->types.items);
     json_decref(model->config);
     json_decref(model->description);
+    json_decref(model->type_names);
     ht_tokenizer_free(model->tokenizer);
-    free(model->vocabulary);
-    ht_safetensors_close(model->weights);
-    ht_safetensors_close(model->base);
+    free(model->tokenizer_text);
+    ht_weights_close(&model->weights);
+    ht_weights_close(&model->base);
+    pthread_mutex_destroy(&model->id_lock);
     free(model->id);
     free(model);
 }
@@ -115,9 +144,39 @@ const ht_model_info *ht_model_describe(const ht_model *model) {
     return &model->info;
 }
 
+const char *ht_model_base_tokenizer(const ht_model *model) {
+    return model->base_tokenizer_sha256;
+}
+
+bool ht_model_set_base_tokenizer(ht_model *model, const char *path, ht_error *error) {
+    if (!model->base_tokenizer_sha256) {
+        return ht_fail(error, HT_ERROR_USAGE, "model %s has a tokenizer of its own", model->info.name);
+    }
+    if (model->tokenizer) {
+        return true; /* Its SHA-256 allows no other. */
+    }
+    return ht_read_base_tokenizer(model, path, error);
+}
+
+static ht_path beside(const char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    ht_path result;
+    snprintf(result.text, sizeof result.text, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+    return result;
+}
+
 bool ht_model_set_base(ht_model *model, const char *path, ht_error *error) {
     if (!model->info.base_id) {
         return ht_fail(error, HT_ERROR_USAGE, "model %s is complete and takes no base encoder", model->info.name);
+    }
+    if (!model->tokenizer) {
+        ht_path tokenizer = beside(path, "tokenizer.json");
+        if (!ht_read_base_tokenizer(model, tokenizer.text, error)) {
+            return false;
+        }
+    }
+    if (!ht_array_reserve(&model->base, 1)) {
+        return ht_fail_memory(error);
     }
     ht_safetensors *base = ht_safetensors_open(path, error);
     if (!base) {
@@ -129,22 +188,7 @@ bool ht_model_set_base(ht_model *model, const char *path, ht_error *error) {
         return ht_fail(error, HT_ERROR_MODEL, "%s: it has %" PRIu64 " bytes, but %s, the base of %s, has %" PRIu64,
                        path, size, model->info.base_id, model->info.name, model->info.base_bytes);
     }
-    ht_safetensors_close(model->base);
-    model->base = base;
+    model->base.items[model->base.count++] = base;
     model->info.needs_base = false;
     return true;
-}
-
-const char *ht_model_find_type(const ht_model *model, const char *name) {
-    for (size_t i = 0; i < model->types.count; i++) {
-        if (strcmp(model->types.items[i], name) == 0) {
-            return model->types.items[i];
-        }
-    }
-    return NULL;
-}
-
-const char *ht_model_add_type(ht_model *model, const char *name) {
-    const char *known = ht_model_find_type(model, name);
-    return known ? known : ht_array_push(&model->types, name) ? name : NULL;
 }

@@ -39,20 +39,28 @@ static bool read_header_size(const ht_safetensors *self, uint64_t *size, ht_erro
     if (*size > MAX_HEADER_BYTES) {
         return fail_in(self, error, "it is not a safetensors file: its header claims %" PRIu64 " bytes", *size);
     }
-    return *size <= self->file->size - sizeof *size ||
-           fail_in(self, error, "it is cut short: its header alone needs %" PRIu64 " bytes", *size);
+    if (*size > self->file->size - sizeof *size) {
+        return fail_in(self, error, "it is cut short: its header alone needs %" PRIu64 " bytes", *size);
+    }
+    return true;
 }
 
 static bool read_header(ht_safetensors *self, uint64_t size, ht_error *error) {
     char *text = malloc(size + 1);
-    bool read = text ? ht_file_read(self->file, sizeof size, text, size, error) : ht_fail_memory(error);
+    if (!text) {
+        return ht_fail_memory(error);
+    }
+    if (!ht_file_read(self->file, sizeof size, text, size, error)) {
+        free(text);
+        return false;
+    }
     json_error_t fault;
-    self->header = read ? json_loadb(text, size, JSON_REJECT_DUPLICATES, &fault) : NULL;
+    self->header = json_loadb(text, size, JSON_REJECT_DUPLICATES, &fault);
     free(text);
-    if (read && !json_is_object(self->header)) {
+    if (!json_is_object(self->header)) {
         return fail_in(self, error, "its header is damaged: %s", self->header ? "not a JSON object" : fault.text);
     }
-    return read;
+    return true;
 }
 
 static bool read_size(const json_t *value, uint64_t *size) {
@@ -74,11 +82,15 @@ static bool read_shape(const json_t *shape, ht_tensor *tensor) {
 }
 
 static bool fills_its_bytes(const ht_tensor *tensor) {
+    if (tensor->dtype == HT_DTYPE_OTHER) {
+        return true; /* It is never read. */
+    }
     uint64_t bytes = 0;
-    return tensor->dtype == HT_DTYPE_OTHER || /* Never read. */
-           (!__builtin_mul_overflow(tensor->rows, tensor->columns, &bytes) &&
-            !__builtin_mul_overflow(bytes, DTYPES[tensor->dtype].bytes, &bytes) &&
-            bytes == tensor->end - tensor->start);
+    if (__builtin_mul_overflow(tensor->rows, tensor->columns, &bytes) ||
+        __builtin_mul_overflow(bytes, DTYPES[tensor->dtype].bytes, &bytes)) {
+        return false;
+    }
+    return bytes == tensor->end - tensor->start;
 }
 
 static bool add_tensor(ht_safetensors *self, const char *name, const json_t *entry, uint64_t data, ht_error *error) {
@@ -113,7 +125,10 @@ static int by_name(const void *a, const void *b) {
 static int by_place(const void *first, const void *second) {
     const ht_tensor *a = first;
     const ht_tensor *b = second;
-    return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : (a->end > b->end) - (a->end < b->end);
+    if (a->start != b->start) {
+        return a->start < b->start ? -1 : 1;
+    }
+    return (a->end > b->end) - (a->end < b->end);
 }
 
 /* With no byte in two tensors, the memory that a model takes is bounded by its file. */
@@ -124,8 +139,10 @@ static bool check_layout(ht_safetensors *self, uint64_t end, ht_error *error) {
             return fail_in(self, error, "tensor %s does not start where the one before it ends", self->tensors[i].name);
         }
     }
-    return end == self->file->size ||
-           fail_in(self, error, "it has %" PRIu64 " bytes after its last tensor", self->file->size - end);
+    if (end != self->file->size) {
+        return fail_in(self, error, "it has %" PRIu64 " bytes after its last tensor", self->file->size - end);
+    }
+    return true;
 }
 
 static bool load(ht_safetensors *self, const char *path, ht_error *error) {
@@ -154,7 +171,11 @@ static bool load(ht_safetensors *self, const char *path, ht_error *error) {
 
 ht_safetensors *ht_safetensors_open(const char *path, ht_error *error) {
     ht_safetensors *self = calloc(1, sizeof *self);
-    if (!(self ? load(self, path, error) : ht_fail_memory(error))) {
+    if (!self) {
+        ht_set_no_memory(error);
+        return NULL;
+    }
+    if (!load(self, path, error)) {
         ht_safetensors_close(self);
         return NULL;
     }
@@ -216,22 +237,18 @@ static bool all_finite(const float *values, size_t count) {
     return !others;
 }
 
-bool ht_safetensors_read(const ht_safetensors *tensors, const ht_tensor *tensor, float *out, ht_error *error) {
-    if (tensor->dtype == HT_DTYPE_OTHER) {
-        return fail_in(tensors, error, "tensor %s is %s; it must be F32, F16, BF16 or I8", tensor->name,
-                       tensor->dtype_name);
-    }
+bool ht_safetensors_read(const ht_safetensors *tensors, const ht_tensor *tensor, size_t first, size_t count, float *out,
+                         ht_error *error) {
     size_t bytes = DTYPES[tensor->dtype].bytes;
-    size_t total = tensor->rows * tensor->columns;
     chunk stored;
-    for (size_t done = 0; done < total; done += CHUNK_VALUES) {
-        size_t count = total - done < CHUNK_VALUES ? total - done : CHUNK_VALUES;
+    for (size_t done = 0; done < count; done += CHUNK_VALUES) {
+        size_t part = count - done < CHUNK_VALUES ? count - done : CHUNK_VALUES;
         void *target = tensor->dtype == HT_DTYPE_F32 ? (void *)(out + done) : &stored;
-        if (!ht_file_read(tensors->file, tensor->start + done * bytes, target, count * bytes, error)) {
+        if (!ht_file_read(tensors->file, tensor->start + (first + done) * bytes, target, part * bytes, error)) {
             return false;
         }
-        widen(tensor->dtype, &stored, count, out + done);
-        if (tensor->dtype != HT_DTYPE_I8 && !all_finite(out + done, count)) {
+        widen(tensor->dtype, &stored, part, out + done);
+        if (tensor->dtype != HT_DTYPE_I8 && !all_finite(out + done, part)) {
             return fail_in(tensors, error, "tensor %s holds a NaN or an infinity", tensor->name);
         }
     }

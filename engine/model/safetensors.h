@@ -7,7 +7,7 @@
 
 typedef struct ht_safetensors ht_safetensors;
 
-typedef enum { HT_DTYPE_F32, HT_DTYPE_F16, HT_DTYPE_BF16, HT_DTYPE_I8, HT_DTYPE_OTHER } ht_dtype;
+typedef enum { HT_DTYPE_F32, HT_DTYPE_F16, HT_DTYPE_BF16, HT_DTYPE_I8, HT_DTYPE_OTHER /* Cannot be read. */ } ht_dtype;
 
 typedef struct {
     const char *name, *dtype_name;
@@ -25,7 +25,9 @@ const ht_file *ht_safetensors_file(const ht_safetensors *tensors);
 /* NULL if there is none. */
 const ht_tensor *ht_safetensors_find(const ht_safetensors *tensors, const char *name);
 
-/* Writes rows × columns floats; integers come unscaled. A NaN or an infinity is an error. */
-bool ht_safetensors_read(const ht_safetensors *tensors, const ht_tensor *tensor, float *out, ht_error *error);
+/* Writes `count` of the tensor's values as floats, from value `first` on; integers come unscaled. A NaN or an infinity
+ * is an error. From any thread. */
+bool ht_safetensors_read(const ht_safetensors *tensors, const ht_tensor *tensor, size_t first, size_t count, float *out,
+                         ht_error *error);
 
 #endif

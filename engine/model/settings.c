@@ -4,25 +4,44 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_LABEL_BYTES = 100 };
 
-void ht_settings_load(ht_settings *settings, const char *folder, const char *name, ht_error *error) {
-    *settings = (ht_settings){.path = ht_path_join(folder, name), .error = error};
-    size_t length = 0;
-    char *text = ht_file_read_text(settings->path.text, &length, error);
-    if (!text) {
-        settings->failed = true;
-        return;
-    }
+static const char LFS_POINTER[] = "version https://git-lfs";
+
+void ht_settings_parse(ht_settings *settings, const char *path, ht_string text, ht_error *error) {
+    *settings = (ht_settings){.error = error};
+    snprintf(settings->path.text, sizeof settings->path.text, "%s", path);
     /* Hugging Face writes 1e30 as an integer for "no limit", so every number is read as a real one. */
     json_error_t fault;
-    settings->root = json_loadb(text, length, JSON_DECODE_INT_AS_REAL, &fault);
-    free(text);
-    if (!settings->root) {
+    settings->root = json_loadb(text.data, text.length, JSON_DECODE_INT_AS_REAL, &fault);
+    if (!settings->root && text.length > strlen(LFS_POINTER) &&
+        memcmp(text.data, LFS_POINTER, strlen(LFS_POINTER)) == 0) {
+        ht_settings_refuse(settings, "it is a Git LFS pointer: run `git lfs pull`");
+    } else if (!settings->root) {
         ht_settings_refuse(settings, "it is not JSON: line %d: %s", fault.line, fault.text);
     } else if (!json_is_object(settings->root)) {
         ht_settings_refuse(settings, "it must hold a JSON object");
+    }
+}
+
+void ht_settings_load(ht_settings *settings, const char *folder, const char *name, ht_error *error) {
+    ht_path path = ht_path_join(folder, name);
+    size_t length = 0;
+    char *text = ht_file_read_text(path.text, &length, error);
+    if (!text) {
+        *settings = (ht_settings){.path = path, .error = error, .failed = true};
+        return;
+    }
+    ht_settings_parse(settings, path.text, (ht_string){text, length}, error);
+    free(text);
+}
+
+void ht_settings_fail_memory(ht_settings *settings) {
+    if (!settings->failed) {
+        ht_set_no_memory(settings->error);
+        settings->failed = true;
     }
 }
 
@@ -77,6 +96,13 @@ bool ht_settings_flag(ht_settings *settings, const json_t *object, const char *k
         ht_settings_refuse(settings, "%s must be true or false", key);
     }
     return json_is_true(value);
+}
+
+bool ht_settings_flag_or(ht_settings *settings, const json_t *object, const char *key, bool fallback) {
+    if (!ht_settings_has(object, key)) {
+        return fallback;
+    }
+    return ht_settings_flag(settings, object, key);
 }
 
 const char *ht_settings_string(ht_settings *settings, const json_t *object, const char *key) {

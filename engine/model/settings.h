@@ -15,8 +15,11 @@ typedef struct {
 } ht_settings;
 
 void ht_settings_load(ht_settings *settings, const char *folder, const char *name, ht_error *error);
+/* The same for a file that has been read. */
+void ht_settings_parse(ht_settings *settings, const char *path, ht_string text, ht_error *error);
 
 __attribute__((format(printf, 2, 3))) void ht_settings_refuse(ht_settings *settings, const char *format, ...);
+void ht_settings_fail_memory(ht_settings *settings);
 
 /* Whether the key is there and not null. The calls below refuse a key that is not. */
 bool ht_settings_has(const json_t *object, const char *key);
@@ -25,6 +28,8 @@ long long ht_settings_integer(ht_settings *settings, const json_t *object, const
                               long long max);
 float ht_settings_fraction(ht_settings *settings, const json_t *object, const char *key, double max);
 bool ht_settings_flag(ht_settings *settings, const json_t *object, const char *key);
+/* This one accepts a key that is missing. */
+bool ht_settings_flag_or(ht_settings *settings, const json_t *object, const char *key, bool fallback);
 const char *ht_settings_string(ht_settings *settings, const json_t *object, const char *key);
 const json_t *ht_settings_list(ht_settings *settings, const json_t *object, const char *key, size_t min, size_t max);
 

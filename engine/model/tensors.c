@@ -33,26 +33,59 @@ static tensor_name replace_ending(const char *name, const char *ending, const ch
     return result;
 }
 
-static const ht_tensor *find_in(const ht_safetensors *file, const char *name) {
-    /* The first BERT checkpoints kept TensorFlow's names for a layer norm. */
-    tensor_name gamma = replace_ending(name, "LayerNorm.weight", "LayerNorm.gamma");
-    tensor_name beta = replace_ending(name, "LayerNorm.bias", "LayerNorm.beta");
-    const char *const spellings[] = {name, gamma.text, beta.text};
-    const ht_tensor *found = NULL;
-    for (size_t i = 0; !found && i < sizeof spellings / sizeof *spellings; i++) {
-        if (spellings[i][0]) {
-            tensor_name prefixed = joined("bert.", spellings[i]);
-            found = ht_safetensors_find(file, spellings[i]);
-            found = found ? found : ht_safetensors_find(file, prefixed.text);
+static tensor_name in_family(const ht_family *family, const char *name) {
+    tensor_name result = joined(name, "");
+    for (const ht_rename *rename = family->tensor_names; rename && rename->berts; rename++) {
+        tensor_name before = result;
+        const char *part = strstr(before.text, rename->berts);
+        if (part) {
+            snprintf(result.text, sizeof result.text, "%.*s%s%s", (int)(part - before.text), before.text, rename->own,
+                     part + strlen(rename->berts));
         }
     }
-    return found;
+    return result;
+}
+
+static const ht_tensor *find_in(const ht_safetensors *file, const ht_family *family, const char *name) {
+    /* The first BERT checkpoints kept TensorFlow's names for a layer norm. */
+    const tensor_name variants[] = {
+        joined(name, ""),
+        in_family(family, name),
+        replace_ending(name, "LayerNorm.weight", "LayerNorm.gamma"),
+        replace_ending(name, "LayerNorm.bias", "LayerNorm.beta"),
+    };
+    for (size_t i = 0; i < sizeof variants / sizeof *variants; i++) {
+        if (!variants[i].text[0]) {
+            continue;
+        }
+        const ht_tensor *found = ht_safetensors_find(file, variants[i].text);
+        if (!found) {
+            tensor_name prefixed = joined(family->tensor_prefix, variants[i].text);
+            found = ht_safetensors_find(file, prefixed.text);
+        }
+        if (found) {
+            return found;
+        }
+    }
+    return NULL;
 }
 
 static place find(const ht_model *model, const char *name) {
-    const ht_tensor *own = find_in(model->weights, name);
-    const ht_tensor *inherited = own || !model->base ? NULL : find_in(model->base, name);
-    return inherited ? (place){model->base, inherited} : (place){model->weights, own};
+    const ht_family *family = model->encoder.family;
+    for (size_t i = 0; i < model->weights.count; i++) {
+        const ht_tensor *own = find_in(model->weights.items[i], family, name);
+        if (own) {
+            return (place){model->weights.items[i], own};
+        }
+    }
+    if (model->base.count > 0) {
+        const ht_safetensors *base = model->base.items[model->base.count - 1];
+        const ht_tensor *inherited = find_in(base, family, name);
+        if (inherited) {
+            return (place){base, inherited};
+        }
+    }
+    return (place){model->weights.items[0], NULL};
 }
 
 static const char *path_of(place where) {
@@ -60,7 +93,10 @@ static const char *path_of(place where) {
 }
 
 static bool require(place where, const char *name, ht_error *error) {
-    return where.tensor || ht_fail(error, HT_ERROR_MODEL, "%s: it has no tensor %s", path_of(where), name);
+    if (!where.tensor) {
+        return ht_fail(error, HT_ERROR_MODEL, "%s: it has no tensor %s", path_of(where), name);
+    }
+    return true;
 }
 
 bool ht_tensor_exists(const ht_model *model, const char *name) {
@@ -86,58 +122,6 @@ bool ht_tensor_shape(const ht_model *model, const char *name, ht_shape *shape, h
     return true;
 }
 
-static float *read_stored(place where, const char *name, ht_shape shape, ht_error *error) {
-    if (!require(where, name, error)) {
-        return NULL;
-    }
-    const ht_tensor *tensor = where.tensor;
-    if (tensor->dimensions > 2 || tensor->rows != (uint64_t)shape.rows || tensor->columns != (uint64_t)shape.columns) {
-        ht_set_error(error, HT_ERROR_MODEL, "%s: tensor %s is %" PRIu64 " x %" PRIu64 "%s, but the model needs %d x %d",
-                     path_of(where), tensor->name, tensor->rows, tensor->columns,
-                     tensor->dimensions > 2 ? " in more than two dimensions" : "", shape.rows, shape.columns);
-        return NULL;
-    }
-    /* Only a known type's shape has been checked against the file's size. The read refuses the others. */
-    float *values = malloc((tensor->dtype == HT_DTYPE_OTHER ? 1 : tensor->rows * tensor->columns) * sizeof *values);
-    if (!(values ? ht_safetensors_read(where.file, tensor, values, error) : ht_fail_memory(error))) {
-        free(values);
-        return NULL;
-    }
-    return values;
-}
-
-static bool apply_scales(place where, float *values, ht_shape shape, ht_error *error) {
-    tensor_name row_name = joined(where.tensor->name, "_scale");
-    tensor_name column_name = joined(where.tensor->name, "_column_scale");
-    place row_place = {where.file, ht_safetensors_find(where.file, row_name.text)};
-    place column_place = {where.file, ht_safetensors_find(where.file, column_name.text)};
-    float *rows = read_stored(row_place, row_name.text, (ht_shape){shape.rows, 1}, error);
-    float *columns = rows && column_place.tensor
-                         ? read_stored(column_place, column_name.text, (ht_shape){shape.columns, 1}, error)
-                         : NULL;
-    bool read = rows && (columns || !column_place.tensor);
-    for (int r = 0; read && r < shape.rows; r++) {
-        float *row = values + (size_t)r * shape.columns;
-        float scale = rows[r];
-        for (int c = 0; c < shape.columns; c++) {
-            row[c] *= columns ? scale * columns[c] : scale;
-        }
-    }
-    free(rows);
-    free(columns);
-    return read;
-}
-
-static float *read_scaled(const ht_model *model, const char *name, ht_shape shape, ht_error *error) {
-    place where = find(model, name);
-    float *values = read_stored(where, name, shape, error);
-    if (values && where.tensor && where.tensor->dtype == HT_DTYPE_I8 && !apply_scales(where, values, shape, error)) {
-        free(values);
-        return NULL;
-    }
-    return values;
-}
-
 void ht_add_product(float *out, ht_shape shape, const float *left, const float *right, int inner) {
     size_t width = (size_t)shape.columns;
     for (int r = 0; r < shape.rows; r++) {
@@ -160,7 +144,115 @@ void ht_add_product(float *out, ht_shape shape, const float *left, const float *
     }
 }
 
-static bool merge_adapter(const ht_model *model, const char *name, float *values, ht_shape shape, ht_error *error) {
+struct ht_tensor_reader {
+    place where;
+    ht_shape shape;
+    float *row_scales, *column_scales; /* For I8. The second is optional. */
+    float *lora_a, *lora_b;            /* (rank, columns) and (rows, rank), if there is an adapter. */
+    int rank;
+};
+
+static bool check_tensor(place where, const char *name, ht_shape shape, ht_error *error) {
+    if (!require(where, name, error)) {
+        return false;
+    }
+    const ht_tensor *tensor = where.tensor;
+    if (tensor->dimensions > 2 || tensor->rows != (uint64_t)shape.rows || tensor->columns != (uint64_t)shape.columns) {
+        return ht_fail(error, HT_ERROR_MODEL,
+                       "%s: tensor %s is %" PRIu64 " x %" PRIu64 "%s, but the model needs %d x %d", path_of(where),
+                       tensor->name, tensor->rows, tensor->columns,
+                       tensor->dimensions > 2 ? " in more than two dimensions" : "", shape.rows, shape.columns);
+    }
+    if (tensor->dtype == HT_DTYPE_OTHER) {
+        return ht_fail(error, HT_ERROR_MODEL, "%s: tensor %s is %s; it must be F32, F16, BF16 or I8", path_of(where),
+                       tensor->name, tensor->dtype_name);
+    }
+    return true;
+}
+
+static void destroy(ht_tensor_reader *reader) {
+    free(reader->row_scales);
+    free(reader->column_scales);
+    free(reader->lora_a);
+    free(reader->lora_b);
+}
+
+bool ht_tensor_read_rows(const ht_tensor_reader *reader, int first, int count, float *out, ht_error *error) {
+    size_t width = (size_t)reader->shape.columns;
+    if (!ht_safetensors_read(reader->where.file, reader->where.tensor, first * width, count * width, out, error)) {
+        return false;
+    }
+    const float *columns = reader->column_scales;
+    for (int r = 0; reader->row_scales && r < count; r++) {
+        float *row = out + r * width;
+        float scale = reader->row_scales[first + r];
+        for (size_t c = 0; c < width; c++) {
+            row[c] *= columns ? scale * columns[c] : scale;
+        }
+    }
+    if (reader->lora_b) {
+        ht_add_product(out, (ht_shape){count, (int)width}, reader->lora_b + (size_t)first * reader->rank,
+                       reader->lora_a, reader->rank);
+    }
+    return true;
+}
+
+static float *read_all(const ht_tensor_reader *reader, ht_error *error) {
+    float *values = malloc((size_t)reader->shape.rows * reader->shape.columns * sizeof *values);
+    if (!values) {
+        ht_set_no_memory(error);
+        return NULL;
+    }
+    if (!ht_tensor_read_rows(reader, 0, reader->shape.rows, values, error)) {
+        free(values);
+        return NULL;
+    }
+    return values;
+}
+
+static float *read_scales(const ht_safetensors *file, const char *name, int count, ht_error *error) {
+    ht_tensor_reader scales = {.where = {file, ht_safetensors_find(file, name)}, .shape = {count, 1}};
+    if (!check_tensor(scales.where, name, scales.shape, error)) {
+        return NULL;
+    }
+    return read_all(&scales, error);
+}
+
+/* The tensor as it is stored, with its scales but no adapter. */
+static bool open_scaled(ht_tensor_reader *reader, const ht_model *model, const char *name, ht_shape shape,
+                        ht_error *error) {
+    place where = find(model, name);
+    *reader = (ht_tensor_reader){.where = where, .shape = shape};
+    if (!check_tensor(where, name, shape, error)) {
+        return false;
+    }
+    if (where.tensor->dtype != HT_DTYPE_I8) {
+        return true;
+    }
+    tensor_name row_name = joined(where.tensor->name, "_scale");
+    tensor_name column_name = joined(where.tensor->name, "_column_scale");
+    reader->row_scales = read_scales(where.file, row_name.text, shape.rows, error);
+    if (!reader->row_scales) {
+        return false;
+    }
+    if (!ht_safetensors_find(where.file, column_name.text)) {
+        return true;
+    }
+    reader->column_scales = read_scales(where.file, column_name.text, shape.columns, error);
+    return reader->column_scales != NULL;
+}
+
+static float *read_scaled(const ht_model *model, const char *name, ht_shape shape, ht_error *error) {
+    ht_tensor_reader reader;
+    float *values = NULL;
+    if (open_scaled(&reader, model, name, shape, error)) {
+        values = read_all(&reader, error);
+    }
+    destroy(&reader);
+    return values;
+}
+
+static bool read_adapter(ht_tensor_reader *reader, const ht_model *model, const char *name, ht_error *error) {
     tensor_name a_name = replace_ending(name, ".weight", ".lora_a");
     tensor_name b_name = replace_ending(name, ".weight", ".lora_b");
     if (!ht_tensor_exists(model, a_name.text) && !ht_tensor_exists(model, b_name.text)) {
@@ -170,23 +262,45 @@ static bool merge_adapter(const ht_model *model, const char *name, float *values
     if (!ht_tensor_shape(model, a_name.text, &a_shape, error)) {
         return false;
     }
-    int rank = a_shape.rows;
-    float *a = read_scaled(model, a_name.text, (ht_shape){rank, shape.columns}, error);
-    float *b = a ? read_scaled(model, b_name.text, (ht_shape){shape.rows, rank}, error) : NULL;
-    bool read = b != NULL;
-    if (read) {
-        ht_add_product(values, shape, b, a, rank);
+    reader->rank = a_shape.rows;
+    reader->lora_a = read_scaled(model, a_name.text, (ht_shape){reader->rank, reader->shape.columns}, error);
+    if (!reader->lora_a) {
+        return false;
     }
-    free(a);
-    free(b);
-    return read;
+    reader->lora_b = read_scaled(model, b_name.text, (ht_shape){reader->shape.rows, reader->rank}, error);
+    return reader->lora_b != NULL;
+}
+
+ht_tensor_reader *ht_tensor_open(const ht_model *model, const char *name, ht_shape shape, ht_error *error) {
+    ht_tensor_reader *reader = malloc(sizeof *reader);
+    if (!reader) {
+        ht_set_no_memory(error);
+        return NULL;
+    }
+    if (!open_scaled(reader, model, name, shape, error) || !read_adapter(reader, model, name, error)) {
+        ht_tensor_close(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+void ht_tensor_close(ht_tensor_reader *reader) {
+    if (reader) {
+        destroy(reader);
+        free(reader);
+    }
+}
+
+const ht_file *ht_tensor_file(const ht_tensor_reader *reader) {
+    return ht_safetensors_file(reader->where.file);
 }
 
 float *ht_tensor_read(const ht_model *model, const char *name, ht_shape shape, ht_error *error) {
-    float *values = read_scaled(model, name, shape, error);
-    if (values && !merge_adapter(model, name, values, shape, error)) {
-        free(values);
+    ht_tensor_reader *reader = ht_tensor_open(model, name, shape, error);
+    if (!reader) {
         return NULL;
     }
+    float *values = read_all(reader, error);
+    ht_tensor_close(reader);
     return values;
 }

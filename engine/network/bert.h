@@ -1,4 +1,4 @@
-/* BERT, from piece ids to one state for each word. */
+/* BERT and the families that share its arithmetic, from piece ids to one state for each word. */
 #ifndef HT_ENGINE_NETWORK_BERT_H
 #define HT_ENGINE_NETWORK_BERT_H
 
@@ -18,7 +18,10 @@ typedef struct {
 
 typedef struct {
     const ht_table *pieces, *positions;
+    ht_disk_table *pieces_on_disk; /* Where `pieces` reads its rows, or NULL. */
     ht_norm embedding_norm;
+    const ht_matrix *embedding_projection; /* ELECTRA's, or NULL. */
+    ht_buffer_id embedded;                 /* (pieces, embedding size) */
     ht_bert_layer layers[HT_MAX_LAYERS];
     int layer_count, heads;
     ht_pooling pooling;

@@ -50,7 +50,9 @@ bool ht_loader_has(const ht_loader *loader, const char *name) {
 ht_shape ht_loader_shape(ht_loader *loader, const char *name) {
     full_name full = in_scope(loader, name, "");
     ht_shape shape = {1, 1};
-    loader->failed = loader->failed || !ht_tensor_shape(loader->model, full.text, &shape, loader->error);
+    if (!loader->failed && !ht_tensor_shape(loader->model, full.text, &shape, loader->error)) {
+        loader->failed = true;
+    }
     return shape;
 }
 
@@ -135,6 +137,16 @@ ht_norm ht_put_norm(ht_loader *loader, const float *gain, const float *bias, int
 
 ht_matrix *ht_load_matrix(ht_loader *loader, const char *name, int outputs, int inputs, ht_matrix_kind kind) {
     return ht_put_matrix(loader, ht_read_linear(loader, name, outputs, inputs), kind);
+}
+
+ht_table *ht_load_lazy_table(ht_loader *loader, const char *name, ht_shape shape, ht_disk_table **source) {
+    if (loader->failed) {
+        return NULL;
+    }
+    full_name full = in_scope(loader, name, "");
+    *source = ht_disk_table_open(loader->model, full.text, shape, loader->error);
+    loader->failed = !*source;
+    return PUT(loader, new_lazy_table, ht_disk_table_read, *source);
 }
 
 ht_vector *ht_load_vector(ht_loader *loader, const char *name, int rows, int columns) {

@@ -5,7 +5,7 @@
 #ifndef HT_ENGINE_NETWORK_LOADER_H
 #define HT_ENGINE_NETWORK_LOADER_H
 
-#include "engine/model/tensors.h"
+#include "engine/network/disk_table.h"
 #include "kernels/backend.h"
 
 typedef struct {
@@ -65,6 +65,9 @@ ht_norm ht_put_norm(ht_loader *loader, const float *gain, const float *bias, int
 
 /* Read and put in one step. */
 ht_matrix *ht_load_matrix(ht_loader *loader, const char *name, int outputs, int inputs, ht_matrix_kind kind);
+/* Leaves the table in its file. Only for a back end with new_lazy_table. The caller closes *source after the back end.
+ */
+ht_table *ht_load_lazy_table(ht_loader *loader, const char *name, ht_shape shape, ht_disk_table **source);
 ht_vector *ht_load_vector(ht_loader *loader, const char *name, int rows, int columns);
 
 ht_buffer_id ht_plan_buffer(ht_loader *loader, ht_rows rows, int columns, unsigned readers);

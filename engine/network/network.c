@@ -95,7 +95,10 @@ static bool load_weights(ht_network *network, ht_error *error) {
     }
     ht_loader_release(&loader);
     free(loader.held.items);
-    return loader.failed && loader.fault.out_of_memory ? fail_with(&loader.fault, error) : !loader.failed;
+    if (loader.failed && loader.fault.out_of_memory) {
+        return fail_with(&loader.fault, error);
+    }
+    return !loader.failed;
 }
 
 static bool make_workspace(ht_network *network, workspace *space, ht_error *error) {
@@ -106,13 +109,17 @@ static bool make_workspace(ht_network *network, workspace *space, ht_error *erro
         return ht_fail_memory(error);
     }
     space->slot = network->ops->new_slot(network->backend, &fault);
-    bool made = space->slot != NULL;
-    for (size_t i = 0; made && i < network->buffers.count; i++) {
+    if (!space->slot) {
+        return fail_with(&fault, error);
+    }
+    for (size_t i = 0; i < network->buffers.count; i++) {
         ht_buffer_plan plan = network->buffers.items[i];
         space->buffers[i] = network->ops->new_buffer(space->slot, plan.rows, plan.columns, plan.readers, &fault);
-        made = space->buffers[i] != NULL;
+        if (!space->buffers[i]) {
+            return fail_with(&fault, error);
+        }
     }
-    return made || fail_with(&fault, error);
+    return true;
 }
 
 static bool build(ht_network *network, ht_backend_options options, ht_error *error) {
@@ -124,11 +131,18 @@ static bool build(ht_network *network, ht_backend_options options, ht_error *err
         return fail_with(&fault, error);
     }
     network->workspaces = calloc(network->info.slots, sizeof *network->workspaces);
-    bool built = network->workspaces ? load_weights(network, error) : ht_fail_memory(error);
-    for (int i = 0; built && i < network->info.slots; i++) {
-        built = make_workspace(network, &network->workspaces[i], error);
+    if (!network->workspaces) {
+        return ht_fail_memory(error);
     }
-    return built;
+    if (!load_weights(network, error)) {
+        return false;
+    }
+    for (int i = 0; i < network->info.slots; i++) {
+        if (!make_workspace(network, &network->workspaces[i], error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 ht_network *ht_network_new(const ht_plan *plan, const ht_ops *ops, ht_backend_options options, ht_error *error) {
@@ -156,6 +170,7 @@ void ht_network_free(ht_network *network) {
     for (int i = 0; network->workspaces && i < network->info.slots; i++) {
         free(network->workspaces[i].buffers);
     }
+    ht_disk_table_close(network->bert.pieces_on_disk);
     free(network->workspaces);
     free(network->buffers.items);
     free(network);
@@ -170,6 +185,11 @@ bool ht_network_run(ht_network *network, int slot, const ht_batch *batch, bool e
     const workspace *space = &network->workspaces[slot];
     ht_fault fault = {0};
     network->ops->submit(space->slot, batch, everything ? score_every_span : find_likely_spans, space);
-    return network->ops->wait(space->slot, outcome, &fault) ||
-           ht_fail(error, HT_ERROR_DEVICE, "%s has failed: %s", network->info.name, fault.message);
+    if (!network->ops->wait(space->slot, outcome, &fault)) {
+        return ht_fail(error, HT_ERROR_DEVICE, "%s has failed: %s", network->info.name, fault.message);
+    }
+    if (network->bert.pieces_on_disk) {
+        return ht_disk_table_check(network->bert.pieces_on_disk, error);
+    }
+    return true;
 }

@@ -1,6 +1,7 @@
 #include "engine/network/plan.h"
 
 #include "engine/base/error.h"
+#include "engine/model/types.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +15,16 @@ static float logit_of(float probability) {
     return logf(probability) - log1pf(-probability);
 }
 
+static const char *describe_decoders(const ht_model_info *info) {
+    if (info->default_decoder == HT_DECODER_BIO) {
+        return "only a flat BIO decoder";
+    }
+    if (info->has_hit && info->has_htlinker) {
+        return "htlinker and hit";
+    }
+    return info->has_hit ? "only hit" : "only htlinker";
+}
+
 static bool check_decoder(const ht_model *model, ht_decoder asked, ht_error *error) {
     const ht_model_info *info = &model->info;
     bool flat = info->default_decoder == HT_DECODER_BIO;
@@ -21,12 +32,11 @@ static bool check_decoder(const ht_model *model, ht_decoder asked, ht_error *err
                     (asked == HT_DECODER_HTLINKER && info->has_htlinker) ||
                     (asked == HT_DECODER_HIT && info->has_hit) ||
                     (asked == HT_DECODER_BOTH && info->has_htlinker && info->has_hit);
-    const char *present = flat                 ? "only a flat BIO decoder"
-                          : !info->has_hit     ? "only htlinker"
-                          : info->has_htlinker ? "htlinker and hit"
-                                               : "only hit";
-    return possible ||
-           ht_fail(error, HT_ERROR_USAGE, "model %s has %s: leave the decoder at auto", info->name, present);
+    if (!possible) {
+        return ht_fail(error, HT_ERROR_USAGE, "model %s has %s: leave the decoder at auto", info->name,
+                       describe_decoders(info));
+    }
+    return true;
 }
 
 static bool choose_types(ht_plan *plan, const ht_engine_options *options, ht_error *error) {
@@ -48,18 +58,27 @@ static bool choose_types(ht_plan *plan, const ht_engine_options *options, ht_err
     return true;
 }
 
+/* The logit at which a decoder's type has this probability. A flat decoder sends only each word's best label. */
+static float floor_for(ht_decoder kind, float probability) {
+    if (kind == HT_DECODER_HTLINKER) {
+        return logit_of(probability);
+    }
+    return kind == HT_DECODER_HIT ? logf(probability) : INFINITY;
+}
+
 static void add_decoder(ht_plan *plan, const ht_decoder_config *config, bool merged, float threshold) {
     ht_planned_decoder planned = {.config = config, .weight = merged ? config->merge_weight : 1};
-    planned.threshold = threshold > 0 ? threshold : merged ? config->merge_threshold : config->threshold;
+    planned.threshold = merged ? config->merge_threshold : config->threshold;
+    if (threshold > 0) {
+        planned.threshold = threshold;
+    }
     planned.merged_with_next = merged && config->kind == HT_DECODER_HTLINKER;
     /* A score is at most its type's probability, so the device can drop whatever is below the threshold. */
     float least = merged ? MERGE_FLOOR : planned.threshold * FLOOR_MARGIN;
     planned.selection = (ht_selection){
         .decoder = (uint8_t)plan->count,
         .gate = logit_of(config->gate),
-        .floor = config->kind == HT_DECODER_HTLINKER ? logit_of(least)
-                 : config->kind == HT_DECODER_HIT    ? logf(least)
-                                                     : INFINITY,
+        .floor = floor_for(config->kind, least),
     };
     plan->decoders[plan->count++] = planned;
 }

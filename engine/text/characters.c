@@ -14,6 +14,9 @@ enum {
     LD = L + DECOMPOSES,
     PD = P + DECOMPOSES,
     CD = C + DECOMPOSES,
+    GL = HT_GROUP_LETTER,
+    GN = HT_GROUP_NUMBER,
+    GO = HT_GROUP_OTHER,
 };
 
 /* It lasts until the next one starts. */
@@ -29,12 +32,23 @@ typedef struct {
 
 #include "engine/text/characters.inc"
 
-ht_character ht_character_classify(uint32_t code) {
-    const class_run *run = CLASS_RUNS;
-    for (size_t left = sizeof CLASS_RUNS / sizeof *CLASS_RUNS; left > 1; left -= left / 2) {
+static inline unsigned class_of(uint32_t code, const class_run *run, size_t count) {
+    for (size_t left = count; left > 1; left -= left / 2) {
         run += (uint32_t)run[left / 2].first <= code ? left / 2 : 0;
     }
-    return (ht_character){(ht_character_kind)(run->class % DECOMPOSES), run->class >= DECOMPOSES};
+    return run->class;
+}
+
+ht_character ht_character_classify(uint32_t code) {
+    unsigned class = class_of(code, CLASS_RUNS, sizeof CLASS_RUNS / sizeof *CLASS_RUNS);
+    return (ht_character){(ht_character_kind)(class % DECOMPOSES), class >= DECOMPOSES};
+}
+
+ht_character_group ht_character_group_of(uint32_t code) {
+    if ((code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z')) {
+        return HT_GROUP_LETTER;
+    }
+    return (ht_character_group)class_of(code, GROUP_RUNS, sizeof GROUP_RUNS / sizeof *GROUP_RUNS);
 }
 
 uint32_t ht_character_lower(uint32_t code) {

@@ -1,4 +1,4 @@
-/* Characters as Hugging Face's BERT tokenizer sees them.
+/* Characters as Hugging Face's tokenizers see them.
  *
  * That library mixes three versions of Unicode, and utf8proc's version changes with the distribution. A model must
  * read a text the same way everywhere, so classes and lower case come from a table taken from the library's behaviour.
@@ -24,11 +24,15 @@ typedef struct {
     bool decomposes;
 } ht_character;
 
-enum { HT_LONGEST_DECOMPOSITION = 4 };
+/* What byte-level BPE splits a word into runs of. */
+typedef enum { HT_GROUP_LETTER, HT_GROUP_NUMBER, HT_GROUP_OTHER } ht_character_group;
+
+enum { HT_LONGEST_DECOMPOSITION = 4, HT_DOTTED_CAPITAL_I = 0x130, HT_DOT_ABOVE = 0x307 };
 
 ht_character ht_character_classify(uint32_t code);
+ht_character_group ht_character_group_of(uint32_t code);
 
-/* The first character of the lower case. Only İ has a second. */
+/* The first character of the lower case. Only İ has a second, the dot above. */
 uint32_t ht_character_lower(uint32_t code);
 
 /* NFD, or NFKD if `compatible`. Returns how many characters it wrote; what does not fit stays as it is. */

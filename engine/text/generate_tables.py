@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from tokenizers.normalizers import BertNormalizer
-from tokenizers.pre_tokenizers import BertPreTokenizer
+from tokenizers.pre_tokenizers import BertPreTokenizer, ByteLevel
 
 CODE_POINTS = [code for code in range(0x110000) if not 0xD800 <= code < 0xE000]
 
@@ -31,6 +31,22 @@ def classes() -> Iterator[tuple[int, str]]:
         else:
             kind = "C" if pad(character) != character else "P" if len(split("a" + character)) == 2 else "L"
             yield code, kind + ("D" if stripped != character else "")
+
+
+def groups() -> Iterator[tuple[int, str]]:
+    split = ByteLevel(add_prefix_space=False).pre_tokenize_str
+    for code in CODE_POINTS:
+        if len(split("a" + chr(code))) == 1:
+            yield code, "GL"
+        elif len(split("1" + chr(code))) == 1:
+            yield code, "GN"
+        else:
+            yield code, "GO"
+
+
+def runs_of(kinds: Iterable[tuple[int, str]]) -> Iterator[str]:
+    for kind, run in itertools.groupby(kinds, key=lambda item: item[1]):
+        yield f"{{0x{next(run)[0]:x},{kind}}}"
 
 
 def lower_case_runs() -> list[tuple[int, int, int, int]]:
@@ -58,10 +74,10 @@ def write(name: str, *parts: str) -> None:
 
 
 def main() -> None:
-    starts = (next(run) for _, run in itertools.groupby(classes(), key=lambda item: item[1]))
     write(
         "characters.inc",
-        array("class_run CLASS_RUNS", (f"{{0x{code:x},{kind}}}" for code, kind in starts)),
+        array("class_run CLASS_RUNS", runs_of(classes())),
+        array("class_run GROUP_RUNS", runs_of(groups())),
         array("case_run CASE_RUNS", ("{{0x{:x},0x{:x},{},{}}}".format(*run) for run in lower_case_runs())),
     )
     references = sorted(html.entities.html5.items())

@@ -47,25 +47,25 @@ static uint32_t greek_letter(ht_character_in_text character) {
     }
 }
 
-bool ht_spell_greek(ht_character_in_text character, char out[HT_SPELLING_BYTES]) {
-    static const char NAMES[][HT_SPELLING_BYTES] = {"alpha",   "beta", "gamma", "delta",  "epsilon", "zeta", "eta",
-                                                    "theta",   "iota", "kappa", "lambda", "mu",      "nu",   "xi",
-                                                    "omicron", "pi",   "rho",   "sigma",  "sigma",   "tau",  "upsilon",
-                                                    "phi",     "chi",  "psi",   "omega"};
+bool ht_normalize_greek(ht_character_in_text character, char out[HT_NORMALIZED_BYTES]) {
+    static const char NAMES[][HT_NORMALIZED_BYTES] = {
+        "alpha", "beta",   "gamma",   "delta", "epsilon", "zeta",    "eta",  "theta", "iota",
+        "kappa", "lambda", "mu",      "nu",    "xi",      "omicron", "pi",   "rho",   "sigma",
+        "sigma", "tau",    "upsilon", "phi",   "chi",     "psi",     "omega"};
     /* A capital that looks like a Latin one is typed for it: "NF-κΒ". */
     static const char LATIN_TWINS[] = "AB  EZH IK MN O P  TY X  ";
     uint32_t letter = greek_letter(character);
     if (letter == MU && !is_ascii_letter(character.before) && is_ascii_letter(character.after)) {
         memcpy(out, "micro", sizeof "micro");
     } else if (between(letter, ALPHA, OMEGA)) {
-        memcpy(out, NAMES[letter - ALPHA], HT_SPELLING_BYTES);
+        memcpy(out, NAMES[letter - ALPHA], HT_NORMALIZED_BYTES);
     } else if (!between(letter, CAPITAL_ALPHA, CAPITAL_OMEGA)) {
         return false;
     } else if (LATIN_TWINS[letter - CAPITAL_ALPHA] != ' ') {
         out[0] = LATIN_TWINS[letter - CAPITAL_ALPHA];
         out[1] = '\0';
     } else {
-        memcpy(out, NAMES[letter - CAPITAL_ALPHA], HT_SPELLING_BYTES);
+        memcpy(out, NAMES[letter - CAPITAL_ALPHA], HT_NORMALIZED_BYTES);
         out[0] += 'A' - 'a';
     }
     return true;
@@ -91,8 +91,8 @@ static bool is_typographic_form(uint32_t code) {
            between(code, 0x1d400, 0x1d7ff);
 }
 
-bool ht_spell_plainly(uint32_t code, char out[HT_SPELLING_BYTES]) {
-    memset(out, 0, HT_SPELLING_BYTES);
+bool ht_normalize_punctuation(uint32_t code, char out[HT_NORMALIZED_BYTES]) {
+    memset(out, 0, HT_NORMALIZED_BYTES);
     out[0] = plain_mark(code);
     if (out[0] || !is_typographic_form(code)) {
         return out[0] != '\0';

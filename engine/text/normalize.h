@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { HT_SPELLING_BYTES = 8 };
+enum { HT_NORMALIZED_BYTES = 8 };
 
 /* The characters on either side are 0 at the ends of the text. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 
 /* Both write a string of ASCII to `out`: either letters and digits, or one punctuation mark. False: the character
  * stays as it is. */
-bool ht_spell_greek(ht_character_in_text character, char out[HT_SPELLING_BYTES]);
-bool ht_spell_plainly(uint32_t code, char out[HT_SPELLING_BYTES]);
+bool ht_normalize_greek(ht_character_in_text character, char out[HT_NORMALIZED_BYTES]);
+bool ht_normalize_punctuation(uint32_t code, char out[HT_NORMALIZED_BYTES]);
 
 #endif

@@ -1,40 +1,43 @@
-/* BERT's tokenizer, with the bytes that each word came from. A tokenizer may be shared by threads. */
+/* Text to words, and each word to its pieces. Words are the same for every model; the pieces are WordPiece's, BPE's or
+ * Unigram's. A tokenizer may be shared by threads. */
 #ifndef HT_ENGINE_TOKENIZERS_TOKENIZER_H
 #define HT_ENGINE_TOKENIZERS_TOKENIZER_H
 
-#include "engine/base/array.h"
-#include "engine/text/utf8.h"
+#include "engine/tokenizers/added_tokens.h"
+#include "engine/tokenizers/bpe.h"
+#include "engine/tokenizers/normalizer.h"
+#include "engine/tokenizers/unigram.h"
+#include "engine/tokenizers/words.h"
 
-typedef struct ht_tokenizer ht_tokenizer;
-
-typedef struct {
-    bool lower_case, strip_accents, split_cjk;
-    bool spell_greek;       /* κ is read as kappa. */
-    bool plain_punctuation; /* Curly quotes and dashes are read as their ASCII forms. */
-    bool recase_capitals;   /* A sentence in capitals is read in Title Case. */
-} ht_tokenizer_options;
+typedef enum { HT_TOKENIZER_WORDPIECE, HT_TOKENIZER_BPE, HT_TOKENIZER_UNIGRAM } ht_tokenizer_kind;
 
 typedef struct {
     int32_t size; /* Every piece's id is below this. */
     int32_t cls, sep, unknown;
 } ht_vocabulary_info;
 
-typedef struct {
-    /* With the combining marks that follow it. Never empty. Starts and ends never go back, and words overlap only
-     * where one is nothing but the marks of the one before. */
-    ht_range bytes;
-    uint32_t first_piece, piece_count; /* At least one piece. */
-} ht_word;
+/* It owns its parts. The reader of tokenizer.json fills one in from zero. */
+typedef struct ht_tokenizer {
+    ht_tokenizer_kind kind;
+    ht_vocabulary_info info;
+    ht_word_splitter splitter;
+    ht_normalizer normalizer;
+    ht_added_tokens added;
+    ht_vocabulary *vocabulary;
+    ht_bpe *bpe;
+    ht_unigram unigram;
+    /* BPE and Unigram spell a word differently after a space. These say where they read one that is not in the text. */
+    bool space_before_first_word, space_after_added_token;
+    bool keeps_lone_space; /* The space before an added token is a piece. */
+} ht_tokenizer;
 
-typedef struct {
-    HT_ARRAY(ht_word) words;
-    HT_ARRAY(int32_t) pieces;
-} ht_words;
-
-/* `vocabulary` is the content of vocab.txt, unchecked; it is copied. The error does not name the file. */
+/* WordPiece from the content of a vocab.txt, which is unchecked and is copied. The error does not name the file. */
 ht_tokenizer *ht_tokenizer_new(ht_string vocabulary, ht_tokenizer_options options, ht_error *error);
 void ht_tokenizer_free(ht_tokenizer *tokenizer);
 ht_vocabulary_info ht_tokenizer_vocabulary(const ht_tokenizer *tokenizer);
+
+/* Makes the tokens in `added` findable, once the rest is complete. False: out of memory. */
+bool ht_tokenizer_index_added_tokens(ht_tokenizer *tokenizer);
 
 /* Appends the words of text[range], without [CLS] or [SEP]. Offsets count from the start of `text`. False: out of
  * memory. */
