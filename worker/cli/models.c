@@ -1,17 +1,19 @@
 /* headtail models: list, show and pull. */
 #include "worker/base/engine_names.h"
+#include <jansson.h>
+#include <stdlib.h>
+
 #include "worker/base/output.h"
 #include "worker/cli/command.h"
 #include "worker/config/value.h"
 #include "worker/display/prose.h"
 #include "worker/models/export.h"
-#include "worker/models/hub.h"
 #include "worker/tagging/model_settings.h"
 
 enum { VALUE_COLUMN = 15 };
 
-static bool is_ready(const ht_model_info *info) {
-    return !info->needs_base || hub_has_base(info);
+static bool is_ready(const ht_model *model) {
+    return !ht_model_describe(model)->needs_base || base_encoder_is_cached(model);
 }
 
 static void append_types(buffer *out, const ht_model_info *info) {
@@ -20,8 +22,9 @@ static void append_types(buffer *out, const ht_model_info *info) {
     }
 }
 
-static void append_state(buffer *out, const ht_model_info *info) {
-    if (is_ready(info)) {
+static void append_state(buffer *out, const catalog_entry *entry) {
+    const ht_model_info *info = ht_model_describe(entry->model);
+    if (is_ready(entry->model)) {
         buffer_print(out, "Ready; needs no network");
     } else {
         buffer_printf(out, "Fetches %s (%s) on first use", info->base_id, prose_size((double)info->base_bytes).text);
@@ -29,35 +32,34 @@ static void append_state(buffer *out, const ht_model_info *info) {
 }
 
 static const char *decoders_of(const ht_model_info *info) {
-    return info->has_htlinker && info->has_hit ? "htlinker, hit, both"
-           : info->has_htlinker                ? "htlinker"
-           : info->has_hit                     ? "hit"
-                                               : "bio";
-}
-
-static void append_member(buffer *out, const char *key, const char *text) {
-    buffer_printf(out, "\"%s\":", key);
-    if (text) {
-        buffer_json_string(out, text, strlen(text));
+    if (info->has_htlinker && info->has_hit) {
+        return "htlinker, hit, both";
     }
-    buffer_print(out, text ? "," : "null,");
+    if (info->has_htlinker) {
+        return "htlinker";
+    }
+    return info->has_hit ? "hit" : "bio";
 }
 
 static void write_json(buffer *out, const catalog_entry *entry, const char *id) {
     const ht_model_info *info = ht_model_describe(entry->model);
-    buffer_put(out, '{');
-    append_member(out, "name", info->name);
-    append_member(out, "model", id);
-    append_member(out, "description", info->description);
-    append_member(out, "folder", entry->folder.text);
-    append_member(out, "decoder", decoder_name(info->default_decoder));
-    append_member(out, "base", info->base_id);
-    buffer_printf(out, "\"ready\":%s,\"types\":[", is_ready(info) ? "true" : "false");
+    json_t *types = json_array();
     for (size_t i = 0; i < info->type_count; i++) {
-        buffer_print(out, i ? "," : "");
-        buffer_json_string(out, info->types[i], strlen(info->types[i]));
+        json_array_append_new(types, json_string(info->types[i]));
     }
-    buffer_print(out, "]}\n");
+    /* A folder's name need not be UTF-8, and is then null. */
+    json_t *model =
+        json_pack("{ss ss ss so? ss ss? sb so}", "name", info->name, "model", id, "description", info->description,
+                  "folder", json_string(entry->folder.text), "decoder", decoder_name(info->default_decoder), "base",
+                  info->base_id, "ready", is_ready(entry->model), "types", types);
+    char *text = json_dumps(model, JSON_COMPACT);
+    if (text) {
+        buffer_printf(out, "%s\n", text);
+    } else {
+        out->failed = true;
+    }
+    free(text);
+    json_decref(model);
 }
 
 static void write_summary(buffer *out, const catalog_entry *entry, const char *id) {
@@ -67,7 +69,7 @@ static void write_summary(buffer *out, const catalog_entry *entry, const char *i
     buffer_printf(&text, "%s\nTypes: ", info->description);
     append_types(&text, info);
     buffer_put(&text, '\n');
-    append_state(&text, info);
+    append_state(&text, entry);
     prose_item(out, info->name, VALUE_COLUMN, buffer_text(&text));
     buffer_put(out, '\n');
     buffer_free(&text);
@@ -78,7 +80,7 @@ static void write_details(buffer *out, const catalog_entry *entry, const char *i
     const file_path card = path_of("%s/README.md", entry->folder.text);
     buffer types = {0}, state = {0};
     append_types(&types, info);
-    append_state(&state, info);
+    append_state(&state, entry);
     prose_item(out, "model", VALUE_COLUMN, id);
     if (info->description && *info->description) {
         prose_item(out, "about", VALUE_COLUMN, info->description);
@@ -111,7 +113,10 @@ static bool describe(const invocation *call, const char *name, writer *write_tex
         (invocation_flag(call, "json") ? write_json : write_text)(out, &entry, id);
     }
     ht_model_free(entry.model);
-    return id || fail_engine(error, &cause);
+    if (!id) {
+        return fail_engine(error, &cause);
+    }
+    return true;
 }
 
 /* One damaged model does not hide the others. */
@@ -119,14 +124,17 @@ static bool list(const invocation *call, failure *error) {
     const file_path folder = catalog_folder();
     string_list names = catalog_names();
     buffer out = {0};
-    bool ok = names.count || fail(error, "the shipped models should be in %s, and none is", folder.text);
+    bool ok = true;
+    if (!names.count) {
+        ok = fail(error, "the shipped models should be in %s, and none is", folder.text);
+    }
     for (size_t i = 0; i < names.count; i++) {
         ok &= describe(call, path_of("%s/%s", folder.text, names.items[i]).text, write_summary, &out, error);
     }
     if (!invocation_flag(call, "json")) {
-        prose_wrap(&out, 0,
-                   "Choose one with -m NAME. A folder of your own will do as well, and so will any "
-                   "BertForTokenClassification on the Hugging Face hub, such as dslim/bert-base-NER.");
+        prose_wrap(
+            &out, 0,
+            "Choose one with -m NAME. A folder of your own will do as well, and so will a tagger on the Hugging Face hub that is a BERT, RoBERTa, XLM-R, CamemBERT, DistilBERT or ELECTRA, such as dslim/bert-base-NER.");
     }
     string_list_free(&names);
     return output_finish(&out, error) && ok;
@@ -134,7 +142,10 @@ static bool list(const invocation *call, failure *error) {
 
 static bool show(const invocation *call, const char *name, failure *error) {
     buffer out = {0};
-    return describe(call, name, write_details, &out, error) && output_finish(&out, error);
+    if (!describe(call, name, write_details, &out, error)) {
+        return false;
+    }
+    return output_finish(&out, error);
 }
 
 static bool pull(const invocation *call, const char *name, failure *error) {
@@ -145,7 +156,12 @@ static bool pull(const invocation *call, const char *name, failure *error) {
     }
     ht_error cause;
     const char *id = ht_model_id(entry.model, &cause);
-    const bool ok = id ? !folder || export_model(&entry, folder, error) : fail_engine(error, &cause);
+    bool ok = true;
+    if (!id) {
+        ok = fail_engine(error, &cause);
+    } else if (folder) {
+        ok = export_model(&entry, folder, error);
+    }
     if (ok) {
         log_info(call->log, "%s is ready, and needs no network: use -m %s", id, folder ? folder : name);
     }
@@ -162,15 +178,18 @@ static bool run_models(const invocation *call, failure *error) {
     if (to && (!pulls || !*to)) {
         return fail_usage(error, "--to names a folder for `models pull NAME`");
     }
+    if (lists && call->operand_count > 1) {
+        return fail_usage(error, "models list takes no name; models show does");
+    }
     if (lists) {
-        return call->operand_count < 2 ? list(call, error)
-                                       : fail_usage(error, "models list takes no name; models show does");
+        return list(call, error);
     }
     /* So that `models pull -c FILE` fetches what that configuration will need. */
     const model_settings *settings = config_settings(call->config, &model_options);
-    const char *name = call->operand_count == 2                    ? call->operands[1]
-                       : config_is_set(call->config, "model.name") ? settings->name
-                                                                   : "";
+    const char *name = config_is_set(call->config, "model.name") ? settings->name : "";
+    if (call->operand_count == 2) {
+        name = call->operands[1];
+    }
     if (!*name) {
         return fail_usage(error, "models %s needs a name; `headtail models` lists the shipped ones", action);
     }
@@ -185,7 +204,7 @@ const command models_command = {
     .description = "NAME is a shipped model, a folder, or an id on the Hugging Face hub. `pull` fetches now what the "
                    "model would fetch on first use.\n\n"
                    "Downloads are checked against their SHA-256 and kept in Hugging Face's own cache. HF_HOME, "
-                   "HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE and the proxy variables are honoured.",
+                   "HF_ENDPOINT, HF_TOKEN, HF_TOKEN_PATH, HF_HUB_OFFLINE and the proxy variables are honoured.",
     .examples = "headtail models\n"
                 "headtail models show genia\n"
                 "headtail models pull news --to /srv/models/news",

@@ -1,7 +1,7 @@
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
 
-add_library(worker_models STATIC cache.c catalog.c digest.c download.c export.c hub.c)
+add_library(worker_models STATIC base_encoder.c cache.c catalog.c digest.c download.c export.c hub.c shards.c)
 target_link_libraries(worker_models PUBLIC worker_config
                       PRIVATE worker_display PkgConfig::CURL PkgConfig::CRYPTO PkgConfig::JANSSON)
 

@@ -14,13 +14,16 @@ enum { MAX_ID = 200 };
 
 static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
 
+bool repository_name_is_valid(const char *name) {
+    return *name && *name != '.' && !name[strspn(name, NAME_CHARACTERS)] && strlen(name) <= MAX_ID;
+}
+
 bool repository_id_is_valid(const char *id) {
     const size_t owner = strspn(id, NAME_CHARACTERS);
     if (!owner || id[owner] != '/' || id[0] == '.' || strlen(id) > MAX_ID || strstr(id, "..")) {
         return false;
     }
-    const char *name = id + owner + 1;
-    return *name && *name != '.' && !name[strspn(name, NAME_CHARACTERS)];
+    return repository_name_is_valid(id + owner + 1);
 }
 
 /* An empty variable is one that is not set. */
@@ -30,7 +33,7 @@ static const char *variable(const char *name, const char *fallback) {
 }
 
 /* Containers set these variables without a shell, so a "~" may still be in them. */
-static file_path folder_from(const char *name, const char *fallback) {
+static file_path path_from(const char *name, const char *fallback) {
     const char *value = variable(name, fallback);
     if (strncmp(value, "~/", 2) != 0) {
         return path_of("%s", value);
@@ -75,14 +78,15 @@ bool repository_open(repository *repo, const char *id, failure *error) {
                     sanitized_excerpt(id, strlen(id)).text);
     }
     const file_path home =
-        folder_from("HF_HOME", path_of("%s/huggingface", folder_from("XDG_CACHE_HOME", "~/.cache").text).text);
+        path_from("HF_HOME", path_of("%s/huggingface", path_from("XDG_CACHE_HOME", "~/.cache").text).text);
     const int owner = (int)strcspn(id, "/");
-    repo->cache = folder_from("HF_HUB_CACHE", path_of("%s/hub", home.text).text);
+    repo->cache = path_from("HF_HUB_CACHE", path_of("%s/hub", home.text).text);
     repo->folder = path_of("%s/models--%.*s--%s", repo->cache.text, owner, id, id + owner + 1);
     read_endpoint(repo);
     copy_first_word(variable("HF_TOKEN", ""), repo->token, sizeof repo->token);
     if (!repo->token[0]) {
-        read_first_word(path_of("%s/token", home.text).text, repo->token, sizeof repo->token);
+        read_first_word(path_from("HF_TOKEN_PATH", path_of("%s/token", home.text).text).text, repo->token,
+                        sizeof repo->token);
     }
     static const char *const truths[] = {"1", "true", "yes", "on"};
     for (size_t i = 0; i < sizeof truths / sizeof *truths; i++) {
@@ -187,6 +191,8 @@ bool repository_fetch(const repository *repo, repository_file file, digest *comm
         *commit = reply.commit.text[0] ? reply.commit : reply.sha256;
     }
     const char *blob = *expected ? expected : reply.sha256.text;
-    return move(draft.text, path_of("%s/blobs/%s", repo->folder.text, blob).text, error) &&
-           link_into_snapshot(repo, commit->text, file.name, blob, error);
+    if (!move(draft.text, path_of("%s/blobs/%s", repo->folder.text, blob).text, error)) {
+        return false;
+    }
+    return link_into_snapshot(repo, commit->text, file.name, blob, error);
 }

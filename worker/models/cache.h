@@ -14,6 +14,11 @@
 #include "worker/base/path.h"
 #include "worker/models/download.h"
 
+enum { REPOSITORY_MAX_SMALL_FILE = 64 << 20 };
+
+#define PULL_ELSEWHERE \
+    "Where there is a network, `headtail models pull %s --to FOLDER` makes a folder to copy here and name with -m"
+
 typedef struct {
     const char *id;
     file_path cache, folder;
@@ -25,6 +30,9 @@ typedef struct {
 
 /* "OWNER/NAME", in the characters that the hub allows. */
 bool repository_id_is_valid(const char *id);
+
+/* One part of a path on the hub, such as a revision or a file. */
+bool repository_name_is_valid(const char *name);
 
 /* Reads the HF_* variables, and touches nothing. `id` must outlive the repository. */
 bool repository_open(repository *repo, const char *id, failure *error);

@@ -93,14 +93,26 @@ static bool check_hash(ht_model *model, const char *name, const char *hash, fail
     if (!id) {
         return fail_engine(error, &cause);
     }
-    return strcasecmp(strrchr(id, '@'), hash) == 0 ||
-           fail_usage(error, "%s was asked for, but the model here is %s: its weights or thresholds differ", name, id);
+    if (strcasecmp(strrchr(id, '@'), hash) != 0) {
+        return fail_usage(error, "%s was asked for, but the model here is %s: its weights or thresholds differ", name,
+                          id);
+    }
+    return true;
 }
 
 static bool attach_base(catalog_entry *entry, const char *name, logger *log, failure *error) {
+    if (!base_encoder_get(entry->model, name, &entry->base, log, error)) {
+        return false;
+    }
     ht_error cause;
-    return hub_get_base(ht_model_describe(entry->model), name, &entry->base, log, error) &&
-           (ht_model_set_base(entry->model, entry->base.text, &cause) || fail_engine(error, &cause));
+    const char *tokenizer = entry->base.tokenizer.text;
+    if (*tokenizer && !ht_model_set_base_tokenizer(entry->model, tokenizer, &cause)) {
+        return fail_engine(error, &cause);
+    }
+    if (!ht_model_set_base(entry->model, entry->base.weights.text, &cause)) {
+        return fail_engine(error, &cause);
+    }
+    return true;
 }
 
 bool catalog_open(const char *name, catalog_purpose purpose, catalog_entry *out, logger *log, failure *error) {

@@ -5,6 +5,7 @@
 #include "worker/base/log.h"
 #include "worker/base/path.h"
 #include "worker/config/option.h"
+#include "worker/models/base_encoder.h"
 
 /* Where the shipped models are, going by where the program is. */
 file_path catalog_folder(void);
@@ -21,7 +22,7 @@ typedef enum {
 typedef struct {
     ht_model *model; /* The caller's to free. */
     file_path folder;
-    file_path base; /* The weights that came from the cache, or "". */
+    base_files base; /* Those that came from the cache; the others are "". */
 } catalog_entry;
 
 bool catalog_open(const char *name, catalog_purpose purpose, catalog_entry *out, logger *log, failure *error);

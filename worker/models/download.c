@@ -12,6 +12,7 @@
 #include "worker/display/prose.h"
 
 enum { TRIES = 4, CONNECT_SECONDS = 10, STALL_SECONDS = 60, MAX_REDIRECTS = 8, BAR_WIDTH = 24 };
+enum { LONGEST_WAIT_SECONDS = 310 }; /* The hub counts requests in windows of five minutes. */
 static const double PROGRESS_SECONDS = 0.1, QUIET_PROGRESS_SECONDS = 15;
 
 typedef struct {
@@ -20,8 +21,9 @@ typedef struct {
     logger *log;
     int descriptor;
     uint64_t bytes, resumed_at;
-    int responses; /* Within this try. */
-    bool linked;   /* The etag is the linked file's own. */
+    int responses;     /* Within this try. */
+    bool linked;       /* The etag is the linked file's own. */
+    long wait_seconds; /* What the server asked for with RateLimit. */
     double started, shown;
     const char *refusal; /* Why a write was refused. */
     char detail[CURL_ERROR_SIZE];
@@ -43,6 +45,14 @@ static bool read_hash(const char *line, const char *name, digest *out) {
     return true;
 }
 
+/* RateLimit: "resolvers";r=0;t=55 means that no request remains, for 55 seconds. */
+static void read_rate_limit(const char *line, transfer *state) {
+    const char *seconds = strstr(line, ";t=");
+    if (strncasecmp(line, "ratelimit:", strlen("ratelimit:")) == 0 && seconds) {
+        state->wait_seconds = strtol(seconds + strlen(";t="), NULL, 10);
+    }
+}
+
 static size_t on_header(char *data, size_t size, size_t count, void *context) {
     transfer *state = context;
     char line[160] = "";
@@ -51,6 +61,7 @@ static size_t on_header(char *data, size_t size, size_t count, void *context) {
     if (!state->reply->commit.text[0]) {
         read_hash(line, "x-repo-commit:", &state->reply->commit);
     }
+    read_rate_limit(line, state);
     state->linked |= read_hash(line, "x-linked-etag:", &state->reply->etag);
     if (state->responses == 1 && !state->linked) {
         read_hash(line, "etag:", &state->reply->etag);
@@ -149,18 +160,63 @@ static bool is_worth_another_try(CURLcode code, long status) {
     return status && code != CURLE_WRITE_ERROR && code != CURLE_TOO_MANY_REDIRECTS;
 }
 
+static const char *explain(const transfer *state, CURLcode code) {
+    if (state->refusal) {
+        return state->refusal;
+    }
+    return *state->detail ? state->detail : curl_easy_strerror(code);
+}
+
 /* Some mirrors name the commit and the hash only in answer to HEAD. A server that refuses it may still serve GET. */
 static bool ask_for_hashes(CURL *curl, transfer *state, failure *error) {
+    state->responses = 0;
     curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 0L);
+    curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)0);
     const CURLcode code = curl_easy_perform(curl);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    return state->responses || fail(error, "%s", *state->detail ? state->detail : curl_easy_strerror(code));
+    if (!state->responses) {
+        return fail(error, "%s", explain(state, code));
+    }
+    return true;
+}
+
+/* How long the server wants to be left alone, by Retry-After or else RateLimit. 0 if it does not say. */
+static long seconds_to_wait(CURL *curl, const transfer *state) {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+    if (seconds > 0) {
+        return (long)seconds;
+    }
+    return state->reply->status == 429 && state->wait_seconds > 0 ? state->wait_seconds : 0;
+}
+
+/* Waits before another try, after the failure in `error`. False: the wait would be too long. */
+static bool back_off(CURL *curl, const transfer *state, int tries, failure *error) {
+    const long seconds = seconds_to_wait(curl, state);
+    if (seconds > LONGEST_WAIT_SECONDS) {
+        return fail(error, "the server answered HTTP %ld, and asks for %ld seconds before the next request%s",
+                    state->reply->status, seconds, *state->request->token ? "" : "; HF_TOKEN raises the hub's limit");
+    }
+    if (seconds > 0) {
+        log_warning(state->log, "%s: %s; trying again in %ld s", state->request->label, error->message, seconds);
+        sleep((unsigned)seconds);
+    } else {
+        log_warning(state->log, "%s: %s; trying again", state->request->label, error->message);
+        usleep(100000U << (2U * (unsigned)(tries - 1)));
+    }
+    return true;
 }
 
 static bool perform(CURL *curl, transfer *state, failure *error) {
     for (int tries = 1;; tries++) {
+        /* A limit on requests will have refused the HEAD too. */
+        if ((state->reply->status == 0 || state->reply->status == 429) && !ask_for_hashes(curl, state, error)) {
+            return false;
+        }
         state->responses = 0;
+        state->wait_seconds = 0;
         state->resumed_at = state->bytes;
         curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)state->bytes);
         const CURLcode code = curl_easy_perform(curl);
@@ -171,23 +227,39 @@ static bool perform(CURL *curl, transfer *state, failure *error) {
         if (code == CURLE_HTTP_RETURNED_ERROR) {
             fail(error, "the server answered HTTP %ld", state->reply->status);
         } else {
-            fail(error, "%s",
-                 state->refusal   ? state->refusal
-                 : *state->detail ? state->detail
-                                  : curl_easy_strerror(code));
+            fail(error, "%s", explain(state, code));
         }
         /* A try that got further is not counted, so that a line which keeps dropping still gets there. */
-        tries -= tries > 1 && state->bytes > state->resumed_at && state->reply->status == 206;
+        if (tries > 1 && state->bytes > state->resumed_at && state->reply->status == 206) {
+            tries--;
+        }
         if (tries == TRIES || !is_worth_another_try(code, state->reply->status)) {
             return false;
         }
         if (code == CURLE_RANGE_ERROR) {
             state->bytes = 0;
-        } else {
-            log_warning(state->log, "%s: %s; trying again", state->request->label, error->message);
-            usleep(100000U << (2U * (unsigned)(tries - 1)));
+        } else if (!back_off(curl, state, tries, error)) {
+            return false;
         }
     }
+}
+
+static bool write_file(transfer *state, failure *error) {
+    CURL *curl = curl_easy_init();
+    if (!curl) {
+        return fail_memory(error);
+    }
+    configure(curl, state);
+    const bool received = perform(curl, state, error);
+    curl_easy_cleanup(curl);
+    log_status(state->log, "%s", "");
+    if (!received) {
+        return false;
+    }
+    if (ftruncate(state->descriptor, (off_t)state->bytes) != 0 || fsync(state->descriptor) != 0) {
+        return fail(error, "cannot write %s: %s", state->request->path, strerror(errno));
+    }
+    return true;
 }
 
 bool download(const download_request *request, download_reply *reply, logger *log, failure *error) {
@@ -198,20 +270,11 @@ bool download(const download_request *request, download_reply *reply, logger *lo
     if (state.descriptor < 0) {
         return fail(error, "cannot write %s: %s", request->path, strerror(errno));
     }
-    CURL *curl = curl_easy_init();
-    if (curl) {
-        configure(curl, &state);
-    }
-    bool ok = curl ? ask_for_hashes(curl, &state, error) && perform(curl, &state, error) : fail_memory(error);
-    curl_easy_cleanup(curl);
-    log_status(log, "%s", "");
-    if (ok && (ftruncate(state.descriptor, (off_t)state.bytes) != 0 || fsync(state.descriptor) != 0)) {
-        ok = fail(error, "cannot write %s: %s", request->path, strerror(errno));
-    }
+    const bool written = write_file(&state, error);
     close(state.descriptor);
-    ok = ok && digest_file(request->path, &reply->sha256, error);
-    if (!ok) {
+    if (!written || !digest_file(request->path, &reply->sha256, error)) {
         unlink(request->path);
+        return false;
     }
-    return ok;
+    return true;
 }

@@ -10,21 +10,17 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "worker/models/shards.h"
+
 enum { COPY_BYTES = 1 << 30 };
 
-static const char DRAFT[] = ".incomplete", BASE[] = "base/model.safetensors";
-static const char *const FILES[] = {BASE,
-                                    "model.safetensors",
-                                    "adapters.safetensors",
-                                    "vocab.txt",
-                                    "tokenizer.json",
-                                    "tokenizer_config.json",
-                                    "README.md",
-                                    "LICENSE",
-                                    "NOTICE",
-                                    "headtail.json",
-                                    "config.json",
-                                    NULL};
+static const char DRAFT[] = ".incomplete";
+static const char BASE_WEIGHTS[] = "base/model.safetensors", BASE_TOKENIZER[] = "base/tokenizer.json";
+static const char *const FILES[] = {
+    BASE_TOKENIZER, BASE_WEIGHTS,     "model.safetensors",     SHARD_INDEX, "adapters.safetensors",
+    "vocab.txt",    "tokenizer.json", "tokenizer_config.json", "README.md", "LICENSE",
+    "NOTICE",       "headtail.json",  "config.json",
+};
 
 static bool is_empty(const char *folder) {
     DIR *listing = opendir(folder);
@@ -39,11 +35,14 @@ static bool is_empty(const char *folder) {
     return empty;
 }
 
+static bool have_same_hash(ht_model *first, ht_model *second) {
+    const char *first_id = ht_model_id(first, NULL), *second_id = ht_model_id(second, NULL);
+    return first_id && second_id && strcmp(strrchr(first_id, '@'), strrchr(second_id, '@')) == 0;
+}
+
 static bool holds_same_model(ht_model *model, const char *folder) {
     ht_model *other = ht_model_open(folder, NULL);
-    const char *theirs = other && !ht_model_describe(other)->needs_base ? ht_model_id(other, NULL) : NULL;
-    const char *ours = theirs ? ht_model_id(model, NULL) : NULL;
-    const bool same = ours && strcmp(strrchr(ours, '@'), strrchr(theirs, '@')) == 0;
+    const bool same = other && !ht_model_describe(other)->needs_base && have_same_hash(model, other);
     ht_model_free(other);
     return same;
 }
@@ -55,8 +54,10 @@ static bool copy_file(const char *from, const char *to, failure *error) {
     while (count > 0) {
         count = sendfile(out, in, NULL, COPY_BYTES);
     }
-    const bool ok =
-        (count == 0 && fsync(out) == 0) || fail(error, "cannot copy %s to %s: %s", from, to, strerror(errno));
+    const bool ok = count == 0 && fsync(out) == 0;
+    if (!ok) {
+        fail(error, "cannot copy %s to %s: %s", from, to, strerror(errno));
+    }
     if (in >= 0) {
         close(in);
     }
@@ -67,31 +68,72 @@ static bool copy_file(const char *from, const char *to, failure *error) {
 }
 
 static file_path source_of(const catalog_entry *entry, const char *name) {
-    return name == BASE && entry->base.text[0] ? entry->base : path_of("%s/%s", entry->folder.text, name);
+    if (strcmp(name, BASE_WEIGHTS) == 0 && entry->base.weights.text[0]) {
+        return entry->base.weights;
+    }
+    if (strcmp(name, BASE_TOKENIZER) == 0 && entry->base.tokenizer.text[0]) {
+        return entry->base.tokenizer;
+    }
+    return path_of("%s/%s", entry->folder.text, name);
 }
 
-static file_path draft_of(const char *folder, const char *name) {
-    return path_of("%s/%s/%s", folder, DRAFT, name == BASE ? "base" : name);
+static bool list_files(const catalog_entry *entry, string_list *names, failure *error) {
+    const bool sharded =
+        path_size(source_of(entry, SHARD_INDEX).text) >= 0 && path_size(source_of(entry, "model.safetensors").text) < 0;
+    if (sharded && !shards_list(entry->folder.text, names, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < sizeof FILES / sizeof *FILES; i++) {
+        if (path_size(source_of(entry, FILES[i]).text) >= 0 && !string_list_add(names, FILES[i], strlen(FILES[i]))) {
+            return fail_memory(error);
+        }
+    }
+    return true;
+}
+
+static file_path draft_of(const char *folder, size_t index) {
+    return path_of("%s/%s/%zu", folder, DRAFT, index);
+}
+
+static bool move_into_place(const char *draft, const char *folder, const char *name, failure *error) {
+    const file_path to = path_of("%s/%s", folder, name);
+    if (strchr(name, '/') && !path_make_folder(path_of("%s/base", folder).text, error)) {
+        return false;
+    }
+    if (rename(draft, to.text) != 0) {
+        return fail(error, "cannot write %s: %s", to.text, strerror(errno));
+    }
+    return true;
+}
+
+static bool copy_files(const catalog_entry *entry, const string_list *names, const char *folder, failure *error) {
+    const file_path drafts = path_of("%s/%s", folder, DRAFT);
+    bool ok = path_make_folder(drafts.text, error);
+    for (size_t i = 0; ok && i < names->count; i++) {
+        ok = copy_file(source_of(entry, names->items[i]).text, draft_of(folder, i).text, error);
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        if (ok) {
+            ok = move_into_place(draft_of(folder, i).text, folder, names->items[i], error);
+        }
+        unlink(draft_of(folder, i).text);
+    }
+    rmdir(drafts.text);
+    return ok;
 }
 
 bool export_model(const catalog_entry *entry, const char *folder, failure *error) {
     if (!is_empty(folder)) {
-        return holds_same_model(entry->model, folder) ||
-               fail_usage(error, "%s holds other files; name a folder that is new or empty", folder);
-    }
-    bool ok = path_make_folder(draft_of(folder, "").text, error);
-    for (const char *const *name = FILES; ok && *name; name++) {
-        const file_path from = source_of(entry, *name);
-        ok = path_size(from.text) < 0 || copy_file(from.text, draft_of(folder, *name).text, error);
-    }
-    for (const char *const *name = FILES; *name; name++) {
-        const file_path draft = draft_of(folder, *name), to = path_of("%s/%s", folder, *name);
-        if (ok && path_size(source_of(entry, *name).text) >= 0) {
-            ok = (*name != BASE || path_make_folder(path_of("%s/base", folder).text, error)) &&
-                 (rename(draft.text, to.text) == 0 || fail(error, "cannot write %s: %s", to.text, strerror(errno)));
+        if (holds_same_model(entry->model, folder)) {
+            return true;
         }
-        unlink(draft.text);
+        return fail_usage(error, "%s holds other files; name a folder that is new or empty", folder);
     }
-    rmdir(draft_of(folder, "").text);
+    string_list names = {0};
+    bool ok = list_files(entry, &names, error);
+    if (ok) {
+        ok = copy_files(entry, &names, folder, error);
+    }
+    string_list_free(&names);
     return ok;
 }
