@@ -199,11 +199,15 @@ static bool split_around_added_tokens(sentence *self, cursor *at, uint32_t *firs
         }
         bool lone_space = start == word_start && part.text.length == 0 && spaced && tokenizer->keeps_lone_space &&
                           !token->takes_space_before;
-        if ((part.text.length > 0 || lone_space) && !append_pieces(tokenizer, part, self->out)) {
+        if (part.text.length > 0 && !append_pieces(tokenizer, part, self->out)) {
             return false;
         }
         if (lone_space) {
             /* It goes to the word before, because a flat tagger labels a word by its first piece. */
+            int32_t space = ht_vocabulary_find(tokenizer->vocabulary, (ht_string){"", 0});
+            if (!ht_array_push(&self->out->pieces, space >= 0 ? space : tokenizer->info.unknown)) {
+                return false;
+            }
             *first_piece = (uint32_t)self->out->pieces.count;
         }
         if (!ht_array_push(&self->out->pieces, token->id)) {

@@ -95,7 +95,7 @@ size_t ht_unigram_split(const ht_unigram *unigram, ht_string word, bool after_sp
         start = next;
         after_space = true;
     }
-    if (word.length > start || word.length == 0) {
+    if (word.length > start) {
         count += split_part(unigram, (ht_string){word.data + start, word.length - start}, after_space, pieces + count);
     }
     return count;

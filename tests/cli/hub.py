@@ -29,8 +29,12 @@ class Handler(BaseHTTPRequestHandler):
         revision, _, name = rest.partition("/")
         files = hub.repositories.get(repository, {})
         commit = hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
+        if revision in hub.older:
+            files, commit = hub.older[revision], revision
         if hub.token and self.headers.get("Authorization") != f"Bearer {hub.token}":
             return self.answer(401)
+        if hub.limits:
+            return self.answer(429, **(hub.limits.pop(0) if self.command == "GET" else {}))
         if name not in files or revision not in ("main", commit):
             return self.answer(404)
         data = files[name]
@@ -73,6 +77,8 @@ class Hub:
         self.repositories, self.large = {}, {}
         self.requests, self.starts = [], []
         self.faults = []  # One for each coming request of a large file.
+        self.limits = []  # The headers of a 429, for each coming GET.
+        self.older = {}  # The files of older commits, by commit.
         self.token = None
         self.terse = False  # As some mirrors: commits and hashes come only in answer to HEAD.
         self.holding, self.release = threading.Event(), threading.Event()

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 from cli import tiny
@@ -174,13 +175,121 @@ def test_a_hub_model_is_checked_against_the_hash_that_the_hub_gives(hub, terse):
     entities("maker/flat")
 
 
-def test_what_the_hub_cannot_serve_is_named(hub):
-    hub.repositories["maker/other"] = tiny.flat("RobertaForTokenClassification")
-    hub.repositories["maker/pickled"] = tiny.common_files(architectures=["BertForTokenClassification"])
-    assert "RobertaForTokenClassification" in refusal("maker/other")
+def with_config(files, **keys):
+    return files | {"config.json": json.dumps(json.loads(files["config.json"]) | keys).encode()}
+
+
+def without(files, *names):
+    return {name: content for name, content in files.items() if name not in names}
+
+
+CONVERT = "headtail-train convert-model maker/other -o FOLDER"
+UNUSABLE = {
+    "DebertaV2ForTokenClassification": with_config(
+        tiny.flat("DebertaV2ForTokenClassification"), model_type="deberta-v2"
+    ),
+    "modernbert": without(with_config(tiny.flat(), model_type="modernbert"), "vocab.txt"),
+    "BertForMaskedLM": tiny.flat("BertForMaskedLM"),
+    'hidden_act is "relu"': with_config(tiny.flat(), hidden_act="relu"),
+    "WordLevel": tiny.flat() | {"tokenizer.json": b'{"model": {"type": "WordLevel", "vocab": {"a": 0}}}'},
+    f"no tokenizer.json or vocab.txt. Convert a tokenizer in an older form with: {CONVERT}": without(
+        tiny.flat(), "vocab.txt"
+    ),
+    "plain names": without(tiny.flat(), "model.safetensors")
+    | {"model.safetensors.index.json": b'{"weight_map": {"a": "../model.safetensors"}}'},
+}
+
+
+@pytest.mark.parametrize("reason", UNUSABLE)
+def test_what_cannot_run_is_refused_before_its_weights_come(hub, reason):
+    hub.repositories["maker/other"] = UNUSABLE[reason]
+    assert reason in refusal("maker/other")
     assert not hub.starts
-    assert "no model.safetensors" in refusal("maker/pickled")
+
+
+def test_what_the_hub_cannot_serve_is_named(hub, tmp_path):
+    hub.repositories["maker/other"] = without(tiny.flat(), "model.safetensors") | {"pytorch_model.bin": b"pickle"}
+    message = refusal("maker/other")
+    assert "no model.safetensors" in message and CONVERT in message
+    folder = tiny.save(tmp_path / "pickled", hub.repositories["maker/other"])
+    assert f"headtail-train convert-model {folder} -o FOLDER" in refusal(folder)
     assert "no such model" in refusal("maker/none", status=2)
+
+
+def test_shards_are_fetched_and_copied(hub, tmp_path):
+    head = tiny.Weights(3)
+    head.linear("classifier", len(json.loads(tiny.flat()["config.json"])["id2label"]))
+    shards = {"model-1.safetensors": tiny.encoder(), "model-2.safetensors": head}
+    index = {"weight_map": {tensor: name for name, tensors in shards.items() for tensor in tensors}}
+    files = without(tiny.flat(), "model.safetensors")
+    expected = entities(
+        tiny.save(tmp_path / "whole", files | {"model.safetensors": tiny.safetensors(tiny.encoder() | head)})
+    )
+    files |= {name: tiny.safetensors(tensors) for name, tensors in shards.items()}
+    files["model.safetensors.index.json"] = json.dumps(index).encode()
+
+    hub.repositories["maker/part"] = without(files, "model-2.safetensors")
+    assert "no model-2.safetensors" in refusal("maker/part")
+    hub.repositories["maker/shards"] = files
+    assert entities("maker/shards") == expected
+    headtail("models", "pull", "maker/shards", "--to", tmp_path / "copy", env={"HF_HUB_OFFLINE": "1"})
+    assert entities(tmp_path / "copy") == expected
+
+
+@pytest.mark.parametrize("headers", [{"Retry_After": 1}, {"RateLimit": '"resolvers";r=0;t=1'}], ids=str)
+def test_a_rate_limit_is_waited_for(hub, adapters, headers):
+    hub.limits, started = [headers], time.monotonic()
+    assert "HTTP 429; trying again in 1 s" in headtail("models", "pull", adapters).stderr
+    assert time.monotonic() - started >= 1
+    assert hub.blob.exists()
+
+
+def test_a_long_rate_limit_is_reported_at_once(hub, adapters):
+    hub.limits = [{"Retry_After": 86400}]
+    assert "asks for 86400 seconds" in refusal(adapters)
+
+
+def test_the_token_may_be_in_any_file(hub, adapters, tmp_path):
+    hub.token = "hf_right"
+    (tmp_path / "secret").write_text("hf_right\n")
+    entities(adapters, env={"HF_TOKEN_PATH": str(tmp_path / "secret")})
+
+
+def change_base(folder, **keys):
+    description = json.loads((folder / "headtail.json").read_text())
+    description["base"] |= keys
+    (folder / "headtail.json").write_text(json.dumps(description))
+
+
+@pytest.mark.parametrize("main_has_moved", [True, False], ids=["main has moved", "a mirror has only main"])
+def test_a_base_comes_from_its_commit(hub, adapters, main_has_moved):
+    name = json.loads(headtail("models", "show", adapters, "--json").stdout)["model"]
+    change_base(adapters, commit="c" * 40)
+    if main_has_moved:
+        hub.older["c" * 40] = hub.repositories["maker/base"]
+        hub.repositories["maker/base"] = {"model.safetensors": b"newer weights"}
+    assert tag(RECORD, "-m", adapters)[0]["model"] == name
+
+
+def test_adapters_take_their_tokenizer_from_their_base(hub, tmp_path):
+    from headtail_train import oracle
+
+    folder = oracle.random_model(tmp_path / "adapters", family="roberta", adapters=True)
+    change_base(folder, id="maker/base")
+    expected = tag(RECORD, "-m", folder)
+    files = {path.name: path.read_bytes() for path in (folder / "base").iterdir()}
+    (folder / "base" / "tokenizer.json").write_bytes(files["tokenizer.json"] + b" ")
+    assert "is not the tokenizer that" in refusal(folder)
+    shutil.rmtree(folder / "base")
+
+    hub.repositories["maker/base"] = files | {"tokenizer.json": b"{}"}
+    assert "SHA-256" in refusal(folder)
+    hub.repositories["maker/base"] = files
+    assert not json.loads(headtail("models", "show", folder, "--json").stdout)["ready"]
+    assert tag(RECORD, "-m", folder) == expected
+    headtail("models", "pull", folder, "--to", tmp_path / "copy", env={"HF_HUB_OFFLINE": "1"})
+    shutil.rmtree(hub.cache)
+    assert tag(RECORD, "-m", tmp_path / "copy", env={"HF_HUB_OFFLINE": "1"}) == expected
 
 
 def test_a_slip_in_a_name_or_path_does_not_reach_the_hub(hub, small, monkeypatch):
@@ -220,7 +329,8 @@ def test_an_installed_program_finds_its_own_models(tmp_path):
 
 
 @pytest.mark.release
-def test_a_hub_model_gives_the_tags_of_transformers():
+@pytest.mark.parametrize("model", ["dslim/bert-base-NER", "dslim/distilbert-NER"])
+def test_a_hub_model_gives_the_tags_of_transformers(model):
     from transformers import pipeline
 
     texts = [
@@ -229,8 +339,8 @@ def test_a_hub_model_gives_the_tags_of_transformers():
         "Ngozi Okonjo-Iweala told the BBC that Nigeria's ports were ready for the Olympic Games.",
         "nothing here has a name",
     ]
-    peer = pipeline("ner", "dslim/bert-base-NER", aggregation_strategy="first")
-    results = tag([{"text": text} for text in texts], "-m", "dslim/bert-base-NER", "--precision", "fp32")
+    peer = pipeline("ner", model, aggregation_strategy="first")
+    results = tag([{"text": text} for text in texts], "-m", model, "--precision", "fp32")
     for text, result in zip(texts, results, strict=True):
         ours, theirs = result["entities"], peer(text)
         assert [(e["type"], e["start"], e["end"]) for e in ours] == [

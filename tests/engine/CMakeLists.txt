@@ -1,3 +1,5 @@
 add_executable(engine_trace trace.c)
 target_link_libraries(engine_trace PRIVATE headtail_library)
-set_target_properties(engine_trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+add_executable(engine_pieces pieces.c)
+target_link_libraries(engine_pieces PRIVATE ht_engine)
+set_target_properties(engine_trace engine_pieces PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")

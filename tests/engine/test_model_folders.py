@@ -84,7 +84,7 @@ DAMAGE = [
     ("config.json", with_keys(hidden_size="64"), "hidden_size must be a whole number"),
     ("config.json", with_keys(num_attention_heads=3), "multiple of num_attention_heads"),
     ("config.json", with_keys(hidden_act="relu"), 'hidden_act is "relu"'),
-    ("config.json", with_keys(model_type="roberta", architectures=["RobertaModel"]), "RobertaModel"),
+    ("config.json", with_keys(model_type="deberta-v2", architectures=["DebertaV2Model"]), "DebertaV2Model"),
     ("headtail.json", rewritten(lambda _: b"[]"), "JSON object"),
     ("headtail.json", with_keys(format=2), "upgrade"),
     ("headtail.json", with_keys(decoders=[]), "decoders must be a list"),

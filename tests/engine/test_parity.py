@@ -1,12 +1,12 @@
 """The engine computes what PyTorch computes."""
 
 import random
-import subprocess
 
 import pytest
 import torch
+from engine.traces import traces
 from headtail_train import oracle
-from support.program import BUILD, ROOT, headtail, tag
+from support.program import ROOT, headtail, tag
 
 TOLERANCE = 1e-3
 SENTENCES = [
@@ -22,17 +22,12 @@ SHAPES = {
     "adapters": {"adapters": True, "smooth": True},
     "no encoder layers": {"layers": 0, "attention_layers": 2, "lstm_layers": 2},
     "two groups": {"groups": 2, "attention_layers": 0},
+    "roberta": {"family": "roberta", "storage": "int8", "smooth": True},
+    "xlm-roberta with adapters": {"family": "xlm-roberta", "adapters": True},
+    "camembert": {"family": "camembert"},
+    "distilbert with adapters": {"family": "distilbert", "adapters": True, "smooth": True},
+    "electra": {"family": "electra", "smooth": True},
 }
-
-
-def traces(folder, sentences, device="cpu"):
-    """For each sentence, what Oracle.spans gives."""
-    found = [{} for _ in sentences]
-    printed = subprocess.check_output([BUILD / "tests" / "engine_trace", folder, device, *sentences], text=True)
-    for number, decoder, head, tail, kind, gate, logit, connected in map(str.split, printed.splitlines()):
-        spans = found[int(number)].setdefault(decoder, {})
-        spans[int(head), int(tail), kind] = float(gate), float(logit), connected == "1"
-    return found
 
 
 def assert_same_logits(folder, device="cpu"):
