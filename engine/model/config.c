@@ -7,7 +7,7 @@
 enum { MAX_WIDTH = 1 << 16, MAX_ROWS = 1 << 22, MIN_POSITIONS = 8, MAX_PIECES = 2048, ROBERTAS_PADDING = 1 };
 
 /* The family's own name for one of BERT's keys, unless the file uses BERT's. */
-static const char *key_for(const ht_settings *file, const ht_family *family, const char *key) {
+static const char *key_for(const ht_settings *file, const ht_encoder_family *family, const char *key) {
     for (const ht_rename *rename = family->config_keys; rename && rename->berts; rename++) {
         if (strcmp(rename->berts, key) == 0 && !ht_settings_has(file->root, key)) {
             return rename->own;
@@ -16,7 +16,7 @@ static const char *key_for(const ht_settings *file, const ht_family *family, con
     return key;
 }
 
-static int read_size(ht_settings *file, const ht_family *family, const char *key, int min, int max) {
+static int read_size(ht_settings *file, const ht_encoder_family *family, const char *key, int min, int max) {
     return (int)ht_settings_integer(file, file->root, key_for(file, family, key), min, max);
 }
 
@@ -30,12 +30,12 @@ static void expect(ht_settings *file, const char *key, const char *wanted) {
     }
 }
 
-static const ht_family *read_family(ht_settings *file) {
+static const ht_encoder_family *read_family(ht_settings *file) {
     const char *type = "bert"; /* The oldest files do not say. */
     if (ht_settings_has(file->root, "model_type")) {
         type = ht_settings_string(file, file->root, "model_type");
     }
-    const ht_family *family = ht_family_find(type);
+    const ht_encoder_family *family = ht_encoder_family_find(type);
     if (!family) {
         const char *architecture = json_string_value(json_array_get(json_object_get(file->root, "architectures"), 0));
         ht_settings_refuse(file, "the model is a %s (model_type \"%s\"), but headtail runs only %s",
@@ -64,7 +64,7 @@ static void read_layers(ht_settings *file, ht_model *model) {
 
 static void read_embeddings(ht_settings *file, ht_model *model) {
     ht_encoder_config *encoder = &model->encoder;
-    const ht_family *family = encoder->family;
+    const ht_encoder_family *family = encoder->family;
     encoder->vocabulary = read_size(file, family, "vocab_size", 1, MAX_ROWS);
     encoder->embedding_size = model->info.hidden;
     if (family->has_embedding_size) {

@@ -24,7 +24,7 @@ static const ht_rename DISTILBERT_TENSORS[] = {
     {0},
 };
 
-static const ht_family FAMILIES[] = {
+static const ht_encoder_family FAMILIES[] = {
     {"bert", "A flat BertForTokenClassification", "bert.", .has_token_types = true},
     {"roberta", "A flat RobertaForTokenClassification", "roberta.", .has_token_types = true,
      .positions_follow_padding = true},
@@ -40,7 +40,7 @@ static const ht_family FAMILIES[] = {
 
 const char HT_FAMILY_NAMES[] = "bert, roberta, xlm-roberta, camembert, distilbert and electra";
 
-const ht_family *ht_family_find(const char *model_type) {
+const ht_encoder_family *ht_encoder_family_find(const char *model_type) {
     for (size_t i = 0; i < sizeof FAMILIES / sizeof *FAMILIES; i++) {
         if (strcmp(FAMILIES[i].model_type, model_type) == 0) {
             return &FAMILIES[i];

@@ -17,10 +17,10 @@ typedef struct {
     bool has_token_types;
     bool positions_follow_padding; /* The first position's row is pad_token_id + 1. */
     bool has_embedding_size;       /* Embeddings may have a width of their own, and are then projected. */
-} ht_family;
+} ht_encoder_family;
 
 /* NULL if there is none. */
-const ht_family *ht_family_find(const char *model_type);
+const ht_encoder_family *ht_encoder_family_find(const char *model_type);
 
 /* For messages. */
 extern const char HT_FAMILY_NAMES[];

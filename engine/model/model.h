@@ -12,7 +12,7 @@
 enum { HT_MAX_LAYERS = 128, HT_MAX_DECODERS = 16, HT_MAX_DECODER_LAYERS = 8, HT_MAX_TYPES = 4096 };
 
 typedef struct {
-    const ht_family *family;
+    const ht_encoder_family *family;
     int vocabulary, embedding_size, heads;
     int positions, first_position; /* The rows of the table, and the one that a sentence starts at. */
     float epsilon;

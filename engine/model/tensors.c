@@ -33,7 +33,7 @@ static tensor_name replace_ending(const char *name, const char *ending, const ch
     return result;
 }
 
-static tensor_name in_family(const ht_family *family, const char *name) {
+static tensor_name in_family(const ht_encoder_family *family, const char *name) {
     tensor_name result = joined(name, "");
     for (const ht_rename *rename = family->tensor_names; rename && rename->berts; rename++) {
         tensor_name before = result;
@@ -46,7 +46,7 @@ static tensor_name in_family(const ht_family *family, const char *name) {
     return result;
 }
 
-static const ht_tensor *find_in(const ht_safetensors *file, const ht_family *family, const char *name) {
+static const ht_tensor *find_in(const ht_safetensors *file, const ht_encoder_family *family, const char *name) {
     /* The first BERT checkpoints kept TensorFlow's names for a layer norm. */
     const tensor_name variants[] = {
         joined(name, ""),
@@ -71,7 +71,7 @@ static const ht_tensor *find_in(const ht_safetensors *file, const ht_family *fam
 }
 
 static place find(const ht_model *model, const char *name) {
-    const ht_family *family = model->encoder.family;
+    const ht_encoder_family *family = model->encoder.family;
     for (size_t i = 0; i < model->weights.count; i++) {
         const ht_tensor *own = find_in(model->weights.items[i], family, name);
         if (own) {

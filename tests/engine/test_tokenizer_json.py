@@ -1,4 +1,4 @@
-"""A tokenizer.json gives the pieces that Hugging Face's library gives, or is refused with the name of what is missing."""
+"""A tokenizer.json gives the pieces that Hugging Face's library gives, or is refused with the missing step's name."""
 
 import functools
 import itertools
