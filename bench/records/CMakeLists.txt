@@ -1,5 +1,4 @@
-find_library(AVRO_LIBRARY avro)
-if(TARGET worker_records AND AVRO_LIBRARY)
+if(TARGET worker_records)
   add_executable(bench_records records.c)
-  target_link_libraries(bench_records PRIVATE worker_records ${AVRO_LIBRARY})
+  target_link_libraries(bench_records PRIVATE worker_records)
 endif()

@@ -8,7 +8,7 @@
 #include "worker/base/buffer.h"
 #include "worker/config/config.h"
 #include "worker/formats/avro/builtin.h"
-#include "worker/formats/avro/writer.h"
+#include "worker/formats/avro/frame.h"
 #include "worker/records/convert.h"
 #include "worker/records/result_writer.h"
 
@@ -21,8 +21,8 @@ static const char line[] =
     "\"-\",\"kappa\",\"B\",\"from\",\"the\",\"cytoplasm\",\"into\",\"the\",\"nucleus\",\".\"]}";
 
 typedef struct {
-    record_reader *decoder;
-    result_writer *encoder;
+    record_reader *records;
+    result_writer *results;
     ht_string input;
     record_passthrough *passthrough;
     ht_result result;
@@ -43,7 +43,7 @@ static void require(bool condition) {
 
 static void decode(bench *run) {
     input_record out;
-    require(record_read(run->decoder, &(record_message){.value = run->input}, &out) == RECORD_READY);
+    require(record_read(run->records, &(record_message){.value = run->input}, &out) == RECORD_READY);
     passthrough_free(run->passthrough);
     run->passthrough = out.passthrough;
 }
@@ -51,7 +51,7 @@ static void decode(bench *run) {
 static ht_string encoded(bench *run) {
     ht_string bytes;
     require(
-        result_write(run->encoder, run->passthrough, &run->result, &(record_source){"sentences", 3, 170000}, &bytes));
+        result_write(run->results, run->passthrough, &run->result, &(record_source){"sentences", 3, 170000}, &bytes));
     return bytes;
 }
 
@@ -116,23 +116,24 @@ int main(void) {
         "protein", {"NF - kappa B", 12}, {"NF - kappa B", 12}, 0, 107, 119, 107, 119, 20, 24, 0, 0.9712F, -1, 0};
     const ht_entity entities[ENTITIES] = {entity, entity, entity};
     run.result = (ht_result){.entities = entities, .entity_count = ENTITIES};
-    run.decoder = record_reader_new(settings, NULL, &error);
+    run.records = record_reader_new(settings, NULL, &error);
     run.sentence = new_value(sentence_schema);
     run.entities = new_value(entities_schema);
     run.reader = avro_reader_memory(NULL, 0);
     run.writer = avro_writer_memory(NULL, 0);
 
     run.input = (ht_string){line, sizeof line - 1};
-    run.encoder = result_writer_new(settings, OUTPUT_JSON, "genia-small@3f9c2a1b", NO_SCHEMA_ID, &error);
+    run.results = result_writer_new(settings, OUTPUT_JSON, "genia-small@3f9c2a1b", NO_SCHEMA_ID, &error);
     compare(&run, "decode JSON", decode, jansson_decode);
     const ht_string text = encoded(&run);
     run.json = json_loadb(text.data, text.length, 0, NULL);
     compare(&run, "encode JSON", encode, jansson_encode);
 
     converted_record avro;
-    require(convert_to_input(converter_new(settings, NULL, &error), run.input, NO_SCHEMA_ID, &avro) == RECORD_READY);
+    const record_message json = {.value = run.input, .format = INPUT_JSON};
+    require(convert_to_input(converter_new(settings, NULL, &error), &json, NO_SCHEMA_ID, &avro) == RECORD_READY);
     run.input = avro.bytes;
-    run.encoder = result_writer_new(settings, OUTPUT_AVRO, "genia-small@3f9c2a1b", NO_SCHEMA_ID, &error);
+    run.results = result_writer_new(settings, OUTPUT_AVRO, "genia-small@3f9c2a1b", NO_SCHEMA_ID, &error);
     compare(&run, "decode Avro", decode, avro_c_decode);
     read_value(&run, encoded(&run), &run.entities);
     compare(&run, "encode Avro", encode, avro_c_encode);

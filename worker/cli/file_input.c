@@ -1,12 +1,48 @@
 #include "worker/cli/file_input.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "worker/files/detect.h"
+#include "worker/records/selection.h"
+
 file_reader *file_input_open(const invocation *call, failure *error) {
     const record_settings *settings = config_settings(call->config, &record_options);
-    file_format format = file_format_named(invocation_flag(call, "from"));
-    if (format == FILE_FORMAT_AUTO && settings->input_format != INPUT_AUTO) {
-        format = settings->input_format == INPUT_TEXT ? FILE_FORMAT_TEXT : FILE_FORMAT_JSON;
+    file_options options = {.format = format_named(invocation_flag(call, "from")),
+                            .limits = record_settings_limits(settings),
+                            .log = call->log};
+    if (options.format == INPUT_AUTO) {
+        options.format = settings->input_format;
+        options.endings_win = settings->input_format != INPUT_TEXT;
     }
-    return file_reader_new(call->operands, call->operand_count, format, settings->max_bytes, error);
+    file_reader *reader = NULL;
+    record_selection selection;
+    ht_string *names = NULL;
+    if (!selection_parse(&selection, settings, error)) {
+        goto done;
+    }
+    names = calloc(settings->record.count + selection.all.count, sizeof *names);
+    if (!names) {
+        fail_memory(error);
+        goto done;
+    }
+    for (size_t i = 0; i < settings->record.count; i++) {
+        names[i] = string_of(settings->record.items[i]);
+    }
+    options.elements = (name_list){names, settings->record.count};
+
+    ht_string *columns = names + settings->record.count;
+    const path_list texts = selection.text.count ? selection.text : selection.tokens;
+    for (size_t i = 0; i < texts.count; i++) {
+        columns[i] = path_flat_name(texts.items[i].path);
+    }
+    options.columns = (name_list){columns, texts.count};
+    reader = file_reader_new(call->operands, call->operand_count, &options, error);
+
+done:
+    free(names);
+    selection_free(&selection);
+    return reader;
 }
 
 record_settings file_input_settings(const record_settings *settings) {
@@ -18,10 +54,29 @@ record_settings file_input_settings(const record_settings *settings) {
 
 bool file_input_message(const file_record *record, const record_settings *settings, record_message *out,
                         rejection *why) {
-    if (record->too_large) {
-        return reject(why, REJECT_TOO_LARGE, "the record is over %zu bytes, the limit that input.max_bytes sets",
-                      settings->max_bytes);
+    if (record->fault) {
+        *why = *record->fault;
+        return false;
     }
-    *out = (record_message){.value = {record->data, record->length}, .format = record->json ? INPUT_JSON : INPUT_TEXT};
+    if (record->too_large) {
+        const bool whole_file = record->format == INPUT_XML && !settings->record.count;
+        return reject(why, REJECT_TOO_LARGE, "the record is over %zu bytes, the limit that input.max_bytes sets%s",
+                      settings->max_bytes,
+                      whole_file ? "; if the file holds many records, name their element in input.record" : "");
+    }
+    *out =
+        (record_message){.value = {record->data, record->length}, .format = record->format, .schema = record->schema};
+    if (record->format == INPUT_AUTO) {
+        out->format = record->json ? INPUT_JSON : INPUT_TEXT;
+    }
+    if (record->format == INPUT_HTML) {
+        out->key = string_of(record->file); /* A record without an id is known by its key. */
+    }
     return true;
+}
+
+rejection file_input_locate(const char *file, uint64_t line, bool avro, reject_code code, const char *message) {
+    rejection why;
+    reject(&why, code, "%s, %s %" PRIu64 ": %s", file, avro ? "record" : "line", line, message);
+    return why;
 }

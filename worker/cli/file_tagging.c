@@ -1,7 +1,6 @@
 #include "worker/cli/file_tagging.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -44,9 +43,8 @@ typedef struct {
 } file_tagging;
 
 rejection tagged_record_rejection(const tagged_record *record) {
-    rejection why;
-    reject(&why, record->task.code, "%s, line %" PRIu64 ": %s", record->file, record->line, task_reason(&record->task));
-    return why;
+    const tagging_task *task = &record->task;
+    return file_input_locate(record->file, record->line, task->message.schema, task->code, task_reason(task));
 }
 
 static bool has_more_input(const file_tagging *self) {
@@ -130,7 +128,8 @@ static bool deliver_in_order(file_tagging *self, failure *error) {
         if (record->task.outcome == TASK_FAILED) {
             return fail(error, "%s", task_reason(&record->task));
         }
-        if (record->task.outcome == TASK_SKIPPED) {
+        const bool unwanted_deletion = record->task.outcome == TASK_TOMBSTONE && !self->options->take_deletions;
+        if (record->task.outcome == TASK_SKIPPED || unwanted_deletion) {
             self->skipped++;
         } else if (!self->options->take(self->options->context, record, error)) {
             return false;

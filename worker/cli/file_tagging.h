@@ -24,8 +24,9 @@ typedef struct {
     bool (*before_wait)(void *context, failure *error); /* Optional. That is the time to flush. */
     void *context;
 
-    size_t max_records; /* Read and not yet taken. 0: enough to keep the engine full. */
-    bool watch_output;  /* Ends as output_closed does once standard output has no reader. */
+    size_t max_records;  /* Read and not yet taken. 0: enough to keep the engine full. */
+    bool take_deletions; /* `take` also gets records that meet input.delete_where. Otherwise they count as skipped. */
+    bool watch_output;   /* Ends as output_closed does once standard output has no reader. */
 } file_tagging_options;
 
 /* If reading fails, what was read before is still taken. `skipped` may be NULL. */

@@ -30,6 +30,18 @@ static bool print_rejection(const preview *self, const tagging_task *task, failu
     return print_line(line, error);
 }
 
+/* A tombstone of the input has no id to show. */
+static bool print_deletion(const preview *self, const tagging_task *task, failure *error) {
+    if (!task->passthrough) {
+        return true;
+    }
+    ht_string line;
+    if (!deletion_write(self->rejections, task->passthrough->id, &line)) {
+        return fail_memory(error);
+    }
+    return print_line(line, error);
+}
+
 static void run_task(preview *self, tagging_task *task) {
     task_list tasks = TAILQ_HEAD_INITIALIZER(tasks);
     TAILQ_INSERT_TAIL(&tasks, task, link);
@@ -58,6 +70,8 @@ static bool show_record(void *context, input_message *record, failure *error) {
     case TASK_REJECTED:
         self->counts->rejected++;
         return print_rejection(self, task, error);
+    case TASK_TOMBSTONE:
+        return print_deletion(self, task, error);
     case TASK_FAILED:
         return fail(error, "%s", task_reason(task));
     default:

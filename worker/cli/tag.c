@@ -1,4 +1,4 @@
-/* headtail tag: files in, entities out as JSON lines, as brackets for a terminal, or as a page. */
+/* headtail tag: files in, entities out as JSON lines, as an Avro file, as brackets for a terminal, or as a page. */
 #include <unistd.h>
 
 #include "worker/base/output.h"
@@ -8,6 +8,7 @@
 #include "worker/display/progress.h"
 #include "worker/display/prose.h"
 #include "worker/display/terminal.h"
+#include "worker/formats/avro/file_writer.h"
 #include "worker/records/result_writer.h"
 #include "worker/tagging/tagger.h"
 
@@ -16,14 +17,15 @@ enum { FLUSH_BYTES = 64 * 1024 };
 typedef struct {
     file_reader *reader;
     logger *log;
-    /* At most one of these two is set. With neither, the view is the terminal's. */
+    /* At most one of these three is set. With none, the view is the terminal's. */
     result_writer *json_writer;
+    avro_file *avro;
     html_page *page;
     terminal_style style;
     buffer out;
     bool shows_progress;
     progress meter;
-    uint64_t answered, rejected;
+    uint64_t answered, rejected, unwritten_deletions;
     rejection first_rejection;
 } tagging;
 
@@ -51,12 +53,27 @@ static bool write_result(tagging *tag, const tagging_task *task, failure *error)
     if (tag->json_writer) {
         return append_line(tag, (ht_string){task->output, task->output_length}, error);
     }
+    if (tag->avro) {
+        return avro_file_add(tag->avro, (ht_string){task->output, task->output_length}, error);
+    }
     if (tag->page) {
         html_draw(tag->page, &tag->out, id_of(task), task->passthrough->fields, task->result);
     } else {
         terminal_draw(&tag->out, tag->style, id_of(task), task->result);
     }
     return true;
+}
+
+static bool write_deletion(tagging *tag, const tagging_task *task, failure *error) {
+    if (!tag->json_writer) {
+        tag->unwritten_deletions++;
+        return true;
+    }
+    ht_string line;
+    if (!deletion_write(tag->json_writer, id_of(task), &line)) {
+        return fail_memory(error);
+    }
+    return append_line(tag, line, error);
 }
 
 static bool write_rejection(tagging *tag, const tagged_record *record, failure *error) {
@@ -83,17 +100,36 @@ static bool write_rejection(tagging *tag, const tagged_record *record, failure *
     return true;
 }
 
+static bool write_answer(tagging *tag, const tagged_record *record, failure *error) {
+    switch (record->task.outcome) {
+    case TASK_REJECTED:
+        return write_rejection(tag, record, error);
+    case TASK_TOMBSTONE:
+        return write_deletion(tag, &record->task, error);
+    default:
+        return write_result(tag, &record->task, error);
+    }
+}
+
 static bool take(void *context, const tagged_record *record, failure *error) {
     tagging *tag = context;
     tag->answered++;
     if (tag->shows_progress) {
         progress_show(&tag->meter, tag->answered, file_reader_progress(tag->reader));
     }
-    const bool rejected = record->task.outcome == TASK_REJECTED;
-    if (!(rejected ? write_rejection(tag, record, error) : write_result(tag, &record->task, error))) {
+    if (!write_answer(tag, record, error)) {
         return false;
     }
-    return tag->out.length < FLUSH_BYTES || flush(tag, error);
+    if (tag->out.length < FLUSH_BYTES) {
+        return true;
+    }
+    return flush(tag, error);
+}
+
+static size_t avro_file_limit(const tagging_task *task, const record_settings *settings) {
+    (void)task;
+    (void)settings;
+    return AVRO_FILE_MAX_RECORD_BYTES;
 }
 
 static bool start_view(tagging *tag, const invocation *call, const tagger *running, failure *error) {
@@ -104,9 +140,19 @@ static bool start_view(tagging *tag, const invocation *call, const tagger *runni
             result_writer_new(config_settings(call->config, &record_options), OUTPUT_JSON, model, NO_SCHEMA_ID, error);
         return tag->json_writer != NULL;
     }
+    if (to && strcmp(to, "avro") == 0) {
+        if (isatty(STDOUT_FILENO)) {
+            return fail_usage(error, "--to avro writes a binary file: send it to one, as with `> entities.avro`");
+        }
+        tag->avro = avro_file_new(STDOUT_FILENO, result_schema(config_settings(call->config, &record_options)), error);
+        return tag->avro != NULL;
+    }
     if (to && strcmp(to, "html") == 0) {
         tag->page = html_page_new(&tag->out, model, info);
-        return tag->page || fail_memory(error);
+        if (!tag->page) {
+            return fail_memory(error);
+        }
+        return true;
     }
     tag->style = terminal_style_of(STDOUT_FILENO);
     tag->style.types = info->types;
@@ -118,6 +164,11 @@ static bool report(const tagging *tag, uint64_t skipped, failure *error) {
     if (skipped) {
         log_info(tag->log, "input.where left out %s record%s", prose_number((double)skipped).text,
                  prose_plural((double)skipped));
+    }
+    if (tag->unwritten_deletions) {
+        log_warning(tag->log, "%s record%s met input.delete_where; only --to jsonl shows deletions",
+                    prose_number((double)tag->unwritten_deletions).text,
+                    prose_plural((double)tag->unwritten_deletions));
     }
     if (!tag->rejected) {
         return true;
@@ -140,13 +191,15 @@ static bool tag_all(tagging *tag, const invocation *call, ht_engine *engine, fai
         .codec = {.settings = config_settings(call->config, &record_options),
                   .engine = engine,
                   .log = call->log,
-                  .format = OUTPUT_JSON,
+                  .format = tag->avro ? OUTPUT_AVRO : OUTPUT_JSON,
                   .schema_id = NO_SCHEMA_ID,
-                  .keep_results = !tag->json_writer},
+                  .keep_results = !tag->json_writer && !tag->avro,
+                  .output_limit = tag->avro ? avro_file_limit : NULL},
         .reader = tag->reader,
         .take = take,
         .before_wait = flush,
         .context = tag,
+        .take_deletions = true,
         .watch_output = true,
     };
     uint64_t skipped = 0;
@@ -155,15 +208,30 @@ static bool tag_all(tagging *tag, const invocation *call, ht_engine *engine, fai
     if (tag->page) {
         html_finish(tag->page, &tag->out);
     }
+    /* What was answered before a failure is still written, and the first failure is the one to report. */
     failure second;
-    return flush(tag, ok ? error : &second) && ok && report(tag, skipped, error);
+    failure *write_error = ok ? error : &second;
+    const bool written = tag->avro ? avro_file_flush(tag->avro, write_error) : flush(tag, write_error);
+    if (!ok || !written) {
+        return false;
+    }
+    return report(tag, skipped, error);
 }
 
 static bool run_tag(const invocation *call, failure *error) {
     tagging tag = {.reader = file_input_open(call, error), .log = call->log};
+    if (!tag.reader) {
+        return false;
+    }
     tagger running = {0};
-    const bool ok = tag.reader && tagger_start(&running, call->config, (tagger_options){0}, call->log, error) &&
-                    start_view(&tag, call, &running, error) && tag_all(&tag, call, running.engine, error);
+    bool ok = tagger_start(&running, call->config, (tagger_options){0}, call->log, error);
+    if (ok) {
+        ok = start_view(&tag, call, &running, error);
+    }
+    if (ok) {
+        ok = tag_all(&tag, call, running.engine, error);
+    }
+    avro_file_free(tag.avro);
     result_writer_free(tag.json_writer);
     html_page_free(tag.page);
     buffer_free(&tag.out);
@@ -180,16 +248,17 @@ const command tag_command = {
     .description =
         "Runs the worker's engine on files or standard input, and answers in the order of the input. A record is a "
         "line of text, or a JSON object with \"text\" or \"tokens\" and perhaps \"id\"; the input.* keys name other "
-        "fields. Files may be gzipped, in UTF-16, pretty-printed or one JSON array.\n\n"
+        "fields. Files may be gzipped, in UTF-16, pretty-printed or one JSON array. XML, CSV, TSV and Avro files are read too, an HTML file is one record, and a folder means the files in it.\n\n"
         "A record that cannot be read is answered with an error, the rest go on, and the exit status is 1.",
     .examples = "echo 'The IL-2 receptor alpha gene is induced in T cells.' | headtail tag\n"
                 "headtail tag -m news articles.jsonl.gz > entities.jsonl\n"
+                "headtail tag -c conf/feeds/pubmed.conf --to avro pubmed26n1300.xml.gz > entities.avro\n"
                 "headtail tag --set input.text=title,abstract --to html papers.json > papers.html",
     .flags =
         (const command_flag[]){
-            {"from", 0, "jsonl|text", NULL, "The input's form, if not told from how it starts"},
-            {"to", 0, "jsonl|text|html", NULL,
-             "JSON lines, brackets under the words, or one web page. By default "
+            FILE_INPUT_FLAG,
+            {"to", 0, "jsonl|avro|text|html", NULL,
+             "JSON lines, an Avro container file, brackets under the words, or one web page. By default "
              "text on a terminal, else jsonl"},
             {0},
         },

@@ -1,86 +1,109 @@
 #include "worker/files/reader.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "worker/files/detect.h"
+#include "worker/files/listing.h"
+#include "worker/files/parser.h"
 #include "worker/files/source.h"
-#include "worker/files/splitter.h"
-
-enum { MAX_SNIFFED = 64 * 1024 };
+#include "worker/formats/avro/schema.h"
 
 struct file_reader {
-    char *const *paths;
-    int path_count, next_path;
-    file_format format;
-    size_t limit;
-    uint64_t total_bytes, finished_bytes;
-    bool size_known;
+    file_options options;
+    buffer columns, elements, name_bytes; /* What the options' lists point to. */
+    file_listing listing;
+    size_t next_path;
+    uint64_t finished_bytes;
+    schema_list schemas;
+    buffer last_schema;
+    size_t failed_files;
+    failure last_failure;
 
     /* Of the file that is being read. */
     source *in;
-    const char *name;
-    buffer text;
-    size_t taken; /* Of the text, by the splitter. */
-    bool format_known;
-    splitter split;
+    file_content content;
+    const file_parser *parser; /* NULL until its format is known. */
+    void *parser_state;
+    bool needs_text;
 };
 
-file_format file_format_named(const char *name) {
-    return !name ? FILE_FORMAT_AUTO : strcmp(name, "text") == 0 ? FILE_FORMAT_TEXT : FILE_FORMAT_JSON;
-}
-
-static const char *path_at(const file_reader *reader, int index) {
-    return reader->path_count ? reader->paths[index] : "-";
-}
-
-static int file_count(const file_reader *reader) {
-    return reader->path_count ? reader->path_count : 1;
-}
-
-static const char *name_of(const char *path) {
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-static bool measure(file_reader *reader, const char *path, failure *error) {
-    struct stat status;
-    const bool found = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) == 0
-                                              : stat(path, &status) == 0 && access(path, R_OK) == 0;
-    if (!found || S_ISDIR(status.st_mode)) {
-        return fail_usage(error, "cannot read %s: %s", name_of(path), found ? "it is a folder" : strerror(errno));
+/* Points `names` at a copy in `list`, whose bytes are in `bytes`, each with a NUL after it. */
+static bool copy_names(name_list *names, buffer *list, buffer *bytes) {
+    for (size_t i = 0; i < names->count; i++) {
+        const ht_string copy = {bytes->data + bytes->length, names->items[i].length};
+        buffer_append(bytes, names->items[i].data, copy.length);
+        buffer_put(bytes, '\0');
+        buffer_append(list, &copy, sizeof copy);
     }
-    reader->size_known &= S_ISREG(status.st_mode);
-    reader->total_bytes += (uint64_t)status.st_size;
-    return true;
+    names->items = (const ht_string *)list->data;
+    return !list->failed;
 }
 
-file_reader *file_reader_new(char *const *paths, int path_count, file_format format, size_t max_record_bytes,
-                             failure *error) {
-    file_reader *reader = malloc(sizeof *reader);
-    if (!reader) {
+static size_t measure_names(name_list names) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        bytes += names.items[i].length + 1;
+    }
+    return bytes;
+}
+
+static bool copy_options(file_reader *reader, const file_options *options) {
+    reader->options = *options;
+    if (!buffer_reserve(&reader->name_bytes, measure_names(options->columns) + measure_names(options->elements))) {
+        return false;
+    }
+    if (!copy_names(&reader->options.columns, &reader->columns, &reader->name_bytes)) {
+        return false;
+    }
+    return copy_names(&reader->options.elements, &reader->elements, &reader->name_bytes);
+}
+
+file_reader *file_reader_new(char *const *paths, int path_count, const file_options *options, failure *error) {
+    file_reader *reader = calloc(1, sizeof *reader);
+    if (!reader || !copy_options(reader, options)) {
+        file_reader_free(reader);
         fail_memory(error);
         return NULL;
     }
-    *reader = (file_reader){
-        .paths = paths, .path_count = path_count, .format = format, .limit = max_record_bytes, .size_known = true};
-    for (int i = 0; i < file_count(reader); i++) {
-        if (!measure(reader, path_at(reader, i), error)) {
-            free(reader);
+    for (int i = 0; i < (path_count ? path_count : 1); i++) {
+        if (!file_listing_add(&reader->listing, path_count ? paths[i] : "-", options, error)) {
+            file_reader_free(reader);
             return NULL;
         }
     }
     return reader;
 }
 
-void file_reader_free(file_reader *reader) {
-    if (reader) {
-        source_close(reader->in);
-        buffer_free(&reader->text);
-        buffer_free(&reader->split.record);
-        free(reader);
+static void close_file(file_reader *reader) {
+    if (reader->in) {
+        reader->finished_bytes += source_bytes_read(reader->in);
     }
+    if (reader->parser_state && reader->parser->destroy) {
+        reader->parser->destroy(reader->parser_state);
+    }
+    free(reader->parser_state);
+    source_close(reader->in);
+    buffer_free(&reader->content.text);
+    reader->in = NULL;
+    reader->parser = NULL;
+    reader->parser_state = NULL;
+}
+
+void file_reader_free(file_reader *reader) {
+    if (!reader) {
+        return;
+    }
+    close_file(reader);
+    for (size_t i = 0; i < reader->schemas.count; i++) {
+        avro_tree_free(reader->schemas.items[i]);
+    }
+    free(reader->schemas.items);
+    buffer_free(&reader->last_schema);
+    buffer_free(&reader->columns);
+    buffer_free(&reader->elements);
+    buffer_free(&reader->name_bytes);
+    file_listing_free(&reader->listing);
+    free(reader);
 }
 
 int file_reader_descriptor(const file_reader *reader) {
@@ -88,102 +111,135 @@ int file_reader_descriptor(const file_reader *reader) {
 }
 
 double file_reader_progress(const file_reader *reader) {
-    if (!reader->size_known || !reader->total_bytes) {
+    if (reader->listing.has_stream || !reader->listing.total_bytes) {
         return -1;
     }
-    return (double)(reader->finished_bytes + (reader->in ? source_bytes_read(reader->in) : 0)) / reader->total_bytes;
+    const uint64_t read = reader->finished_bytes + (reader->in ? source_bytes_read(reader->in) : 0);
+    return (double)read / (double)reader->listing.total_bytes;
 }
 
-static bool is_named_json(const char *path) {
-    static const char *const endings[] = {".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz", ".ndjson.gz"};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (strlen(path) > strlen(endings[i]) &&
-            strcasecmp(path + strlen(path) - strlen(endings[i]), endings[i]) == 0) {
-            return true;
-        }
+static input_format format_before_reading(const file_options *options, const char *path) {
+    const input_format ending = format_of_path(path);
+    if (ending != INPUT_AUTO && (options->format == INPUT_AUTO || options->endings_win)) {
+        return ending;
     }
-    return false;
+    /* input.format = "avro" is about topics, which `produce` fills from JSON lines. */
+    return options->format == INPUT_AVRO && options->endings_win ? INPUT_JSON : options->format;
 }
 
-static bool open_next(file_reader *reader, failure *error) {
-    const char *path = path_at(reader, reader->next_path++);
-    const bool json = reader->format == FILE_FORMAT_JSON || (reader->format == FILE_FORMAT_AUTO && is_named_json(path));
-    buffer_free(&reader->split.record);
-    reader->split = (splitter){.json = json, .limit = reader->limit};
-    reader->format_known = json || reader->format == FILE_FORMAT_TEXT;
-    reader->name = name_of(path);
+static bool open_file(file_reader *reader, const char *path, failure *error) {
+    reader->content = (file_content){.options = &reader->options,
+                                     .name = file_name_of(path),
+                                     .format = format_before_reading(&reader->options, path),
+                                     .schemas = &reader->schemas,
+                                     .last_schema = &reader->last_schema};
+    reader->needs_text = true;
     reader->in = source_open(path, error);
-    return reader->in != NULL;
-}
-
-/* "[Title in brackets]" is text. JSON lines are still JSON lines if the first of them is damaged. */
-static void sniff(file_reader *reader) {
-    const char *text = buffer_text(&reader->text), *end = text + reader->text.length;
-    if (reader->text.failed) {
-        return;
-    }
-    const char *first = text + strspn(text, " \t\n\x1e");
-    const char *opening = *first == '[' ? first + 1 + strspn(first + 1, " \t\n") : first;
-    reader->format_known = opening < end || source_has_ended(reader->in) || reader->text.length > MAX_SNIFFED;
-    reader->split.json = *opening == '{' || (*first == '[' && (*opening == ']' || *opening == '"')) ||
-                         memmem(text, reader->text.length, "\n{\"", 3);
-}
-
-static bool refill(file_reader *reader, failure *error) {
-    buffer_consume(&reader->text, reader->taken);
-    reader->taken = 0;
-    if (!source_read(reader->in, &reader->text, error)) {
+    if (!reader->in) {
         return false;
     }
-    if (!reader->format_known) {
-        sniff(reader);
+    source_accept_avro(reader->in);
+    return true;
+}
+
+static const file_parser *parser_of(input_format format) {
+    switch (format) {
+    case INPUT_AVRO:
+        return &avro_parser;
+    case INPUT_XML:
+        return &xml_parser;
+    case INPUT_CSV:
+    case INPUT_TSV:
+        return &csv_parser;
+    case INPUT_HTML:
+        return &html_parser;
+    default:
+        return &line_parser;
+    }
+}
+
+/* Leaves the parser NULL if it takes more text to tell. */
+static bool choose_parser(file_reader *reader, failure *error) {
+    file_content *content = &reader->content;
+    if (!content->text.length && !content->ended) {
+        return true;
+    }
+    if (source_is_avro(reader->in)) {
+        content->format = INPUT_AVRO;
+    } else if (content->format == INPUT_AVRO) {
+        return fail(error, "it does not start as an Avro container file does");
+    } else if (content->format == INPUT_AUTO) {
+        const ht_string text = {buffer_text(&content->text), content->text.length};
+        if (content->text.failed) {
+            return fail_memory(error);
+        }
+        content->format = format_of_text(text, content->ended, &reader->options);
+    }
+    if (content->format == INPUT_AUTO) {
+        return true;
+    }
+    reader->parser = parser_of(content->format);
+    reader->parser_state = calloc(1, reader->parser->state_size);
+    if (!reader->parser_state) {
+        return fail_memory(error);
     }
     return true;
 }
 
-/* Called twice if the file's last record ends only with the file. */
-static bool end_file(file_reader *reader, failure *error) {
-    splitter_finish(&reader->split);
-    if (reader->split.ready) {
-        return true;
+static read_outcome next_in_file(file_reader *reader, bool wait, file_record *record, failure *error) {
+    file_content *content = &reader->content;
+    for (;;) {
+        if (reader->needs_text) {
+            if (!wait && !source_is_ready(reader->in)) {
+                return READ_WAIT;
+            }
+            if (!source_read(reader->in, &content->text, error)) {
+                return READ_FAILED;
+            }
+            content->ended = source_has_ended(reader->in);
+        }
+        if (!reader->parser && !choose_parser(reader, error)) {
+            return READ_FAILED;
+        }
+        if (!reader->parser) {
+            continue;
+        }
+        const read_outcome outcome = reader->parser->next(reader->parser_state, content, record, error);
+        reader->needs_text = outcome == READ_WAIT;
+        if (outcome != READ_WAIT) {
+            return outcome;
+        }
     }
-    reader->finished_bytes += source_bytes_read(reader->in);
-    source_close(reader->in);
-    reader->in = NULL;
-    return !reader->split.array_line ||
-           fail(error, "it ends inside the array that starts on line %" PRIu64, reader->split.array_line);
+}
+
+/* The last failure is the caller's to report. Those before it are logged. */
+static void note_failure(file_reader *reader, failure *error) {
+    if (reader->failed_files++) {
+        log_error(reader->options.log, "%s", reader->last_failure.message);
+    }
+    fail_within(error, "cannot read %s", reader->content.name);
+    reader->last_failure = *error;
 }
 
 read_outcome file_reader_next(file_reader *reader, bool wait, file_record *record, failure *error) {
-    splitter *split = &reader->split;
-    splitter_feed(split, NULL, 0);
-    while (!split->ready) {
-        bool ok = true;
-        if (!reader->in) {
-            if (reader->next_path == file_count(reader)) {
-                return READ_END;
-            }
-            ok = open_next(reader, error);
-        } else if (reader->format_known && reader->taken < reader->text.length) {
-            reader->taken +=
-                splitter_feed(split, reader->text.data + reader->taken, reader->text.length - reader->taken);
-        } else if (source_has_ended(reader->in)) {
-            ok = end_file(reader, error);
-        } else if (wait || source_is_ready(reader->in)) {
-            ok = refill(reader, error);
-        } else {
-            return READ_WAIT;
+    while (reader->in || reader->next_path < reader->listing.paths.count) {
+        if (!reader->in && !open_file(reader, reader->listing.paths.items[reader->next_path++], error)) {
+            note_failure(reader, error);
+            continue;
         }
-        if (!ok || (split->record.failed && !fail_memory(error))) {
-            fail_within(error, "cannot read %s", reader->name);
-            return READ_FAILED;
+        const read_outcome outcome = next_in_file(reader, wait, record, error);
+        if (outcome == READ_RECORD || outcome == READ_WAIT) {
+            record->file = reader->content.name;
+            return outcome;
         }
+        if (outcome == READ_FAILED) {
+            note_failure(reader, error);
+        }
+        close_file(reader);
     }
-    *record = (file_record){.data = split->record.data,
-                            .length = split->record.length,
-                            .json = split->json,
-                            .too_large = split->record.length > reader->limit,
-                            .file = reader->name,
-                            .line = split->record_line};
-    return READ_RECORD;
+    if (reader->failed_files) {
+        *error = reader->last_failure;
+        return READ_FAILED;
+    }
+    return READ_END;
 }

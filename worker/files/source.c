@@ -5,34 +5,36 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <utf8proc.h>
 #include <zlib.h>
+
+#include "worker/formats/unicode.h"
+#include "worker/formats/value_tree.h"
 
 enum { CHUNK = 64 * 1024, GZIP_WINDOW_BITS = 15 + 16 };
 
 typedef struct {
     const char *bytes;
     size_t length;
-    int unit; /* Bytes in a code unit. */
-    bool big_endian;
-    const char *refused; /* What it is, if it is not text. */
+    int unit;         /* Bytes in a code unit. 0: it is not text. */
+    const char *name; /* Of the encoding, for iconv, or of what the file is. */
 } signature;
 
 static const signature GZIP = {.bytes = "\x1f\x8b", .length = 2};
+static const signature AVRO = {"Obj\1", 4, 0, "an Avro container file"};
 static const signature SIGNATURES[] = {
-    {"\xef\xbb\xbf", 3, 1, false, NULL},
-    {"\xff\xfe\0\0", 4, 4, false, NULL},
-    {"\0\0\xfe\xff", 4, 4, true, NULL},
-    {"\xff\xfe", 2, 2, false, NULL},
-    {"\xfe\xff", 2, 2, true, NULL},
-    {"PK\3\4", 4, 0, false, "a zip archive"},
-    {"\x28\xb5\x2f\xfd", 4, 0, false, "compressed with zstd"},
-    {"\3757zXZ", 5, 0, false, "compressed with xz"},
-    {"BZh91AY", 7, 0, false, "compressed with bzip2"},
-    {"\x1f\x8b", 2, 0, false, "compressed twice"},
-    {"Obj\1", 4, 0, false, "an Avro container file"},
-    {"PAR1\x15", 5, 0, false, "a Parquet file"},
-    {"%PDF-", 5, 0, false, "a PDF"},
+    {UTF8_BOM, 3, 1, "UTF-8"},
+    {"\xff\xfe\0\0", 4, 4, "UTF-32LE"},
+    {"\0\0\xfe\xff", 4, 4, "UTF-32BE"},
+    {"\xff\xfe", 2, 2, "UTF-16LE"},
+    {"\xfe\xff", 2, 2, "UTF-16BE"},
+    {"PK\3\4", 4, 0, "a zip archive, as .xlsx and .docx files are"},
+    {"\x28\xb5\x2f\xfd", 4, 0, "compressed with zstd"},
+    {"\3757zXZ", 5, 0, "compressed with xz"},
+    {"BZh91AY", 7, 0, "compressed with bzip2"},
+    {"\x1f\x8b", 2, 0, "compressed twice"},
+    {"\xd0\xcf\x11\xe0", 4, 0, "an old Microsoft Office file"},
+    {"PAR1\x15", 5, 0, "a Parquet file"},
+    {"%PDF-", 5, 0, "a PDF"},
 };
 
 struct source {
@@ -44,8 +46,9 @@ struct source {
     z_stream gzip;
     bool inside_member; /* Of a gzip file, which may hold several. */
     bool inflating;     /* zlib has more to give without another read. */
-    int unit;           /* 0 until the encoding is known. */
-    bool big_endian;
+    bool encoding_known;
+    recoder recode; /* Open unless the file is UTF-8. */
+    bool accepts_avro, is_avro;
     bool after_cr, at_eof, ended;
 };
 
@@ -73,10 +76,19 @@ void source_close(source *in) {
     if (in->packing == PACKING_GZIP) {
         inflateEnd(&in->gzip);
     }
+    recoder_close(&in->recode);
     close(in->descriptor);
     buffer_free(&in->stored);
     buffer_free(&in->plain);
     free(in);
+}
+
+void source_accept_avro(source *in) {
+    in->accepts_avro = true;
+}
+
+bool source_is_avro(const source *in) {
+    return in->is_avro;
 }
 
 static bool is_readable(int descriptor, int timeout) {
@@ -110,8 +122,11 @@ static bool read_chunk(source *in, failure *error) {
         is_readable(in->descriptor, -1); /* The parent left the pipe non-blocking. */
         return true;
     }
+    if (count < 0 && errno == EINTR) {
+        return true;
+    }
     if (count < 0) {
-        return errno == EINTR || fail(error, "%s", strerror(errno));
+        return fail(error, "%s", strerror(errno));
     }
     in->stored.length += (size_t)count;
     in->bytes_read += (size_t)count;
@@ -127,7 +142,10 @@ static match starts_with(const buffer *bytes, const signature *sign, bool comple
     if (common && memcmp(bytes->data, sign->bytes, common) != 0) {
         return MATCH_NO;
     }
-    return common == sign->length ? MATCH_YES : complete ? MATCH_NO : MATCH_UNDECIDED;
+    if (common == sign->length) {
+        return MATCH_YES;
+    }
+    return complete ? MATCH_NO : MATCH_UNDECIDED;
 }
 
 static bool inflate_chunk(source *in, failure *error) {
@@ -150,7 +168,10 @@ static bool inflate_chunk(source *in, failure *error) {
     in->plain.length += CHUNK - in->gzip.avail_out;
     buffer_consume(&in->stored, in->stored.length - in->gzip.avail_in);
     in->inflating = in->stored.length > 0 || in->gzip.avail_out == 0;
-    return !(in->at_eof && in->inside_member && !in->inflating) || fail(error, "its gzip data is cut short");
+    if (in->at_eof && in->inside_member && !in->inflating) {
+        return fail(error, "its gzip data is cut short");
+    }
+    return true;
 }
 
 static bool unpack(source *in, failure *error) {
@@ -172,65 +193,47 @@ static bool unpack(source *in, failure *error) {
     return true;
 }
 
+static bool use_encoding(source *in, const char *name, int unit, failure *error) {
+    in->encoding_known = true;
+    if (unit > 1 && !recoder_open(&in->recode, name, (size_t)unit)) {
+        return fail(error, "it is in %s, which this system's iconv does not know", name);
+    }
+    return true;
+}
+
+static bool refuse(const signature *sign, failure *error) {
+    return fail(error, "it is %s; only text is read, plain or gzipped", sign->name);
+}
+
 static bool detect_encoding(source *in, failure *error) {
+    const match avro = starts_with(&in->plain, &AVRO, in->ended);
+    if (avro == MATCH_YES && !in->accepts_avro) {
+        return refuse(&AVRO, error);
+    }
+    if (avro != MATCH_NO) {
+        in->is_avro = in->encoding_known = avro == MATCH_YES;
+        return true;
+    }
     for (size_t i = 0; i < sizeof SIGNATURES / sizeof *SIGNATURES; i++) {
         const signature *sign = &SIGNATURES[i];
         const match found = starts_with(&in->plain, sign, in->ended);
         if (found == MATCH_UNDECIDED) {
             return true;
         }
-        if (found == MATCH_YES && sign->refused) {
-            return fail(error, "it is %s; only text is read, plain or gzipped", sign->refused);
+        if (found == MATCH_YES && !sign->unit) {
+            return refuse(sign, error);
         }
         if (found == MATCH_YES) {
-            in->unit = sign->unit;
-            in->big_endian = sign->big_endian;
             buffer_consume(&in->plain, sign->length);
-            return true;
+            return use_encoding(in, sign->name, sign->unit, error);
         }
     }
     /* UTF-16 without a BOM shows in the zero halves of its first two characters. */
     const char *first = in->plain.data;
-    const bool halves =
-        in->plain.length >= 4 && !first[0] != !first[1] && !first[0] == !first[2] && !first[1] == !first[3];
-    in->unit = halves ? 2 : 1;
-    in->big_endian = halves && !first[0];
-    return true;
-}
-
-static uint32_t unit_at(const source *in, size_t at) {
-    uint32_t value = 0;
-    for (int i = 0; i < in->unit; i++) {
-        value = value << 8U | (unsigned char)in->plain.data[at + (in->big_endian ? i : in->unit - 1 - i)];
+    if (in->plain.length >= 4 && !first[0] != !first[1] && !first[0] == !first[2] && !first[1] == !first[3]) {
+        return use_encoding(in, first[0] ? "UTF-16LE" : "UTF-16BE", 2, error);
     }
-    return value;
-}
-
-/* Returns how many bytes it took: a character that is cut by the end of the chunk waits for the next. */
-static size_t decode_wide(const source *in, buffer *out) {
-    const size_t length = in->plain.length, unit = (size_t)in->unit;
-    size_t at = 0;
-    for (; at + unit <= length; at += unit) {
-        uint32_t code = unit_at(in, at);
-        if (code >= 0xD800 && code < 0xDC00) {
-            const bool has_next = at + 2 * unit <= length;
-            if (!has_next && !in->ended) {
-                break;
-            }
-            const uint32_t low = has_next ? unit_at(in, at + unit) : 0;
-            if (low >= 0xDC00 && low < 0xE000) {
-                code = 0x10000 + ((code - 0xD800) << 10U) + (low - 0xDC00);
-                at += unit;
-            }
-        }
-        utf8proc_uint8_t bytes[4] = {0xFF};
-        const bool valid = code <= 0x10FFFF && utf8proc_codepoint_valid((utf8proc_int32_t)code);
-        buffer_append(out, bytes, valid ? (size_t)utf8proc_encode_char((utf8proc_int32_t)code, bytes) : 1);
-    }
-    if (in->ended && at < length) {
-        buffer_put(out, '\xff');
-    }
-    return at;
+    return use_encoding(in, "UTF-8", 1, error);
 }
 
 static void unify_line_ends(source *in, buffer *out, size_t from) {
@@ -249,29 +252,40 @@ static void unify_line_ends(source *in, buffer *out, size_t from) {
 }
 
 bool source_read(source *in, buffer *out, failure *error) {
-    if ((!in->inflating && !in->at_eof && !read_chunk(in, error)) || !unpack(in, error)) {
+    if (!in->inflating && !in->at_eof && !read_chunk(in, error)) {
+        return false;
+    }
+    if (!unpack(in, error)) {
         return false;
     }
     in->ended = in->at_eof && !in->inflating;
-    if (!in->unit && !detect_encoding(in, error)) {
+    if (!in->encoding_known && !detect_encoding(in, error)) {
         return false;
     }
     const size_t from = out->length;
-    if (in->unit == 1) {
+    if (in->recode.open) {
+        buffer_consume(&in->plain, recoder_convert(&in->recode, string_in(&in->plain), in->ended, out));
+    } else if (in->encoding_known) {
         buffer_append(out, in->plain.data, in->plain.length);
         in->plain.length = 0;
-    } else if (in->unit) {
-        buffer_consume(&in->plain, decode_wide(in, out));
     }
-    unify_line_ends(in, out, from);
-    return !(out->failed || in->plain.failed) || fail_memory(error);
+    if (!in->is_avro) {
+        unify_line_ends(in, out, from);
+    }
+    if (out->failed || in->plain.failed) {
+        return fail_memory(error);
+    }
+    return true;
 }
 
 bool source_read_all(const char *path, size_t limit, buffer *out, failure *error) {
     source *in = source_open(path, error);
     bool ok = in != NULL;
     while (ok && !in->ended) {
-        ok = source_read(in, out, error) && (out->length <= limit || fail(error, "it is over %zu bytes", limit));
+        ok = source_read(in, out, error);
+        if (ok && out->length > limit) {
+            ok = fail(error, "it is over %zu bytes", limit);
+        }
     }
     source_close(in);
     return ok;

@@ -189,7 +189,11 @@ static bool step(splitter *split, char byte) {
             return step_newline(split);
         }
         keep(split, &byte, 1, false);
-        split->state = split->state == SPLIT_ESCAPE ? SPLIT_STRING : byte == '"' ? SPLIT_VALUE : SPLIT_ESCAPE;
+        if (split->state == SPLIT_ESCAPE) {
+            split->state = SPLIT_STRING;
+        } else {
+            split->state = byte == '"' ? SPLIT_VALUE : SPLIT_ESCAPE;
+        }
         return true;
     }
 }

@@ -1,4 +1,6 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+pkg_check_modules(AVRO REQUIRED IMPORTED_TARGET GLOBAL avro-c)
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET GLOBAL expat>=2.4)
 
 foreach(name sentence entities)
   set(schema "${PROJECT_SOURCE_DIR}/schemas/${name}.avsc")
@@ -10,5 +12,6 @@ configure_file(avro/builtin.c.in builtin.c @ONLY)
 
 add_library(worker_formats STATIC
   "${CMAKE_CURRENT_BINARY_DIR}/builtin.c"
-  avro/reader.c avro/schema.c json/reader.c foreign.c framing.c rejection.c render.c value_tree.c)
-target_link_libraries(worker_formats PUBLIC worker_base worker_config worker_files PkgConfig::JANSSON)
+  avro/file_writer.c avro/reader.c avro/schema.c avro/writer.c json/reader.c xml/prolog.c xml/reader.c
+  foreign.c framing.c rejection.c render.c unicode.c value_tree.c)
+target_link_libraries(worker_formats PUBLIC worker_base PkgConfig::AVRO PkgConfig::EXPAT PkgConfig::JANSSON)

@@ -1,6 +1,8 @@
 #include "worker/formats/foreign.h"
 
-#include "worker/formats/avro/writer.h"
+#include <string.h>
+
+#include "worker/formats/avro/frame.h"
 
 enum { GLUE_FRAME_BYTES = 18 };
 enum { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_BYTES = 2, WIRE_32_BITS = 5 };
@@ -34,11 +36,18 @@ static bool is_protobuf(ht_string message, size_t at) {
             return false;
         }
         const unsigned wire = tag & 7U;
-        const bool fixed = wire == WIRE_64_BITS || wire == WIRE_32_BITS;
-        if (!fixed && ((wire != WIRE_VARINT && wire != WIRE_BYTES) || !read_varint(message, &at, &number))) {
+        uint64_t size = 0;
+        if (wire == WIRE_64_BITS || wire == WIRE_32_BITS) {
+            size = wire == WIRE_64_BITS ? 8 : 4;
+        } else if (wire != WIRE_VARINT && wire != WIRE_BYTES) {
             return false;
         }
-        const uint64_t size = wire == WIRE_BYTES ? number : wire == WIRE_64_BITS ? 8 : wire == WIRE_32_BITS ? 4 : 0;
+        if (!size && !read_varint(message, &at, &number)) {
+            return false;
+        }
+        if (wire == WIRE_BYTES) {
+            size = number;
+        }
         if (size > message.length - at) {
             return false;
         }
@@ -68,7 +77,11 @@ static const char *foreign_name(ht_string message) {
 
 bool reject_foreign(ht_string message, rejection *why) {
     const char *name = foreign_name(message);
-    return name &&
-           !reject(why, REJECT_UNSUPPORTED_FORMAT,
-                   "the record %s, which headtail does not read: it takes Avro records, JSON and UTF-8 text", name);
+    if (!name) {
+        return false;
+    }
+    reject(why, REJECT_UNSUPPORTED_FORMAT,
+           "the record %s, which headtail does not read from a topic: it takes Avro records, JSON, XML and UTF-8 text",
+           name);
+    return true;
 }

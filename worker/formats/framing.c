@@ -3,22 +3,25 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "worker/files/source.h"
 #include "worker/formats/avro/builtin.h"
+#include "worker/formats/avro/frame.h"
 #include "worker/formats/avro/reader.h"
-#include "worker/formats/avro/writer.h"
 #include "worker/formats/foreign.h"
 #include "worker/formats/json/reader.h"
+#include "worker/formats/xml/reader.h"
 
-enum { MAX_SCHEMA_BYTES = 16 << 20, LIKELY_IDS = 1 << 24 };
+enum { LIKELY_IDS = 1 << 24 };
 
 /* The schemas that a fingerprint can name. When one in schemas/ changes, its old text has to stay in this list. */
-enum { OWN_SCHEMA, SENTENCE_SCHEMA, ENTITIES_SCHEMA, LOCAL_SCHEMAS };
+static const char *const builtin_schemas[] = {sentence_schema, entities_schema};
+enum { BUILTIN_COUNT = sizeof builtin_schemas / sizeof *builtin_schemas };
 
 struct message_reader {
     record_limits limits;
     const schema_source *schemas;
-    avro_tree *local[LOCAL_SCHEMAS];
+    const avro_tree *own_schema;
+    avro_tree *builtin[BUILTIN_COUNT];
+    xml_reader *xml;
     bool used_registry;
 };
 
@@ -27,59 +30,58 @@ typedef struct {
     message_reader *reader;
     ht_string bytes;
     input_format format;
-    value_tree *record;
+    value_tree *tree;
     rejection *why;
     bool waiting;
 } reading;
 
-static avro_tree *load_schema(const char *path, failure *error) {
-    buffer text = {0};
-    avro_tree *tree = source_read_all(path, MAX_SCHEMA_BYTES, &text, error)
-                          ? avro_tree_parse((ht_string){buffer_text(&text), text.length}, error)
-                          : NULL;
-    buffer_free(&text);
-    if (!tree) {
-        fail_within(error, "input.schema: cannot read an Avro schema from %s", path);
-        error->status = STATUS_USAGE;
-    }
-    return tree;
-}
-
-message_reader *message_reader_new(const record_settings *settings, const schema_source *schemas, failure *error) {
-    message_reader *reader = calloc(1, sizeof *reader);
+message_reader *message_reader_new(record_limits limits, const avro_tree *own_schema, const schema_source *schemas,
+                                   failure *error) {
+    message_reader *reader = malloc(sizeof *reader);
     if (!reader) {
         fail_memory(error);
         return NULL;
     }
-    reader->limits = (record_limits){settings->max_bytes, settings->max_depth};
-    reader->schemas = schemas;
-    reader->local[SENTENCE_SCHEMA] = avro_tree_parse(string_of(sentence_schema), error);
-    reader->local[ENTITIES_SCHEMA] = avro_tree_parse(string_of(entities_schema), error);
-    const bool has_own = settings->schema_file && *settings->schema_file;
-    reader->local[OWN_SCHEMA] = has_own ? load_schema(settings->schema_file, error) : NULL;
-    if (!reader->local[SENTENCE_SCHEMA] || !reader->local[ENTITIES_SCHEMA] || (has_own && !reader->local[OWN_SCHEMA])) {
+    *reader = (message_reader){.limits = limits, .schemas = schemas, .own_schema = own_schema, .xml = xml_reader_new()};
+    if (!reader->xml) {
+        fail_memory(error);
         message_reader_free(reader);
         return NULL;
+    }
+    for (size_t i = 0; i < BUILTIN_COUNT; i++) {
+        reader->builtin[i] = avro_tree_parse(string_of(builtin_schemas[i]), error);
+        if (!reader->builtin[i]) {
+            message_reader_free(reader);
+            return NULL;
+        }
     }
     return reader;
 }
 
 void message_reader_free(message_reader *reader) {
-    for (size_t i = 0; reader && i < LOCAL_SCHEMAS; i++) {
-        avro_tree_free(reader->local[i]);
+    if (!reader) {
+        return;
     }
+    for (size_t i = 0; i < BUILTIN_COUNT; i++) {
+        avro_tree_free(reader->builtin[i]);
+    }
+    xml_reader_free(reader->xml);
     free(reader);
 }
 
+static bool read_xml(const reading *in) {
+    return xml_read(in->reader->xml, in->tree, in->bytes, in->reader->limits, in->why);
+}
+
 static bool read_json(const reading *in, size_t start) {
-    return json_read(in->record, in->bytes, start, in->reader->limits.max_depth, in->why);
+    return json_read(in->tree, in->bytes, start, in->reader->limits.max_depth, in->why);
 }
 
 static bool read_avro(const reading *in, const avro_tree *schema, size_t start) {
-    return avro_read_tree(in->record, schema, in->bytes, start, in->reader->limits, in->why);
+    return avro_read_tree(in->tree, schema, in->bytes, start, in->reader->limits, in->why);
 }
 
-static bool starts_json(ht_string bytes, size_t start, const char *openings) {
+static bool opens_with(ht_string bytes, size_t start, const char *openings) {
     start = json_start(bytes, start);
     return start < bytes.length && bytes.data[start] && strchr(openings, bytes.data[start]);
 }
@@ -96,15 +98,16 @@ static schema_key confluent_id(ht_string frame) {
 static bool read_by_registry(reading *in, const schema_key *id, size_t start) {
     const schema_source *schemas = in->reader->schemas;
     const avro_tree *schema = NULL;
-    value_tree_clear(in->record);
+    value_tree_clear(in->tree);
     in->reader->used_registry = true;
     switch (schemas->find(schemas->context, id, &schema, in->why)) {
     case LOOKUP_AVRO:
         return read_avro(in, schema, start);
     case LOOKUP_JSON:
-        return in->format == INPUT_AVRO
-                   ? reject(in->why, REJECT_INVALID_AVRO, "the record has a JSON Schema, and input.format is \"avro\"")
-                   : read_json(in, start);
+        if (in->format == INPUT_AVRO) {
+            return reject(in->why, REJECT_INVALID_AVRO, "the record has a JSON Schema, and input.format is \"avro\"");
+        }
+        return read_json(in, start);
     case LOOKUP_WAITING:
         in->waiting = true;
         return false;
@@ -130,16 +133,19 @@ static bool read_confluent(reading *in) {
     if (in->reader->schemas) {
         return read_by_registry(in, &id, CONFLUENT_FRAME_BYTES);
     }
-    if (in->format == INPUT_AUTO && starts_json(in->bytes, CONFLUENT_FRAME_BYTES, "{")) {
+    if (in->format == INPUT_AUTO && opens_with(in->bytes, CONFLUENT_FRAME_BYTES, "{")) {
         return read_json(in, CONFLUENT_FRAME_BYTES);
     }
-    const avro_tree *own = in->reader->local[OWN_SCHEMA];
+    const avro_tree *own = in->reader->own_schema;
     if (!own) {
         return reject(in->why, REJECT_UNKNOWN_SCHEMA,
                       "the record names schema %" PRIu32 " of a registry: set registry.url", id.number);
     }
+    if (read_avro(in, own, CONFLUENT_FRAME_BYTES)) {
+        return true;
+    }
     /* If it is not framed either, the fault to report is the one that it has as bare Avro. */
-    return read_avro(in, own, CONFLUENT_FRAME_BYTES) || read_avro(in, own, 0);
+    return read_avro(in, own, 0);
 }
 
 static bool read_single_object(const reading *in) {
@@ -150,9 +156,13 @@ static bool read_single_object(const reading *in) {
     for (size_t i = SINGLE_OBJECT_FRAME_BYTES - 1; i >= 2; i--) {
         fingerprint = fingerprint << 8U | (unsigned char)in->bytes.data[i];
     }
-    for (size_t i = 0; i < LOCAL_SCHEMAS; i++) {
-        if (in->reader->local[i] && avro_tree_fingerprint(in->reader->local[i]) == fingerprint) {
-            return read_avro(in, in->reader->local[i], SINGLE_OBJECT_FRAME_BYTES);
+    const avro_tree *own = in->reader->own_schema;
+    if (own && avro_tree_fingerprint(own) == fingerprint) {
+        return read_avro(in, own, SINGLE_OBJECT_FRAME_BYTES);
+    }
+    for (size_t i = 0; i < BUILTIN_COUNT; i++) {
+        if (avro_tree_fingerprint(in->reader->builtin[i]) == fingerprint) {
+            return read_avro(in, in->reader->builtin[i], SINGLE_OBJECT_FRAME_BYTES);
         }
     }
     return reject(in->why, REJECT_UNKNOWN_SCHEMA,
@@ -177,30 +187,41 @@ static bool reject_unframed(const reading *in, ht_string header) {
                       "the record is not Avro that names its schema: check input.format, or set input.schema");
     }
     return reject(in->why, REJECT_UNKNOWN_FORMAT,
-                  "the record is not JSON, and not Avro that names its schema: for plain text set input.format = "
-                  "\"text\", and for bare Avro set input.schema");
+                  "the record is not JSON, and not Avro that names its schema, nor XML: for plain text set "
+                  "input.format = \"text\", and for bare Avro set input.schema");
 }
 
 static bool read_unframed(const reading *in, ht_string header) {
-    if (in->format == INPUT_AUTO && starts_json(in->bytes, 0, "{[")) {
+    if (in->format == INPUT_AUTO && opens_with(in->bytes, 0, "{[")) {
         return read_json(in, 0);
     }
-    /* With input.schema, `why` already says why the record is not bare Avro. */
-    return !in->reader->local[OWN_SCHEMA] && reject_unframed(in, header);
+    if (in->format == INPUT_AUTO && opens_with(in->bytes, 0, "<")) {
+        return read_xml(in);
+    }
+    if (in->reader->own_schema) {
+        return false; /* `why` already says why the record is not bare Avro. */
+    }
+    return reject_unframed(in, header);
 }
 
 static bool read_detected(reading *in, ht_string header) {
     if (header.data && in->reader->schemas) {
         return read_by_header(in, header);
     }
-    const avro_tree *own = in->reader->local[OWN_SCHEMA];
+    const avro_tree *own = in->reader->own_schema;
     const bool single_object = in->bytes.length >= 2 && !memcmp(in->bytes.data, SINGLE_OBJECT_MARKER, 2);
     if (single_object) {
+        if (read_single_object(in)) {
+            return true;
+        }
+        if (!own) {
+            return false;
+        }
         /* Bare Avro can start with the marker too, but the fault to report is the frame's. */
         rejection unused;
         reading bare = *in;
         bare.why = &unused;
-        return read_single_object(in) || (own && read_avro(&bare, own, 0));
+        return read_avro(&bare, own, 0);
     }
     /* Bare Avro can start as Confluent's frame does, so it is tried first. */
     if (own && read_avro(in, own, 0)) {
@@ -212,51 +233,69 @@ static bool read_detected(reading *in, ht_string header) {
     return read_unframed(in, header);
 }
 
-static bool read_any(reading *in, ht_string header) {
+static bool read_structured(reading *in, ht_string header) {
+    switch (in->format) {
+    case INPUT_JSON:
+        return read_json(in, has_confluent_frame(in->bytes) ? CONFLUENT_FRAME_BYTES : 0);
+    case INPUT_XML:
+        return read_xml(in);
+    default:
+        return read_detected(in, header);
+    }
+}
+
+static bool read_any(reading *in, const record_message *message) {
     if (in->bytes.length > in->reader->limits.max_bytes) {
         return reject(in->why, REJECT_TOO_LARGE, "the record has more than the %zu bytes that input.max_bytes allows",
                       in->reader->limits.max_bytes);
     }
-    if (in->format == INPUT_TEXT) {
+    if (message->schema) {
+        return read_avro(in, message->schema, 0);
+    }
+    if (in->format == INPUT_TEXT || in->format == INPUT_HTML) {
         return value_tree_add(
-            in->record, (ht_string){0},
+            in->tree, (ht_string){0},
             (value_node){.kind = VALUE_BYTES, .data = in->bytes.data, .length = (uint32_t)in->bytes.length});
     }
-    const bool read = in->format == INPUT_JSON
-                          ? read_json(in, has_confluent_frame(in->bytes) ? CONFLUENT_FRAME_BYTES : 0)
-                          : read_detected(in, header);
+    const bool read = read_structured(in, message->schema_header);
     if (!read && !in->reader->used_registry && reject_foreign(in->bytes, in->why)) {
-        value_tree_clear(in->record);
+        value_tree_clear(in->tree);
     }
     return read;
 }
 
 static record_status status_of(const reading *in, bool read) {
-    return value_tree_failed(in->record) ? RECORD_NO_MEMORY
-           : read                        ? RECORD_READY
-           : in->waiting                 ? RECORD_WAITING
-                                         : RECORD_REJECTED;
+    if (value_tree_failed(in->tree)) {
+        return RECORD_NO_MEMORY;
+    }
+    if (read) {
+        return RECORD_READY;
+    }
+    return in->waiting ? RECORD_WAITING : RECORD_REJECTED;
 }
 
-record_status message_read(message_reader *reader, const record_message *message, input_format format,
-                           value_tree *record, rejection *why) {
+record_status message_read(message_reader *reader, const record_message *message, input_format format, value_tree *tree,
+                           rejection *why) {
     reading in = {.reader = reader,
                   .bytes = message->value.data ? message->value : string_of(""),
-                  .format = format,
-                  .record = record,
+                  .format = message->format == INPUT_AUTO ? format : message->format,
+                  .tree = tree,
                   .why = why};
-    value_tree_clear(record);
+    value_tree_clear(tree);
     reader->used_registry = false;
-    return status_of(&in, read_any(&in, message->schema_header));
+    return status_of(&in, read_any(&in, message));
 }
 
-record_status message_read_key(message_reader *reader, ht_string key, value_tree *record) {
+record_status message_read_key(message_reader *reader, ht_string key, value_tree *tree) {
     if (!reader->used_registry || !has_confluent_frame(key) || key.length > reader->limits.max_bytes) {
         return RECORD_REJECTED;
     }
     rejection ignored;
-    reading in = {.reader = reader, .bytes = key, .record = record, .why = &ignored};
+    reading in = {.reader = reader, .bytes = key, .tree = tree, .why = &ignored};
     const schema_key id = confluent_id(key);
     /* Binary keys can start with a zero too. Most of them are told by an id that no registry has reached. */
-    return status_of(&in, id.number && id.number < LIKELY_IDS && read_by_registry(&in, &id, CONFLUENT_FRAME_BYTES));
+    if (!id.number || id.number >= LIKELY_IDS) {
+        return RECORD_REJECTED;
+    }
+    return status_of(&in, read_by_registry(&in, &id, CONFLUENT_FRAME_BYTES));
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/text/utf8.h"
+#include "worker/formats/unicode.h"
 
 const char *reject_name(reject_code code) {
     static const char *const names[REJECT_COUNT] = {
@@ -21,6 +21,9 @@ const char *reject_name(reject_code code) {
         [REJECT_TOO_DEEP] = "too_deep",
         [REJECT_RESULT_TOO_LARGE] = "result_too_large",
         [REJECT_MODEL_FAILED] = "model_failed",
+        [REJECT_INVALID_XML] = "invalid_xml",
+        [REJECT_INVALID_CSV] = "invalid_csv",
+        [REJECT_INVALID_DATE] = "invalid_date",
     };
     return names[code];
 }
@@ -31,20 +34,8 @@ bool reject(rejection *why, reject_code code, const char *format, ...) {
     vsnprintf(why->message, sizeof why->message, format, arguments);
     va_end(arguments);
     /* A long message may have been cut inside a character. */
-    why->message[ht_utf8_check((ht_string){why->message, strlen(why->message)})] = '\0';
+    why->message[utf8_valid_length((ht_string){why->message, strlen(why->message)})] = '\0';
     why->code = code;
+    why->may_be_denied = false;
     return false;
-}
-
-bool reject_for_engine(rejection *why, const ht_error *error) {
-    switch (error->status) {
-    case HT_ERROR_ENCODING:
-        return !reject(why, REJECT_INVALID_UTF8, "%s", error->message);
-    case HT_ERROR_TOO_LARGE:
-        return !reject(why, REJECT_RESULT_TOO_LARGE, "%s", error->message);
-    case HT_ERROR_NUMERIC:
-        return !reject(why, REJECT_MODEL_FAILED, "%s", error->message);
-    default:
-        return false;
-    }
 }

@@ -18,12 +18,16 @@ typedef enum {
     REJECT_TOO_DEEP,
     REJECT_RESULT_TOO_LARGE,
     REJECT_MODEL_FAILED,
+    REJECT_INVALID_XML,
+    REJECT_INVALID_CSV,
+    REJECT_INVALID_DATE,
     REJECT_COUNT
 } reject_code;
 
 typedef struct {
     reject_code code;
-    char message[512]; /* One line of UTF-8. It may name the record's fields, but never holds their values. */
+    char message[512];  /* One line of UTF-8. It may name the record's fields, but never holds their values. */
+    bool may_be_denied; /* The registry's answer may also mean that this user is not allowed to read the schema. */
 } rejection;
 
 /* "invalid_json", and so on. */
@@ -31,8 +35,5 @@ const char *reject_name(reject_code code);
 
 /* Fills the rejection and returns false. */
 bool reject(rejection *why, reject_code code, const char *format, ...) PRINTF_LIKE(3);
-
-/* True, with the rejection filled, if this error of the engine is the record's fault. */
-bool reject_for_engine(rejection *why, const ht_error *error);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
     const copied_field *copied;
     size_t copied_count;
     ht_string members; /* For output.merge: the record as a JSON object, less the braces. */
+    int64_t timestamp; /* From input.timestamp, in milliseconds since 1970. 0: it has none. */
     size_t size;       /* The bytes that the passthrough takes. */
 } record_passthrough;
 

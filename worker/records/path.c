@@ -4,25 +4,31 @@
 
 #include "worker/base/sanitize.h"
 
-typedef enum { STEP_END, STEP_NAME, STEP_INDEX, STEP_EACH } step_kind;
+enum { MAX_INDEX_DIGITS = 9 };
 
-typedef struct {
-    step_kind kind;
-    ht_string name, spelling; /* The second with its backslashes. */
-    size_t index;
-} path_step;
+/* The first `wanted` that has no backslash before it, or `end`. With `outside_brackets`, they are passed over. */
+static const char *find_unescaped(const char *at, const char *end, char wanted, bool outside_brackets) {
+    for (int depth = 0; at < end && (*at != wanted || depth > 0); at++) {
+        if (*at == '\\' && at + 1 < end) {
+            at++;
+        } else if (outside_brackets) {
+            depth += (*at == '[') - (*at == ']');
+        }
+    }
+    return at;
+}
 
-struct record_path {
-    ht_string text;
-    path_step steps[]; /* Followed by the text, and by the names. */
-};
+static ht_string between(const char *start, const char *end) {
+    return (ht_string){start, (size_t)(end - start)};
+}
 
-/* Each parser returns where it stopped, or NULL. The text ends with a NUL. */
+/* ---- Paths. Each parser returns where it stopped, or NULL. The text ends with a NUL. ---- */
 
 static const char *parse_name(const char *at, path_step *step, char **names) {
     *step = (path_step){.kind = STEP_NAME, .name.data = *names, .spelling.data = at};
     for (; *at && !strchr(".[]", *at); at++) {
-        if (*at == '\\' && !*++at) {
+        at += *at == '\\';
+        if (!*at) {
             return NULL;
         }
         *(*names)++ = *at;
@@ -32,14 +38,32 @@ static const char *parse_name(const char *at, path_step *step, char **names) {
     return step->name.length ? at : NULL;
 }
 
-static const char *parse_index(const char *at, path_step *step) {
-    const size_t digits = strspn(at, "0123456789");
-    *step = (path_step){.kind = digits ? STEP_INDEX : STEP_EACH, .index = strtoul(at, NULL, 10)};
-    return digits < 10 && at[digits] == ']' ? at + digits + 1 : NULL;
+/* After the opening bracket. */
+static const char *parse_brackets(const char *at, path_step *step) {
+    const char *const end = find_unescaped(at, at + strlen(at), ']', true);
+    if (!*end) {
+        return NULL;
+    }
+    const ht_string inside = between(at, end);
+    *step = (path_step){.kind = STEP_EACH, .spelling = between(at - 1, end + 1)};
+    if (!inside.length) {
+        return end + 1;
+    }
+    if (strspn(at, "0123456789") == inside.length) {
+        step->kind = STEP_INDEX;
+        step->index = strtoul(at, NULL, 10);
+        /* A filter gives its items one by one, and no list to count in. */
+        return inside.length <= MAX_INDEX_DIGITS && step[-1].kind != STEP_FILTER ? end + 1 : NULL;
+    }
+    failure unused;
+    step->kind = STEP_FILTER;
+    step->filter = condition_new(inside, &unused);
+    return step->filter ? end + 1 : NULL;
 }
 
 record_path *path_new(ht_string text, failure *error) {
-    const size_t most_steps = text.length / 2 + 2;
+    /* The steps are followed by the text, and by the names. */
+    const size_t most_steps = text.length / 2 + 3;
     record_path *path = calloc(1, sizeof *path + most_steps * sizeof(path_step) + 2 * text.length + 1);
     if (!path) {
         fail_memory(error);
@@ -50,123 +74,115 @@ record_path *path_new(ht_string text, failure *error) {
     path_step *step = path->steps;
     const char *at = parse_name(copy, step++, &names);
     while (at && *at) {
-        at = *at == '.' ? parse_name(at + 1, step++, &names) : *at == '[' ? parse_index(at + 1, step++) : NULL;
+        if (*at == '.') {
+            at = parse_name(at + 1, step++, &names);
+        } else if (*at == '[') {
+            at = parse_brackets(at + 1, step++);
+        } else {
+            at = NULL;
+        }
     }
     if (!at) {
-        fail_usage(error, "\"%s\" is not a path such as abstract.text, passages[].text or headlines[0].value",
+        fail_usage(error,
+                   "\"%s\" is not a path such as abstract.text, passages[].text, headlines[0].value or "
+                   "bodies[role=text].value",
                    sanitized_excerpt(text.data, text.length).text);
-        free(path);
+        path_free(path);
         return NULL;
     }
     return path;
 }
 
 void path_free(record_path *path) {
+    if (!path) {
+        return;
+    }
+    for (const path_step *step = path->steps; step->kind != STEP_END; step++) {
+        condition_free(step->filter);
+    }
     free(path);
 }
 
-ht_string path_text(const record_path *path) {
-    return path->text;
+/* `[]` changes nothing about where a path leads. */
+static const path_step *next_step(const path_step *step) {
+    do {
+        step++;
+    } while (step->kind == STEP_EACH);
+    return step;
 }
 
-static bool follow(const path_step *step, const value_node *item, path_walk *walk, bool spread);
-
-static bool follow_item(const path_step *step, const value_node *item, size_t index, path_walk *walk, bool spread) {
-    if (!walk->trail) {
-        return follow(step, item, walk, spread);
-    }
-    const size_t before = walk->trail->length;
-    buffer_put(walk->trail, '[');
-    buffer_integer(walk->trail, (int64_t)index);
-    buffer_put(walk->trail, ']');
-    const bool more = follow(step, item, walk, spread);
-    walk->trail->length = before;
-    return more;
-}
-
-static bool follow_each(const path_step *step, const value_node *array, path_walk *walk, bool spread) {
-    walk->crossed = true;
-    walk->present |= array->span == 1;
-    size_t index = 0;
-    for (const value_node *item = array + 1; item < value_after(array); item = value_after(item)) {
-        if (!follow_item(step, item, index++, walk, spread)) {
+bool path_is_below(const record_path *lower, const record_path *upper) {
+    const path_step *step = lower->steps;
+    for (const path_step *wanted = upper->steps; wanted->kind != STEP_END; wanted = next_step(wanted)) {
+        if (!strings_equal(step->spelling, wanted->spelling)) {
             return false;
         }
+        step = next_step(step);
     }
-    return true;
+    while (step->kind != STEP_NAME && step->kind != STEP_END) {
+        step++;
+    }
+    return step->kind == STEP_NAME;
 }
 
-static bool end_in_null(path_walk *walk) {
-    walk->present = true;
-    walk->nulls++;
-    return true;
+ht_string path_flat_name(const record_path *path) {
+    return path->steps[1].kind == STEP_END ? path->steps[0].name : path->text;
 }
 
-static bool follow_index(const path_step *step, const value_node *array, path_walk *walk, bool spread) {
-    size_t index = 0;
-    for (const value_node *item = array + 1; item < value_after(array); item = value_after(item), index++) {
-        if (index == step->index) {
-            return follow_item(step + 1, item, index, walk, spread);
+/* ---- Conditions ---- */
+
+static condition_value parse_value(ht_string text, char **room) {
+    const bool quoted = text.length >= 2 && strchr("\"'", text.data[0]) && text.data[text.length - 1] == text.data[0];
+    if (quoted) {
+        text = (ht_string){text.data + 1, text.length - 2};
+    }
+    condition_value value = {.text.data = *room};
+    for (size_t i = 0; i < text.length; i++) {
+        const bool last = i + 1 == text.length;
+        if (last && text.data[i] == '*' && !quoted) {
+            value.is_prefix = true;
+            break;
         }
+        i += text.data[i] == '\\' && !last;
+        (*room)[value.text.length++] = text.data[i];
     }
-    return end_in_null(walk);
+    *room += value.text.length;
+    return value;
 }
 
-static bool follow_name(const path_step *step, const value_node *object, path_walk *walk, bool spread) {
-    const value_node *member = object->kind == VALUE_OBJECT ? value_member(object, step->name) : NULL;
-    if (!member) {
-        walk->dead_ends++;
-        return true;
+record_condition *condition_new(ht_string text, failure *error) {
+    const char *const end = text.data + text.length;
+    const char *const equals = find_unescaped(text.data, end, '=', true);
+    if (equals == end || equals == text.data || strchr("<>~", equals[-1])) {
+        fail_usage(error, "\"%s\" is not a condition such as language=en, language=en|de, language=en* or op!=d",
+                   sanitized_excerpt(text.data, text.length).text);
+        return NULL;
     }
-    if (!walk->trail) {
-        return follow(step + 1, member, walk, spread);
+    /* The values are followed by their bytes. */
+    record_condition *condition = calloc(1, sizeof *condition + text.length * sizeof(condition_value) + text.length);
+    if (!condition) {
+        fail_memory(error);
+        return NULL;
     }
-    const size_t before = walk->trail->length;
-    buffer_append(walk->trail, ".", before > 0);
-    buffer_append(walk->trail, step->spelling.data, step->spelling.length);
-    const bool more = follow(step + 1, member, walk, spread);
-    walk->trail->length = before;
-    return more;
+    condition->negated = equals[-1] == '!';
+    condition->path = path_new(string_trimmed(between(text.data, equals - condition->negated)), error);
+    if (!condition->path) {
+        free(condition);
+        return NULL;
+    }
+    char *room = (char *)(condition->values + text.length);
+    const bool doubled = equals + 1 < end && equals[1] == '=';
+    for (const char *separator = equals + doubled; separator < end;) {
+        const char *const start = separator + 1;
+        separator = find_unescaped(start, end, '|', false);
+        condition->values[condition->value_count++] = parse_value(string_trimmed(between(start, separator)), &room);
+    }
+    return condition;
 }
 
-static bool follow(const path_step *step, const value_node *item, path_walk *walk, bool spread) {
-    if (item->kind == VALUE_NULL) {
-        return end_in_null(walk);
+void condition_free(record_condition *condition) {
+    if (condition) {
+        path_free(condition->path);
+        free(condition);
     }
-    const bool array = item->kind == VALUE_ARRAY;
-    switch (step->kind) {
-    case STEP_NAME:
-        return array ? follow_each(step, item, walk, spread) : follow_name(step, item, walk, spread);
-    case STEP_EACH:
-        /* Converters from XML write a list of one as the one item. */
-        return array ? follow_each(step + 1, item, walk, spread) : follow(step + 1, item, walk, spread);
-    case STEP_INDEX:
-        if (array) {
-            return follow_index(step, item, walk, spread);
-        }
-        return step->index ? end_in_null(walk) : follow(step + 1, item, walk, spread);
-    default:
-        if (array && spread) {
-            return follow_each(step, item, walk, false);
-        }
-        walk->present = true;
-        return walk->visit(walk->context, item,
-                           walk->trail ? (ht_string){walk->trail->data, walk->trail->length} : (ht_string){0});
-    }
-}
-
-bool path_follow(const record_path *path, const value_node *root, path_walk *walk) {
-    return follow(path->steps, root, walk, walk->spread);
-}
-
-static bool keep_first(void *context, const value_node *item, ht_string concrete) {
-    (void)concrete;
-    *(const value_node **)context = item;
-    return false;
-}
-
-const value_node *path_first(const record_path *path, const value_node *root) {
-    const value_node *first = NULL;
-    path_follow(path, root, &(path_walk){.visit = keep_first, .context = &first});
-    return first;
 }

@@ -1,35 +1,54 @@
-/* Paths into a record: `abstract.text`, `passages[].text`, `headlines[0].value`. A backslash makes the next character
- * part of a name. A name that meets an array applies to each of its items, as if `[]` stood before it. */
+/*
+ * The syntax of paths into a record, and of conditions on them. Each can hold the other.
+ *
+ * Paths are `abstract.text`, `passages[].text`, `headlines[0].value` and `bodies[role=text].value`. A condition is
+ * `PATH=VALUE` or `PATH!=VALUE`, where `en|de` is either value and `en*` is a prefix. A backslash makes the next
+ * character part of a name or a value.
+ */
 #ifndef WORKER_RECORDS_PATH_H
 #define WORKER_RECORDS_PATH_H
 
 #include "worker/formats/value_tree.h"
 
-typedef struct record_path record_path;
+typedef struct record_condition record_condition;
+
+typedef enum { STEP_END, STEP_NAME, STEP_INDEX, STEP_EACH, STEP_FILTER } step_kind;
+
+typedef struct {
+    step_kind kind;
+    ht_string spelling; /* Its part of the path's text. */
+    ht_string name;     /* Without backslashes. */
+    size_t index;
+    record_condition *filter;
+} path_step;
+
+typedef struct {
+    ht_string text;    /* As it was given, with a NUL after it. */
+    path_step steps[]; /* The first is a name, and the last STEP_END. */
+} record_path;
+
+typedef struct {
+    ht_string text;
+    bool is_prefix;
+} condition_value;
+
+struct record_condition {
+    record_path *path;
+    bool negated;
+    size_t value_count;
+    condition_value values[];
+};
 
 record_path *path_new(ht_string text, failure *error);
 void path_free(record_path *path);
 
-/* As it was given. */
-ht_string path_text(const record_path *path);
+/* Whether `lower` goes on from where `upper` ends, as `a[].b` does from `a`. */
+bool path_is_below(const record_path *lower, const record_path *upper);
 
-typedef struct {
-    /* Called for each value that is not null, with its concrete path. False stops the walk. */
-    bool (*visit)(void *context, const value_node *item, ht_string concrete);
-    void *context;
-    buffer *trail; /* Scratch space for the concrete paths. NULL: they are not needed. */
-    bool spread;   /* Where the path ends at an array, visit its items. */
+/* The name that a record without nesting, such as a CSV row, has the path's value under. */
+ht_string path_flat_name(const record_path *path);
 
-    bool present;     /* The record has the path, if only as a null or an empty array on the way. */
-    bool crossed;     /* It led through the items of an array. */
-    size_t nulls;     /* How often it ended in a null... */
-    size_t dead_ends; /* ...and how often at a name that is not there. */
-} path_walk;
-
-/* False if `visit` stopped it. */
-bool path_follow(const record_path *path, const value_node *root, path_walk *walk);
-
-/* The first value that is not null, or NULL. */
-const value_node *path_first(const record_path *path, const value_node *root);
+record_condition *condition_new(ht_string text, failure *error);
+void condition_free(record_condition *condition);
 
 #endif

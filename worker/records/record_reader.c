@@ -2,326 +2,215 @@
 
 #include <stdlib.h>
 
-#include "engine/text/utf8.h"
+#include "worker/files/source.h"
+#include "worker/formats/avro/schema.h"
 #include "worker/formats/framing.h"
-#include "worker/formats/render.h"
-#include "worker/records/fields.h"
-#include "worker/records/selection.h"
+#include "worker/formats/unicode.h"
+#include "worker/records/picker.h"
 
-enum { FIELD_LIST_BYTES = 280 };
-
-/* Scratch space, which is emptied for each record. */
-enum {
-    PARTS,  /* ht_string */
-    FIELDS, /* ht_string. Their bytes stand end to end in FIELD_BYTES, which may move until all are there. */
-    FIELD_BYTES,
-    COPIES, /* copied_field, likewise. */
-    COPY_BYTES,
-    MEMBERS,
-    ID,
-    TRAIL,
-    SPARE,
-    SCRATCH_COUNT
-};
+enum { MAX_SCHEMA_BYTES = 16 << 20 };
 
 struct record_reader {
     const record_settings *settings;
-    record_selection selection;
-    message_reader *reader;
-    value_tree record, key;
-    buffer scratch[SCRATCH_COUNT];
+    avro_tree *own_schema;
+    message_reader *messages;
+    value_tree value, key;
+    field_picker picker;
 
     /* Of the record in hand. */
-    const char *bytes;
-    rejection *why;
+    value_node wrapper[2]; /* For a record that is only a string: {"text": ...}. */
+    int64_t timestamp;
 };
 
+static bool load_own_schema(record_reader *reader, failure *error) {
+    const char *path = reader->settings->schema_file;
+    if (!path || !*path) {
+        return true;
+    }
+    buffer text = {0};
+    if (source_read_all(path, MAX_SCHEMA_BYTES, &text, error)) {
+        reader->own_schema = avro_tree_parse(string_in(&text), error);
+    }
+    buffer_free(&text);
+    if (!reader->own_schema) {
+        fail_within(error, "input.schema: cannot read an Avro schema from %s", path);
+        error->status = STATUS_USAGE;
+        return false;
+    }
+    return true;
+}
+
 record_reader *record_reader_new(const record_settings *settings, const schema_source *schemas, failure *error) {
-    record_reader *decoder = calloc(1, sizeof *decoder);
-    if (!decoder) {
+    record_reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
         fail_memory(error);
         return NULL;
     }
-    decoder->settings = settings;
-    if (selection_parse(&decoder->selection, settings, error)) {
-        decoder->reader = message_reader_new(settings, schemas, error);
+    reader->settings = settings;
+    if (!picker_init(&reader->picker, settings, error) || !load_own_schema(reader, error)) {
+        goto failed;
     }
-    if (!decoder->reader) {
-        record_reader_free(decoder);
-        return NULL;
+    reader->messages = message_reader_new(record_settings_limits(settings), reader->own_schema, schemas, error);
+    if (!reader->messages) {
+        goto failed;
     }
-    return decoder;
+    return reader;
+
+failed:
+    record_reader_free(reader);
+    return NULL;
 }
 
-void record_reader_free(record_reader *decoder) {
-    if (!decoder) {
+void record_reader_free(record_reader *reader) {
+    if (!reader) {
         return;
     }
-    selection_free(&decoder->selection);
-    message_reader_free(decoder->reader);
-    value_tree_free(&decoder->record);
-    value_tree_free(&decoder->key);
-    for (size_t i = 0; i < SCRATCH_COUNT; i++) {
-        buffer_free(&decoder->scratch[i]);
-    }
-    free(decoder);
+    picker_destroy(&reader->picker);
+    message_reader_free(reader->messages);
+    avro_tree_free(reader->own_schema);
+    value_tree_free(&reader->value);
+    value_tree_free(&reader->key);
+    free(reader);
 }
 
-static bool is_string(const value_node *item) {
-    return item->kind == VALUE_STRING || item->kind == VALUE_BYTES;
+void record_reader_set_monitor(record_reader *reader, path_monitor *monitor) {
+    reader->picker.monitor = monitor;
 }
 
-static size_t part_count(const record_reader *decoder) {
-    return decoder->scratch[PARTS].length / sizeof(ht_string);
-}
-
-static bool unfolds_too_far(const record_reader *decoder, const char *key) {
-    return reject(decoder->why, REJECT_TOO_LARGE, "what %s takes from the record is over eight times input.max_bytes",
-                  key);
-}
-
-/* ---- The text ---- */
-
-static bool add_part(record_reader *decoder, const value_node *item, ht_string field) {
-    const ht_string text = value_bytes(item);
-    const size_t valid = item->kind == VALUE_BYTES ? ht_utf8_check(text) : text.length;
-    if (valid < text.length) {
-        return reject(decoder->why, REJECT_INVALID_UTF8, "invalid UTF-8 at byte %zu, in %.*s",
-                      (size_t)(text.data - decoder->bytes) + valid, (int)field.length, field.data);
-    }
-    buffer_append(&decoder->scratch[PARTS], &text, sizeof text);
-    return true;
-}
-
-static void add_field(record_reader *decoder, ht_string path) {
-    buffer_append(&decoder->scratch[FIELD_BYTES], path.data, path.length);
-    buffer_append(&decoder->scratch[FIELDS], &(ht_string){.length = path.length}, sizeof(ht_string));
-}
-
-static bool visit_text(void *context, const value_node *item, ht_string concrete) {
-    record_reader *decoder = context;
-    if (!is_string(item)) {
-        buffer *inside = &decoder->scratch[SPARE];
-        buffer_clear(inside);
-        if (item->kind == VALUE_OBJECT) {
-            buffer_print(inside, "; its fields: ");
-            list_fields(inside, item, FIELD_LIST_BYTES);
-        }
-        return reject(decoder->why, REJECT_WRONG_TYPE, "%.*s is %s, and input.text needs a string%s",
-                      (int)concrete.length, concrete.data, value_kind_name(item), buffer_text(inside));
-    }
-    add_field(decoder, concrete);
-    return add_part(decoder, item, concrete);
-}
-
-static bool wrong_tokens(const record_reader *decoder, const char *verb, const char *what) {
-    return reject(decoder->why, REJECT_WRONG_TYPE, "%s %s %s, and input.tokens needs an array of strings",
-                  path_text(decoder->selection.tokens).data, verb, what);
-}
-
-static bool visit_token(void *context, const value_node *item, ht_string concrete) {
-    (void)concrete;
-    record_reader *decoder = context;
-    return is_string(item) ? add_part(decoder, item, path_text(decoder->selection.tokens))
-                           : wrong_tokens(decoder, "holds", value_kind_name(item));
-}
-
-static bool pick_tokens(record_reader *decoder, const value_node *root, bool *present, bool *found) {
-    path_walk walk = {.visit = visit_token, .context = decoder, .spread = true};
-    if (!path_follow(decoder->selection.tokens, root, &walk)) {
-        return false;
-    }
-    *present = walk.present;
-    *found = walk.present && walk.crossed;
-    if (!walk.crossed && part_count(decoder)) {
-        return wrong_tokens(decoder, "is", "a string");
-    }
-    /* Leaving a token out would shift the indices of those after it. */
-    if (*found && (walk.nulls || walk.dead_ends)) {
-        return wrong_tokens(decoder, "holds", "a null");
-    }
-    if (*found) {
-        add_field(decoder, path_text(decoder->selection.tokens));
-    }
-    return true;
-}
-
-static bool reject_missing(record_reader *decoder, const value_node *root) {
-    const record_selection *selection = &decoder->selection;
-    buffer *text = &decoder->scratch[SPARE];
-    buffer_clear(text);
-    if (selection->tokens) {
-        buffer_printf(text, "\"%s\" (input.tokens)%s", path_text(selection->tokens).data,
-                      selection->text.count ? " or " : "");
-    }
-    for (size_t i = 0; i < selection->text.count; i++) {
-        buffer_printf(text, "\"%s\"%s", path_text(selection->text.items[i]).data,
-                      i + 1 < selection->text.count ? ", " : " (input.text)");
-    }
-    buffer_print(text, "; its fields: ");
-    list_fields(text, root, FIELD_LIST_BYTES);
-    return reject(decoder->why, REJECT_MISSING_FIELD, "the record has no field %s", buffer_text(text));
-}
-
-static bool pick_parts(record_reader *decoder, const value_node *root, bool *tokens) {
-    const record_selection *selection = &decoder->selection;
-    bool present = false;
-    if (selection->tokens && !pick_tokens(decoder, root, &present, tokens)) {
-        return false;
-    }
-    for (size_t i = 0; !*tokens && i < selection->text.count; i++) {
-        path_walk walk = {.visit = visit_text, .context = decoder, .trail = &decoder->scratch[TRAIL], .spread = true};
-        if (!path_follow(selection->text.items[i], root, &walk)) {
-            return false;
-        }
-        present |= walk.present;
-    }
-    return present || reject_missing(decoder, root);
-}
-
-/* ---- What else the result needs ---- */
-
-static bool visit_copy(void *context, const value_node *item, ht_string concrete) {
-    record_reader *decoder = context;
-    buffer *bytes = &decoder->scratch[COPY_BYTES];
-    buffer_append(bytes, concrete.data, concrete.length);
-    const size_t start = bytes->length;
-    if (!render_text(bytes, item, render_limit(decoder->settings->max_bytes))) {
-        return unfolds_too_far(decoder, "output.copy");
-    }
-    const copied_field copy = {.path.length = concrete.length, .value.length = bytes->length - start};
-    buffer_append(&decoder->scratch[COPIES], &copy, sizeof copy);
-    return true;
-}
-
-static bool pick_copies(record_reader *decoder, const value_node *root) {
-    const record_settings *settings = decoder->settings;
-    for (size_t i = 0; i < decoder->selection.copy.count; i++) {
-        path_walk walk = {.visit = visit_copy, .context = decoder, .trail = &decoder->scratch[TRAIL]};
-        if (!path_follow(decoder->selection.copy.items[i], root, &walk)) {
-            return false;
-        }
-    }
-    if (!settings->merge) {
-        return true;
-    }
-    const ht_string added[] = {string_of(settings->merge_field), string_of(MERGE_DETAILS_FIELD)};
-    return render_members(&decoder->scratch[MEMBERS], root, added, 2, render_limit(settings->max_bytes)) ||
-           unfolds_too_far(decoder, "output.merge");
-}
-
-static ht_string id_from(record_reader *decoder, const value_node *item) {
-    buffer *text = &decoder->scratch[ID];
-    if (item->kind == VALUE_NULL || !render_text(text, item, render_limit(decoder->settings->max_bytes))) {
-        return (ht_string){0};
-    }
-    return (ht_string){buffer_text(text), text->failed ? 0 : text->length};
+const value_node *record_reader_root(const record_reader *reader) {
+    return value_tree_root(&reader->value);
 }
 
 /* A key of one field, such as a table's primary key, stands for that field. A binary key is no id. */
-static record_status id_from_key(record_reader *decoder, ht_string key, ht_string *id) {
-    const record_status status = message_read_key(decoder->reader, key, &decoder->key);
+static record_status id_from_key(record_reader *reader, const record_message *message, ht_string *id) {
+    const ht_string key = message->key;
+    const record_status status = message_read_key(reader->messages, key, &reader->key);
     if (status == RECORD_READY) {
-        const value_node *root = value_tree_root(&decoder->key);
-        *id = id_from(decoder, root->kind == VALUE_OBJECT && root->span == 2 ? root + 1 : root);
-    } else if (!memchr(key.data, 0, key.length) && ht_utf8_check(key) == key.length) {
+        const value_node *root = value_tree_root(&reader->key);
+        *id = picker_render_id(&reader->picker, root->kind == VALUE_OBJECT && root->span == 2 ? root + 1 : root);
+    } else if (!memchr(key.data, 0, key.length) && utf8_valid_length(key) == key.length) {
         *id = key;
     }
     return status == RECORD_REJECTED ? RECORD_READY : status;
 }
 
-static void place(ht_string *text, const char **next) {
-    text->data = *next;
-    *next += text->length;
+/* A tombstone has one key, so a deletion needs exactly one id, or else its message's key. */
+static bool check_deletion(const record_message *message, const value_node *id, size_t id_count, rejection *why) {
+    if (id && id->kind == VALUE_ARRAY && id->span > 2) {
+        id_count = 2;
+    }
+    if (id_count > 1) {
+        return reject(why, REJECT_WRONG_TYPE,
+                      "the record meets input.delete_where and has several ids: send one record for each, as `headtail "
+                      "produce` does with an input.record such as DeleteCitation.PMID");
+    }
+    if (!id && !message->key.data) {
+        return reject(why, REJECT_MISSING_FIELD,
+                      "the record meets input.delete_where, but has neither an id (input.id) nor a key");
+    }
+    return true;
 }
 
-static record_passthrough *issue_passthrough(record_reader *decoder, ht_string id) {
-    buffer *scratch = decoder->scratch;
-    ht_string *fields = (ht_string *)scratch[FIELDS].data;
-    copied_field *copies = (copied_field *)scratch[COPIES].data;
-    const record_passthrough draft = {.id = id,
-                                      .fields = fields,
-                                      .field_count = scratch[FIELDS].length / sizeof *fields,
-                                      .copied = copies,
-                                      .copied_count = scratch[COPIES].length / sizeof *copies,
-                                      .members = {scratch[MEMBERS].data, scratch[MEMBERS].length}};
-    const char *next = scratch[FIELD_BYTES].data;
-    for (size_t i = 0; i < draft.field_count; i++) {
-        place(&fields[i], &next);
+/* Of a record that was read without a fault, and whose root has members. */
+static record_status pick_fields(record_reader *reader, const record_message *message, input_record *out) {
+    field_picker *picker = &reader->picker;
+    const record_selection *selection = &picker->selection;
+    const bool wrapped = picker->root == reader->wrapper;
+    size_t id_count = 0;
+    const value_node *id = wrapped ? NULL : pick_first(picker, selection->id, &id_count, true);
+    if (id) {
+        out->id = picker_render_id(picker, id);
     }
-    next = scratch[COPY_BYTES].data;
-    for (size_t i = 0; i < draft.copied_count; i++) {
-        place(&copies[i].path, &next);
-        place(&copies[i].value, &next);
+    /* A deletion often lacks the fields that input.where asks for, so it comes first. */
+    const bool deleted = selection->delete_where.count && picker_meets_all(picker, selection->delete_where);
+    if (!deleted && !picker_meets_all(picker, selection->where)) {
+        return RECORD_SKIPPED;
     }
-    return passthrough_new(&draft);
-}
-
-/* ---- The whole record ---- */
-
-static record_status pick(record_reader *decoder, const value_node *root, bool *tokens) {
-    /* A record that is only a string is taken for {"text": ...}, whatever the paths are. */
-    value_node plain[] = {{.kind = VALUE_OBJECT, .span = 2}, *root};
-    if (root->kind == VALUE_BYTES) {
-        plain[1].name = "text";
-        plain[1].name_length = sizeof "text" - 1;
-        root = plain;
-    }
-    if (root->kind != VALUE_OBJECT) {
-        reject(decoder->why, REJECT_WRONG_TYPE, "the record is %s, not an object with fields", value_kind_name(root));
+    if (id && !picker_check_unicode(picker, id, string_of("the id"))) {
         return RECORD_REJECTED;
     }
-    for (size_t i = 0; i < decoder->selection.where_count; i++) {
-        if (!condition_holds(decoder->selection.where[i], root, &decoder->scratch[SPARE])) {
-            return RECORD_SKIPPED;
+    /* Its tombstone keeps the input's timestamp. With an old one, compaction could drop it before it is read. */
+    if (deleted) {
+        return check_deletion(message, id, id_count, &out->why) ? RECORD_DELETED : RECORD_REJECTED;
+    }
+    const bool has_text = wrapped ? pick_string(picker, &reader->wrapper[1]) : pick_text(picker);
+    if (!has_text || !pick_copies(picker) || !pick_timestamp(picker, &reader->timestamp)) {
+        return RECORD_REJECTED;
+    }
+    return RECORD_READY;
+}
+
+static record_status read_value(record_reader *reader, const record_message *message, input_record *out) {
+    field_picker *picker = &reader->picker;
+    const record_status status = message_read(reader->messages, message, record_settings_topic_format(reader->settings),
+                                              &reader->value, &out->why);
+    const value_node *root = value_tree_root(&reader->value);
+    picker->root = root;
+    if (status == RECORD_REJECTED && root && value_has_members(root)) {
+        size_t count;
+        const value_node *id = pick_first(picker, picker->selection.id, &count, false);
+        if (id) {
+            out->id = picker_render_id(picker, id);
         }
     }
-    const bool picked =
-        root == plain ? visit_text(decoder, &plain[1], value_name(&plain[1])) : pick_parts(decoder, root, tokens);
-    return picked && pick_copies(decoder, root) ? RECORD_READY : RECORD_REJECTED;
-}
-
-static record_status decode(record_reader *decoder, const record_message *message, input_record *out) {
-    const record_status read =
-        message_read(decoder->reader, message, message->format ? message->format : decoder->settings->input_format,
-                     &decoder->record, &out->why);
-    if (read != RECORD_READY && read != RECORD_REJECTED) {
-        return read;
-    }
-    const value_node *root = value_tree_root(&decoder->record);
-    const bool named = root && root->kind == VALUE_OBJECT && decoder->selection.id;
-    const value_node *id = named ? path_first(decoder->selection.id, root) : NULL;
-    out->id = id ? id_from(decoder, id) : (ht_string){0};
-    const record_status status =
-        read == RECORD_READY && root ? pick(decoder, root, &out->record.tokens) : RECORD_REJECTED;
-    if (status == RECORD_SKIPPED || out->id.data || !message->key.data) {
+    if (status != RECORD_READY || !root) {
         return status;
     }
-    const record_status keyed = id_from_key(decoder, message->key, &out->id);
-    return keyed == RECORD_READY || status == RECORD_REJECTED ? status : keyed;
+    if (root->kind == VALUE_BYTES) {
+        reader->wrapper[0] = (value_node){.kind = VALUE_OBJECT, .span = 2};
+        reader->wrapper[1] = *root;
+        reader->wrapper[1].name = "text";
+        reader->wrapper[1].name_length = sizeof "text" - 1;
+        picker->root = reader->wrapper;
+    }
+    if (!value_has_members(picker->root)) {
+        reject(&out->why, REJECT_WRONG_TYPE, "the record is %s, not an object with fields", value_kind_name(root));
+        return RECORD_REJECTED;
+    }
+    return pick_fields(reader, message, out);
 }
 
-record_status record_read(record_reader *decoder, const record_message *message, input_record *out) {
-    const record_settings *settings = decoder->settings;
-    for (size_t i = 0; i < SCRATCH_COUNT; i++) {
-        scratch_clear(&decoder->scratch[i]);
+static record_status read_value_and_key(record_reader *reader, const record_message *message, input_record *out) {
+    const record_status status = read_value(reader, message, out);
+    const bool needs_id = status == RECORD_READY || status == RECORD_DELETED || status == RECORD_REJECTED;
+    if (!needs_id || out->id.data || !message->key.data) {
+        return status;
     }
-    decoder->bytes = message->value.data;
-    decoder->why = &out->why;
-    out->record = (ht_record){.offsets = settings->offsets, .markup = settings->markup, .newlines = settings->newlines};
+    const record_status key_status = id_from_key(reader, message, &out->id);
+    return key_status == RECORD_READY || status == RECORD_REJECTED ? status : key_status;
+}
+
+/* The content of an XML element and an HTML file are markup, whatever input.markup says. */
+static ht_markup markup_of(const record_reader *reader, const record_message *message) {
+    const record_settings *settings = reader->settings;
+    const input_format format = message->format == INPUT_AUTO ? settings->input_format : message->format;
+    const bool marked_up = format == INPUT_HTML || reader->picker.root->kind == VALUE_ELEMENT;
+    return marked_up && settings->markup == HT_MARKUP_NONE ? HT_MARKUP_HTML : settings->markup;
+}
+
+record_status record_read(record_reader *reader, const record_message *message, input_record *out) {
+    field_picker *picker = &reader->picker;
+    picker_start(picker, message->value.data, &out->why);
+    reader->timestamp = 0;
+    out->record = (ht_record){0};
     out->passthrough = NULL;
     out->id = (ht_string){0};
-    const record_status status = decode(decoder, message, out);
-    for (size_t i = 0; i < SCRATCH_COUNT; i++) {
-        if (decoder->scratch[i].failed) {
-            return RECORD_NO_MEMORY;
-        }
+
+    const record_status status = read_value_and_key(reader, message, out);
+    out->misses = (const path_miss *)picker->buffers[PICKED_MISSES].data;
+    out->miss_count = picker->buffers[PICKED_MISSES].length / sizeof(path_miss);
+    if (picker_out_of_memory(picker)) {
+        return RECORD_NO_MEMORY;
     }
-    if (status != RECORD_READY) {
+    if (status != RECORD_READY && status != RECORD_DELETED) {
         return status;
     }
-    out->record.parts = (const ht_string *)decoder->scratch[PARTS].data;
-    out->record.part_count = part_count(decoder);
-    out->passthrough = issue_passthrough(decoder, out->id);
-    return out->passthrough ? RECORD_READY : RECORD_NO_MEMORY;
+    out->record = (ht_record){.parts = (const ht_string *)picker->buffers[PICKED_PARTS].data,
+                              .part_count = picker->buffers[PICKED_PARTS].length / sizeof(ht_string),
+                              .tokens = picker->tokens,
+                              .offsets = reader->settings->offsets,
+                              .markup = markup_of(reader, message),
+                              .newlines = reader->settings->newlines};
+    out->passthrough = picker_passthrough(picker, out->id, reader->timestamp);
+    return out->passthrough ? status : RECORD_NO_MEMORY;
 }

@@ -1,46 +1,46 @@
 /*
  * A message's bytes in, a record for the engine out.
  *
- * A decoder keeps its scratch space between calls, so each thread makes its own. What has to outlive the call, until
- * the result is encoded on whichever thread, is the passthrough.
+ * A reader keeps its scratch space between calls, so each thread makes its own. What has to outlive the call, until
+ * the result is written on whichever thread, is the passthrough.
  */
 #ifndef WORKER_RECORDS_RECORD_READER_H
 #define WORKER_RECORDS_RECORD_READER_H
 
-#include "worker/formats/schema_source.h"
+#include "worker/formats/message.h"
 #include "worker/records/passthrough.h"
+#include "worker/records/path_monitor.h"
 #include "worker/records/settings.h"
 
 typedef struct record_reader record_reader;
 
-/* A part that is absent has NULL data. Tombstones are not decoded. */
+/* A path that the user chose, and that a record lacks or has in another shape. The strings belong to the settings. */
 typedef struct {
-    ht_string value, key;
-    ht_string schema_header; /* The value of SCHEMA_ID_HEADER. */
-    input_format format;     /* INPUT_AUTO: as input.format says. The records of a file have their own. */
-} record_message;
-
-typedef enum {
-    RECORD_READY,   /* Submit the record. */
-    RECORD_SKIPPED, /* input.where leaves it out: count it. */
-    RECORD_REJECTED,
-    RECORD_WAITING, /* Its schema is being fetched: decode it again once the source has news. */
-    RECORD_NO_MEMORY,
-} record_status;
+    const char *key, *path;
+    bool other_shape;
+} path_miss;
 
 typedef struct {
-    /* With offsets, markup and newlines set. Its parts last until the decoder's next call, and no longer than the
+    /* With offsets, markup and newlines set. Its parts last until the reader's next call, and no longer than the
      * message. It may have none, as for a null text. */
     ht_record record;
-    record_passthrough *passthrough; /* The caller's to free. NULL unless RECORD_READY. */
+    record_passthrough *passthrough; /* The caller's to free. NULL unless RECORD_READY or RECORD_DELETED. */
     ht_string id;                    /* Also of a rejected record, if it could be read. Lasts as the parts do. */
+    const path_miss *misses;         /* They last as the parts do. */
+    size_t miss_count;
     rejection why;
 } input_record;
 
-/* Checks the settings and reads input.schema. `schemas` is NULL without a registry. Both must outlive the decoder. */
+/* Checks the settings and reads input.schema. `schemas` is NULL without a registry. Both must outlive the reader. */
 record_reader *record_reader_new(const record_settings *settings, const schema_source *schemas, failure *error);
-void record_reader_free(record_reader *decoder);
+void record_reader_free(record_reader *reader);
 
-record_status record_read(record_reader *decoder, const record_message *message, input_record *out);
+/* From now on the reader tells `monitor`, which has the same settings, what its paths meet. */
+void record_reader_set_monitor(record_reader *reader, path_monitor *monitor);
+
+record_status record_read(record_reader *reader, const record_message *message, input_record *out);
+
+/* The record that was read last, whole. NULL if there is none. */
+const value_node *record_reader_root(const record_reader *reader);
 
 #endif

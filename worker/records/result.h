@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "worker/base/buffer.h"
+#include "worker/formats/avro/writer.h"
 #include "worker/records/result_writer.h"
 
 typedef struct {
@@ -22,12 +22,13 @@ static inline uint32_t score_units(float score) {
     return (uint32_t)lround(fmin(fmax(score, 0), 1) * SCORE_UNITS);
 }
 
-void result_write_avro(buffer *out, const output_record *record);
+void result_write_avro(avro_place out, const output_record *record);
 void result_write_json(buffer *out, const output_record *record);
 
 /* The input's own members, the entities as `field`, and the rest of the result as MERGE_DETAILS_FIELD. */
 void result_write_merged(buffer *out, const output_record *record, const char *field);
 
 void rejection_write_json(buffer *out, ht_string id, const rejection *why);
+void deletion_write_json(buffer *out, ht_string id);
 
 #endif

@@ -2,61 +2,65 @@
 #include "worker/formats/value_tree.h"
 #include "worker/records/result.h"
 
-/* ["null", "int"]. A negative number is null. */
-static void put_index(buffer *out, int32_t index) {
-    put_long(out, index >= 0);
-    if (index >= 0) {
-        put_long(out, index);
+/* A negative index is null. */
+static void put_index(avro_place place, int32_t index) {
+    if (index < 0) {
+        avro_put_null(place);
+    } else {
+        avro_put_integer(place, index);
     }
 }
 
-static void put_entity(buffer *out, const ht_entity *entity, ht_string field) {
-    put_string(out, string_of(entity->type));
-    put_string(out, entity->text);
-    put_string(out, entity->name);
-    put_string(out, field);
-    put_long(out, entity->start);
-    put_long(out, entity->end);
-    put_index(out, entity->token_start);
-    put_index(out, entity->token_end);
-    put_long(out, entity->sentence);
-    put_double(out, (double)score_units(entity->score) / SCORE_UNITS);
-    put_index(out, entity->parent);
-    put_long(out, entity->depth);
+static void put_source(avro_place place, const record_source *source) {
+    if (!source) {
+        avro_put_null(place);
+        return;
+    }
+    const avro_place out = avro_not_null(place);
+    avro_put_string(avro_field(out, "topic"), string_of(source->topic));
+    avro_put_integer(avro_field(out, "partition"), source->partition);
+    avro_put_integer(avro_field(out, "offset"), source->offset);
 }
 
-void result_write_avro(buffer *out, const output_record *record) {
+static void put_sentence(avro_place out, const ht_sentence *sentence, const ht_string *fields) {
+    avro_put_string(avro_field(out, "field"), fields[sentence->field]);
+    avro_put_integer(avro_field(out, "start"), sentence->start);
+    avro_put_integer(avro_field(out, "end"), sentence->end);
+}
+
+static void put_entity(avro_place out, const ht_entity *entity, const ht_string *fields) {
+    avro_put_string(avro_field(out, "type"), string_of(entity->type));
+    avro_put_string(avro_field(out, "text"), entity->text);
+    avro_put_string(avro_field(out, "name"), entity->name);
+    avro_put_string(avro_field(out, "field"), fields[entity->field]);
+    avro_put_integer(avro_field(out, "start"), entity->start);
+    avro_put_integer(avro_field(out, "end"), entity->end);
+    put_index(avro_field(out, "token_start"), entity->token_start);
+    put_index(avro_field(out, "token_end"), entity->token_end);
+    avro_put_integer(avro_field(out, "sentence"), entity->sentence);
+    avro_put_double(avro_field(out, "score"), (double)score_units(entity->score) / SCORE_UNITS);
+    put_index(avro_field(out, "parent"), entity->parent);
+    avro_put_integer(avro_field(out, "depth"), entity->depth);
+}
+
+void result_write_avro(avro_place out, const output_record *record) {
     const record_passthrough *passthrough = record->passthrough;
-    put_optional_string(out, passthrough->id);
-    put_string(out, record->model);
-    put_string(out, record->offset_unit);
-    put_long(out, record->source != NULL);
-    if (record->source) {
-        put_string(out, string_of(record->source->topic));
-        put_long(out, record->source->partition);
-        put_long(out, record->source->offset);
-    }
+    const ht_result *found = record->found;
+    avro_put_string(avro_field(out, "id"), passthrough->id);
+    avro_put_string(avro_field(out, "model"), record->model);
+    avro_put_string(avro_field(out, "offset_unit"), record->offset_unit);
+    put_source(avro_field(out, "source"), record->source);
 
-    put_count(out, record->sentence_count);
+    const avro_place sentences = avro_field(out, "sentences");
     for (size_t i = 0; i < record->sentence_count; i++) {
-        const ht_sentence *sentence = &record->found->sentences[i];
-        put_string(out, passthrough->fields[sentence->field]);
-        put_long(out, sentence->start);
-        put_long(out, sentence->end);
+        put_sentence(avro_add_item(sentences), &found->sentences[i], passthrough->fields);
     }
-    put_end(out);
-
-    put_count(out, record->found->entity_count);
-    for (size_t i = 0; i < record->found->entity_count; i++) {
-        const ht_entity *entity = &record->found->entities[i];
-        put_entity(out, entity, passthrough->fields[entity->field]);
+    const avro_place entities = avro_field(out, "entities");
+    for (size_t i = 0; i < found->entity_count; i++) {
+        put_entity(avro_add_item(entities), &found->entities[i], passthrough->fields);
     }
-    put_end(out);
-
-    put_count(out, passthrough->copied_count);
+    const avro_place copied = avro_field(out, "copied");
     for (size_t i = 0; i < passthrough->copied_count; i++) {
-        put_string(out, passthrough->copied[i].path);
-        put_string(out, passthrough->copied[i].value);
+        avro_put_string(avro_add_entry(copied, passthrough->copied[i].path), passthrough->copied[i].value);
     }
-    put_end(out);
 }

@@ -120,3 +120,8 @@ void rejection_write_json(buffer *out, ht_string id, const rejection *why) {
     write_string(out, ",\"message\":", string_of(why->message));
     buffer_print(out, "}}");
 }
+
+void deletion_write_json(buffer *out, ht_string id) {
+    write_string(out, "{\"id\":", id);
+    buffer_print(out, ",\"deleted\":true}");
+}

@@ -1,10 +1,10 @@
-/* The input.* and output.* keys that say how records are read and written. Topics are the stream's. */
+/* The input.* and output.* keys that say how records are read and written. Topics are in kafka/client/settings.h. */
 #ifndef WORKER_RECORDS_SETTINGS_H
 #define WORKER_RECORDS_SETTINGS_H
 
 #include "worker/config/option.h"
+#include "worker/formats/message.h"
 
-typedef enum { INPUT_AUTO, INPUT_AVRO, INPUT_JSON, INPUT_TEXT } input_format;
 typedef enum { OUTPUT_AVRO, OUTPUT_JSON } output_format;
 typedef enum { OUTPUT_KEY_INPUT, OUTPUT_KEY_ID } output_key;
 typedef enum { OUTPUT_TIMESTAMP_INPUT, OUTPUT_TIMESTAMP_NOW } output_timestamp;
@@ -18,8 +18,11 @@ extern const char *const offset_units[];
 typedef struct {
     input_format input_format;
     char *schema_file;
-    char *id, *tokens; /* "": not read. */
-    string_list text, where;
+    string_list record;
+    char *tokens; /* "": not read. */
+    string_list id, text, where, delete_where, optional;
+    string_list date;                              /* input.timestamp */
+    bool default_id, default_tokens, default_text; /* The user did not set the key. */
     ht_markup markup;
     ht_newlines newlines;
     size_t max_bytes;
@@ -32,7 +35,8 @@ typedef struct {
     bool merge;
     char *merge_field;
 
-    /* These two are for ht_engine_options. */
+    /* These three are for the engine. */
+    bool outermost;
     string_list types;
     double min_score;
 
@@ -42,5 +46,12 @@ typedef struct {
 } record_settings;
 
 extern const option_table record_options;
+
+static inline record_limits record_settings_limits(const record_settings *settings) {
+    return (record_limits){settings->max_bytes, settings->max_depth};
+}
+
+/* The format of messages. `produce` sends what it reads from CSV, TSV and HTML files as Avro or JSON. */
+input_format record_settings_topic_format(const record_settings *settings);
 
 #endif

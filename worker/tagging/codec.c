@@ -35,6 +35,7 @@ record_codec *codec_new(const codec_options *options, failure *error) {
     if (!codec->reader) {
         goto failed;
     }
+    record_reader_set_monitor(codec->reader, options->paths);
     if (!options->keep_results) {
         const char *model = ht_engine_describe(options->engine)->model;
         codec->writer = result_writer_new(options->settings, options->format, model, options->schema_id, error);
@@ -148,6 +149,10 @@ bool codec_start(record_codec *codec, tagging_task *task) {
     case RECORD_READY:
         task->passthrough = input.passthrough;
         return submit(codec, task, &input.record);
+    case RECORD_DELETED:
+        task->passthrough = input.passthrough;
+        take_tombstone(codec, task);
+        break;
     case RECORD_SKIPPED:
         task->outcome = TASK_SKIPPED;
         break;

@@ -16,6 +16,7 @@ typedef struct {
     logger *log;
     schema_registry *registry; /* May be NULL. */
     metrics *metrics;          /* May be NULL. */
+    path_monitor *paths;       /* May be NULL. A pool makes its own. */
 
     output_format format;
     int64_t schema_id; /* Of Avro results, or NO_SCHEMA_ID. */

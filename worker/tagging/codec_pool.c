@@ -26,6 +26,7 @@ struct codec_pool {
     ht_engine *engine;
     logger *log;
     metrics *metrics;
+    path_monitor *paths;
     thread_waker *on_done;
     codec_thread threads[MAX_THREADS];
     _Atomic size_t in_engine;
@@ -171,7 +172,10 @@ codec_pool *codec_pool_new(const codec_options *options, thread_waker *on_done, 
     TAILQ_INIT(&pool->done);
     pthread_mutex_init(&pool->lock, NULL);
     pool->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (!start_threads(pool, options, error)) {
+    pool->paths = path_monitor_new(options->settings, options->log, error);
+    codec_options shared = *options;
+    shared.paths = pool->paths;
+    if (!pool->paths || !start_threads(pool, &shared, error)) {
         task_list none = TAILQ_HEAD_INITIALIZER(none);
         codec_pool_free(pool, &none);
         return NULL;
@@ -208,6 +212,7 @@ void codec_pool_free(codec_pool *pool, task_list *unfinished) {
         }
         codec_free(thread->codec);
     }
+    path_monitor_finish(pool->paths);
     reclaim_from_engine(pool, unfinished);
     TAILQ_CONCAT(unfinished, &pool->waiting, link);
     TAILQ_CONCAT(unfinished, &pool->done, link);

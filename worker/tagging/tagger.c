@@ -38,8 +38,10 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
     if (!catalog_open(settings->name, CATALOG_RUN, &entry, log, error)) {
         return false;
     }
+    const record_settings *records = config_settings(config, &record_options);
     const ht_engine_config wanted = {.size = sizeof wanted,
                                      .options = engine_options(config, options),
+                                     .outermost = records->outermost && !options.all_entities,
                                      .time_algorithms = settings->time_algorithms};
     ht_error cause;
     log_status(log, "loading %s", ht_model_describe(entry.model)->name);

@@ -1,8 +1,8 @@
 /* Random Avro of a schema with every type, often damaged, and damaged schemas: the reader stays in bounds. */
 #include "worker/formats/avro/reader.h"
-#include "worker/formats/avro/writer.h"
 
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/records/avro_bytes.h"
 #include "tests/unit/records/mutate.h"
 
 static const char schema[] = "{'type':'record', /* a */ 'name':'a.Node','fields':[ // b\n"
@@ -111,7 +111,7 @@ static void one_round(uint64_t *seed) {
     buffer_append(&bytes, FRAME, CONFLUENT_FRAME_BYTES);
     add_value(&bytes, avro_tree_root(test->schema), seed, 0);
     const record_status whole = assert_sound_outcome(test, (ht_string){bytes.data, bytes.length});
-    assert_true(whole != RECORD_REJECTED || test->decoded.why.code == REJECT_INVALID_UTF8);
+    assert_true(whole != RECORD_REJECTED || test->input.why.code == REJECT_INVALID_UTF8);
     if (random_between(seed, 0, 3) == 0) {
         read_with_damaged_schema((ht_string){bytes.data, bytes.length}, seed);
     }

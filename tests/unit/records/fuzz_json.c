@@ -53,10 +53,13 @@ static void assert_read_as_jansson_does(ht_string text) {
     const bool read = json_read(&record, text, 0, 64, &why);
     /* jansson drops a NUL byte that follows a number or a word. */
     if ((theirs || !beyond_jansson(&fault)) && !memchr(text.data, 0, text.length)) {
-        assert_int_equal(read, theirs != NULL);
+        /* It also refuses lone surrogates, which we mark in values and replace in names. */
+        const bool surrogate = read && !theirs && strstr(fault.text, "invalid Unicode");
+        assert_int_equal(read && !surrogate, theirs != NULL);
     }
     if (read && theirs) {
         buffer again = {0};
+        assert_null(value_find_broken(value_tree_root(&record)));
         assert_true(render_json(&again, value_tree_root(&record), SIZE_MAX));
         json_t *ours = json_loadb(again.data, again.length, flags, NULL);
         assert_true(json_equal(ours, theirs));

@@ -52,9 +52,9 @@ static bool set_up(harness *test, const char *schema, const char *const *setting
     }
     test->settings = config_settings(test->config, &record_options);
     test->source = (schema_source){find, test->schema};
-    test->decoder = record_reader_new(test->settings, schema ? &test->source : NULL, error);
-    test->encoder = result_writer_new(test->settings, OUTPUT_JSON, "m@0", NO_SCHEMA_ID, error);
-    return test->decoder && test->encoder;
+    test->reader = record_reader_new(test->settings, schema ? &test->source : NULL, error);
+    test->writer = result_writer_new(test->settings, OUTPUT_JSON, "m@0", NO_SCHEMA_ID, error);
+    return test->reader && test->writer;
 }
 
 harness *harness_new(const char *schema, const char *const *settings) {
@@ -67,9 +67,9 @@ harness *harness_new(const char *schema, const char *const *settings) {
 }
 
 void harness_free(harness *test) {
-    passthrough_free(test->decoded.passthrough);
-    record_reader_free(test->decoder);
-    result_writer_free(test->encoder);
+    passthrough_free(test->input.passthrough);
+    record_reader_free(test->reader);
+    result_writer_free(test->writer);
     avro_tree_free(test->schema);
     config_free(test->config);
     buffer_free(&test->message);
@@ -86,15 +86,15 @@ failure refusal_of(const char *const *settings) {
     return error;
 }
 
-record_status harness_decode(harness *test, record_message message) {
-    passthrough_free(test->decoded.passthrough);
+record_status harness_read(harness *test, record_message message) {
+    passthrough_free(test->input.passthrough);
     buffer_free(&test->message);
     test->message.data = malloc(message.value.length ? message.value.length : 1);
     if (message.value.length) {
         memcpy(test->message.data, message.value.data, message.value.length);
     }
     message.value.data = test->message.data;
-    return record_read(test->decoder, &message, &test->decoded);
+    return record_read(test->reader, &message, &test->input);
 }
 
 static void show(buffer *line, const char *before, ht_string text) {
@@ -105,8 +105,8 @@ static void show(buffer *line, const char *before, ht_string text) {
 }
 
 const char *outcome(harness *test, record_message message) {
-    const record_status status = harness_decode(test, message);
-    const input_record *out = &test->decoded;
+    const record_status status = harness_read(test, message);
+    const input_record *out = &test->input;
     if (status != RECORD_READY && status != RECORD_REJECTED) {
         return status == RECORD_SKIPPED ? "skipped" : status == RECORD_WAITING ? "waiting" : "no memory";
     }

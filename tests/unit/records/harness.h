@@ -1,4 +1,4 @@
-/* A decoder made from `key=value` settings, and what it made of a message as one line to compare. */
+/* A reader made from `key=value` settings, and what it made of a message as one line to compare. */
 #ifndef TESTS_UNIT_RECORDS_HARNESS_H
 #define TESTS_UNIT_RECORDS_HARNESS_H
 
@@ -26,9 +26,9 @@ typedef struct {
     const record_settings *settings;
     avro_tree *schema;
     schema_source source;
-    record_reader *decoder;
-    result_writer *encoder; /* Of JSON. */
-    input_record decoded;
+    record_reader *reader;
+    result_writer *writer; /* Of JSON. */
+    input_record input;
     buffer message, line;
 } harness;
 
@@ -45,8 +45,8 @@ void harness_free(harness *test);
 /* Why the settings are refused. */
 failure refusal_of(const char *const *settings);
 
-/* Decodes a copy that has not a byte to spare, so that a sanitizer sees any read past its end. */
-record_status harness_decode(harness *test, record_message message);
+/* Reads a copy that has not a byte to spare, so that a sanitizer sees any read past its end. */
+record_status harness_read(harness *test, record_message message);
 
 /* `#ID field=text field=text +copied=value`, `#ID tokens=a|b`, `#ID CODE: MESSAGE`, `skipped` or `waiting`. */
 const char *outcome(harness *test, record_message message);

@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "engine/text/utf8.h"
+#include "worker/formats/unicode.h"
 
 static void splice(buffer *bytes, size_t at, size_t dropped, ht_string inserted) {
     buffer changed = {0};
@@ -40,7 +40,7 @@ void mutate(buffer *bytes, uint64_t *seed) {
 }
 
 static void assert_utf8(ht_string text) {
-    assert_int_equal(ht_utf8_check(text), text.length);
+    assert_int_equal(utf8_valid_length(text), text.length);
 }
 
 static void assert_passthrough_is_text(const record_passthrough *passthrough) {
@@ -53,8 +53,8 @@ static void assert_passthrough_is_text(const record_passthrough *passthrough) {
 }
 
 record_status assert_sound_outcome(harness *test, ht_string message) {
-    const record_status status = harness_decode(test, (record_message){.value = message});
-    const input_record *out = &test->decoded;
+    const record_status status = harness_read(test, (record_message){.value = message});
+    const input_record *out = &test->input;
     assert_int_not_equal(status, RECORD_NO_MEMORY);
     assert_utf8(out->id);
     if (status == RECORD_REJECTED) {
@@ -73,7 +73,7 @@ record_status assert_sound_outcome(harness *test, ht_string message) {
 
     ht_string bytes;
     json_error_t fault;
-    assert_true(result_write(test->encoder, out->passthrough, &(ht_result){0}, NULL, &bytes));
+    assert_true(result_write(test->writer, out->passthrough, &(ht_result){0}, NULL, &bytes));
     json_t *result = json_loadb(bytes.data, bytes.length, JSON_ALLOW_NUL, &fault);
     assert_true(result || beyond_jansson(&fault));
     json_decref(result);

@@ -1,7 +1,7 @@
 /* Avro that no ordinary writer makes. tests/records compares the rest with fastavro. */
 #include "worker/formats/avro/schema.h"
-#include "worker/formats/avro/writer.h"
 
+#include "tests/unit/records/avro_bytes.h"
 #include "tests/unit/records/harness.h"
 
 /* A record of `x`, which is copied, and then `text`. */

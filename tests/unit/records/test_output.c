@@ -1,9 +1,9 @@
-/* What the encoder and the converter write. Apache Avro C holds both encodings to schemas/entities.avsc. */
+/* What the writer and the converter write. Apache Avro C holds both encodings to schemas/entities.avsc. */
 #include <avro.h>
 #include <stdlib.h>
 
 #include "worker/formats/avro/builtin.h"
-#include "worker/formats/avro/writer.h"
+#include "worker/formats/avro/frame.h"
 #include "worker/records/convert.h"
 
 #include "tests/unit/records/harness.h"
@@ -128,11 +128,11 @@ static void both_encodings_hold_the_same_record(void **state) {
             entities[i] = random_entity(&seed);
         }
         const record_passthrough passthrough = {
-            round % 5 ? BYTES("s1") : (ht_string){0}, fields, 2, copied, round / 3 % 3, {0}, 0};
+            round % 5 ? BYTES("s1") : (ht_string){0}, fields, 2, copied, round / 3 % 3, {0}, 0, 0};
         const record_source *source = round % 7 ? &(record_source){"in", round, (int64_t)round << 40U} : NULL;
         ht_string binary, text, object;
         assert_true(result_write(avro, &passthrough, &result, source, &binary));
-        assert_true(result_write(test->encoder, &passthrough, &result, source, &text));
+        assert_true(result_write(test->writer, &passthrough, &result, source, &text));
         assert_true(result_write(single, &passthrough, &result, source, &object));
         assert_true(binary.length >= ENTITY_BYTES * result.entity_count);
         converted_record line;
@@ -164,7 +164,7 @@ static void assert_result(const char *const *settings, const char *wanted) {
     assert_outcome(test, "{\"entities\": 0, \"id\": 7,\n \"text\": \"\\u00e9\", \"n\": [1.50], \"headtail\": 0}",
                    "#7 *");
     ht_string bytes;
-    assert_true(result_write(test->encoder, test->decoded.passthrough, &result, NULL, &bytes));
+    assert_true(result_write(test->writer, test->input.passthrough, &result, NULL, &bytes));
     assert_json_text(bytes, wanted);
     harness_free(test);
 }
@@ -179,7 +179,8 @@ static void json_has_the_documented_shapes(void **state) {
 
     harness *test = harness_new(NULL, SETTINGS("output.merge=true"));
     ht_string bytes;
-    assert_true(rejection_write(test->encoder, (ht_string){0}, &(rejection){REJECT_CUT_SHORT, "why"}, &bytes));
+    assert_true(rejection_write(test->writer, (ht_string){0}, &(rejection){.code = REJECT_CUT_SHORT, .message = "why"},
+                                &bytes));
     assert_json_text(bytes, "{'id':null,'error':{'code':'cut_short','message':'why'}}");
     failure error;
     assert_null(result_writer_new(test->settings, OUTPUT_AVRO, "m@0", NO_SCHEMA_ID, &error));
@@ -193,9 +194,9 @@ static void assert_input(const char *const *settings, const char *json, const ch
     failure error;
     record_converter *converter = converter_new(test->settings, NULL, &error);
     append_json(&test->line, json);
+    const record_message line = {.value = string_in(&test->line), .format = INPUT_JSON};
     converted_record out;
-    assert_int_equal(convert_to_input(converter, (ht_string){test->line.data, test->line.length}, 0x01020304, &out),
-                     RECORD_READY);
+    assert_int_equal(convert_to_input(converter, &line, 0x01020304, &out), RECORD_READY);
     json_t *record = wanted ? read_by_library(sentence_schema, out.bytes) : NULL;
     char *text = json_dumps(record, JSON_COMPACT);
     assert_json_text(text ? (ht_string){text, strlen(text)} : out.bytes, wanted ? wanted : json);

@@ -1,4 +1,4 @@
-/* What the decoder picks from a record. The records are JSON, with ' for ". */
+/* What the reader picks from a record. The records are JSON, with ' for ". */
 #include "tests/unit/records/harness.h"
 
 static void check_json(harness *test, const char *text, const char *wanted, int line) {
@@ -14,7 +14,7 @@ static void tokens_win_over_text(void **state) {
     (void)state;
     harness *test = harness_new(NULL, NULL);
     assert_json(test, "{'id':'a','tokens':['IL-2','','a gene'],'text':'no'}", "#a tokens=IL-2||a gene");
-    assert_json(test, "{'tokens':[],'text':'no'}", "- tokens=");
+    assert_json(test, "{'tokens':[],'text':null}", "- tokens=");
     assert_json(test, "{'tokens':null,'text':'yes'}", "- text=yes");
     assert_json(test, "{'text':'first','text':'last'}", "- text=last");
     harness_free(test);
@@ -65,7 +65,7 @@ static void wrong_types_are_named(void **state) {
     (void)state;
     harness *test = harness_new(NULL, NULL);
     assert_json(test, "{'id':'a','text':5}", "#a wrong_type: text is a number, and input.text needs a string");
-    assert_json(test, "{'text':NaN}", "- wrong_type: text is a number*");
+    assert_json(test, "{'text':Infinity}", "- wrong_type: text is a number*");
     assert_json(test, "{'text':{'string':'x'}}", "- wrong_type: text is an object*its fields: string");
     assert_json(test, "{'text':['a',true]}", "- wrong_type: text[1] is a boolean*");
     assert_json(test, "{'tokens':'a b'}", "- wrong_type: tokens is a string, and input.tokens needs an array*");

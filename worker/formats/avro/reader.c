@@ -7,7 +7,7 @@ enum { MAX_DECIMAL_BYTES = 16 };
 
 typedef struct {
     const char *start, *at, *end;
-    value_tree *record;
+    value_tree *tree;
     size_t max_values;
     size_t symbol_room; /* A symbol takes a byte or two, however long its name is. */
     int depth, max_depth;
@@ -48,7 +48,13 @@ static bool read_long(avro_reader *in, int64_t *number) {
 
 static bool read_between(avro_reader *in, int64_t low, int64_t high, const char *fault, int64_t *number) {
     const char *const first = in->at;
-    return read_long(in, number) && ((*number >= low && *number <= high) || invalid(in, first, fault));
+    if (!read_long(in, number)) {
+        return false;
+    }
+    if (*number < low || *number > high) {
+        return invalid(in, first, fault);
+    }
+    return true;
 }
 
 static bool read_fixed(avro_reader *in, size_t length, ht_string *bytes) {
@@ -62,7 +68,10 @@ static bool read_fixed(avro_reader *in, size_t length, ht_string *bytes) {
 
 static bool read_bytes(avro_reader *in, ht_string *bytes) {
     int64_t length = 0;
-    return read_between(in, 0, INT64_MAX, "a negative length", &length) && read_fixed(in, (size_t)length, bytes);
+    if (!read_between(in, 0, INT64_MAX, "a negative length", &length)) {
+        return false;
+    }
+    return read_fixed(in, (size_t)length, bytes);
 }
 
 static bool read_real(avro_reader *in, bool single, value_node *item) {
@@ -86,14 +95,17 @@ static bool read_real(avro_reader *in, bool single, value_node *item) {
 /* A string is checked for UTF-8 only where it is used. */
 static bool read_string(avro_reader *in, const schema_type *type, value_node *item) {
     ht_string bytes = {0};
-    if (!(type->kind == TYPE_FIXED ? read_fixed(in, type->size, &bytes) : read_bytes(in, &bytes))) {
+    const bool read = type->kind == TYPE_FIXED ? read_fixed(in, type->size, &bytes) : read_bytes(in, &bytes);
+    if (!read) {
         return false;
     }
-    const bool decimal = type->scale >= 0 && bytes.length <= MAX_DECIMAL_BYTES;
-    *item = (value_node){.kind = decimal ? VALUE_DECIMAL : VALUE_BYTES,
-                         .data = bytes.data,
-                         .length = (uint32_t)bytes.length,
-                         .scale = (uint8_t)type->scale};
+    *item = (value_node){.kind = VALUE_BYTES, .data = bytes.data, .length = (uint32_t)bytes.length};
+    if (type->is_uuid) {
+        item->kind = VALUE_UUID;
+    } else if (type->scale >= 0 && bytes.length <= MAX_DECIMAL_BYTES) {
+        item->kind = VALUE_DECIMAL;
+        item->scale = (uint8_t)type->scale;
+    }
     return true;
 }
 
@@ -120,12 +132,15 @@ static bool read_scalar(avro_reader *in, const schema_type *type, value_node *it
             return cut_short(in);
         }
         *item = (value_node){.kind = VALUE_BOOLEAN, .integer = (unsigned char)*in->at++};
-        return item->integer <= 1 || invalid(in, in->at - 1, "a boolean that is neither 0 nor 1");
+        if (item->integer > 1) {
+            return invalid(in, in->at - 1, "a boolean that is neither 0 nor 1");
+        }
+        return true;
     case TYPE_INT:
-        item->kind = VALUE_INTEGER;
+        *item = (value_node){.kind = VALUE_INTEGER, .time_unit = type->time_unit};
         return read_between(in, INT32_MIN, INT32_MAX, "an int of more than 32 bits", &item->integer);
     case TYPE_LONG:
-        item->kind = VALUE_INTEGER;
+        *item = (value_node){.kind = VALUE_INTEGER, .time_unit = type->time_unit};
         return read_long(in, &item->integer);
     case TYPE_FLOAT:
     case TYPE_DOUBLE:
@@ -159,7 +174,10 @@ static bool read_blocks(avro_reader *in, const schema_type *type) {
         }
         for (uint64_t left = count < 0 ? 0 - (uint64_t)count : (uint64_t)count; left; left--) {
             ht_string name = {0};
-            if ((type->kind == TYPE_MAP && !read_bytes(in, &name)) || !read_value(in, type->parts[0].type, name)) {
+            if (type->kind == TYPE_MAP && !read_bytes(in, &name)) {
+                return false;
+            }
+            if (!read_value(in, type->parts[0].type, name)) {
                 return false;
             }
         }
@@ -172,20 +190,19 @@ static bool read_container(avro_reader *in, const schema_type *type, ht_string n
         return reject(in->why, REJECT_TOO_DEEP, "the Avro is nested more than %d deep (input.max_depth) at byte %zu",
                       in->max_depth, offset_of(in, in->at));
     }
-    const size_t index = value_tree_count(in->record);
-    if (!value_tree_add(in->record, name,
-                        (value_node){.kind = type->kind == TYPE_ARRAY ? VALUE_ARRAY : VALUE_OBJECT})) {
+    const size_t index = value_tree_count(in->tree);
+    if (!value_tree_add(in->tree, name, (value_node){.kind = type->kind == TYPE_ARRAY ? VALUE_ARRAY : VALUE_OBJECT})) {
         return false;
     }
     in->depth++;
     const bool read = type->kind == TYPE_RECORD ? read_fields(in, type) : read_blocks(in, type);
     in->depth--;
-    value_tree_close(in->record, index);
+    value_tree_close(in->tree, index);
     return read;
 }
 
 static bool read_value(avro_reader *in, const schema_type *type, ht_string name) {
-    if (value_tree_count(in->record) == in->max_values) {
+    if (value_tree_count(in->tree) == in->max_values) {
         return reject(in->why, REJECT_TOO_LARGE,
                       "%zu bytes of Avro unfold to more than %zu values: a record may hold %d for each of its bytes, "
                       "and about as many in all as input.max_bytes",
@@ -202,21 +219,37 @@ static bool read_value(avro_reader *in, const schema_type *type, ht_string name)
         return read_container(in, type, name);
     }
     value_node item = {.kind = VALUE_NULL};
-    return read_scalar(in, type, &item) && value_tree_add(in->record, name, item);
+    if (!read_scalar(in, type, &item)) {
+        return false;
+    }
+    return value_tree_add(in->tree, name, item);
 }
 
-bool avro_read_tree(value_tree *record, const avro_tree *schema, ht_string message, size_t start, record_limits limits,
+bool avro_read_next(value_tree *tree, const avro_tree *schema, ht_string bytes, size_t *offset, record_limits limits,
                     rejection *why) {
-    const size_t earned = VALUES_PER_BYTE * message.length;
-    avro_reader in = {.start = message.data,
-                      .at = message.data + start,
-                      .end = message.data + message.length,
-                      .record = record,
+    const size_t earned = VALUES_PER_BYTE * bytes.length;
+    avro_reader in = {.start = bytes.data,
+                      .at = bytes.data + *offset,
+                      .end = bytes.data + bytes.length,
+                      .tree = tree,
                       .max_values = FREE_VALUES + (earned < limits.max_bytes ? earned : limits.max_bytes),
                       .symbol_room = limits.max_bytes,
                       .max_depth = limits.max_depth,
                       .why = why};
-    value_tree_clear(record);
-    return read_value(&in, avro_tree_root(schema), (ht_string){0}) &&
-           (in.at == in.end || invalid(&in, in.at, "bytes are left over"));
+    value_tree_clear(tree);
+    const bool read = read_value(&in, avro_tree_root(schema), (ht_string){0});
+    *offset = offset_of(&in, in.at);
+    return read;
+}
+
+bool avro_read_tree(value_tree *tree, const avro_tree *schema, ht_string message, size_t start, record_limits limits,
+                    rejection *why) {
+    size_t end = start;
+    if (!avro_read_next(tree, schema, message, &end, limits, why)) {
+        return false;
+    }
+    if (end < message.length) {
+        return reject(why, REJECT_INVALID_AVRO, "not valid Avro of its schema: bytes are left over at byte %zu", end);
+    }
+    return true;
 }

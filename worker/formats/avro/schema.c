@@ -5,9 +5,10 @@
 #include <stdlib.h>
 
 #include "worker/base/sanitize.h"
-#include "worker/formats/value_tree.h"
 
 #define EMPTY_FINGERPRINT 0xc15d213aa4d7a795U
+
+enum { UUID_BYTES = 16 };
 
 struct avro_tree {
     buffer types;  /* schema_type *, each from malloc */
@@ -77,10 +78,25 @@ static ht_string namespace_of(const char *name) {
     return (ht_string){name, dot ? (size_t)(dot - name) : 0};
 }
 
-static int decimal_scale(const json_t *definition) {
+static void parse_logical_type(schema_type *type, const json_t *definition) {
     const char *logical = string_member(definition, "logicalType");
+    if (!logical) {
+        return;
+    }
     const json_int_t scale = json_integer_value(json_object_get(definition, "scale"));
-    return logical && !strcmp(logical, "decimal") && scale >= 0 && scale <= UINT8_MAX ? (int)scale : -1;
+    if (strcmp(logical, "decimal") == 0 && type->kind != TYPE_STRING && scale >= 0 && scale <= UINT8_MAX) {
+        type->scale = (int)scale;
+    } else if (strcmp(logical, "uuid") == 0) {
+        type->is_uuid = type->size == UUID_BYTES;
+    } else if (strcmp(logical, "date") == 0) {
+        type->time_unit = TIME_DAYS;
+    } else if (strstr(logical, "timestamp-millis")) {
+        type->time_unit = TIME_MILLISECONDS;
+    } else if (strstr(logical, "timestamp-micros")) {
+        type->time_unit = TIME_MICROSECONDS;
+    } else if (strstr(logical, "timestamp-nanos")) {
+        type->time_unit = TIME_NANOSECONDS;
+    }
 }
 
 static const schema_type *parse_type(avro_tree *tree, const json_t *schema, ht_string space, failure *error);
@@ -92,7 +108,9 @@ static const schema_type *parse_reference(avro_tree *tree, const char *name, ht_
         return NULL;
     }
     const json_t *index = json_object_get(tree->names, full);
-    index = index ? index : json_object_get(tree->names, name);
+    if (!index) {
+        index = json_object_get(tree->names, name);
+    }
     if (!index) {
         return wrong(error, "nothing defines the type", full);
     }
@@ -135,7 +153,7 @@ static const schema_type *parse_fixed(avro_tree *tree, schema_type *type, const 
         return wrong(error, "there is no size for", type->name);
     }
     type->size = (size_t)json_integer_value(size);
-    type->scale = decimal_scale(schema);
+    parse_logical_type(type, schema);
     char text[40];
     snprintf(text, sizeof text, ",\"size\":%zu}", type->size);
     hash(tree, text);
@@ -160,7 +178,10 @@ static const schema_type *parse_named(avro_tree *tree, const json_t *schema, typ
     }
     hash_quoted(tree, "{\"name\":", type->name);
     hash_quoted(tree, ",\"type\":", kind_names[kind]);
-    return kind == TYPE_FIXED ? parse_fixed(tree, type, schema, error) : parse_parts(tree, type, parts, error);
+    if (kind == TYPE_FIXED) {
+        return parse_fixed(tree, type, schema, error);
+    }
+    return parse_parts(tree, type, parts, error);
 }
 
 static const schema_type *parse_collection(avro_tree *tree, const json_t *schema, type_kind kind, ht_string space,
@@ -215,12 +236,15 @@ static const schema_type *parse_type(avro_tree *tree, const json_t *schema, ht_s
         if (strcmp(name, kind_names[kind]) != 0) {
             continue;
         }
+        if (kind >= TYPE_ARRAY) {
+            return parse_collection(tree, schema, kind, space, error);
+        }
         if (kind > TYPE_STRING) {
-            return (kind >= TYPE_ARRAY ? parse_collection : parse_named)(tree, schema, kind, space, error);
+            return parse_named(tree, schema, kind, space, error);
         }
         schema_type *type = add_type(tree, kind, 0, error);
-        if (type && kind == TYPE_BYTES) {
-            type->scale = decimal_scale(schema);
+        if (type) {
+            parse_logical_type(type, schema);
         }
         hash_quoted(tree, "", name);
         return type;
@@ -297,11 +321,15 @@ bool avro_tree_add(avro_tree *tree, ht_string text, failure *error) {
 
 avro_tree *avro_tree_parse(ht_string text, failure *error) {
     avro_tree *tree = avro_tree_new();
-    if (tree ? avro_tree_add(tree, text, error) : fail_memory(error)) {
-        return tree;
+    if (!tree) {
+        fail_memory(error);
+        return NULL;
     }
-    avro_tree_free(tree);
-    return NULL;
+    if (!avro_tree_add(tree, text, error)) {
+        avro_tree_free(tree);
+        return NULL;
+    }
+    return tree;
 }
 
 const schema_type *avro_tree_root(const avro_tree *tree) {

@@ -1,13 +1,13 @@
 /*
  * An Avro schema as a tree that a reader can walk.
  *
- * Apache Avro C is not used for this: it cannot take types from a referenced schema, it has no fingerprints, and its
- * reader trusts the lengths that it is sent.
+ * Apache Avro C writes our records, but does not read users': it refuses schemas that Java accepts, cannot take types
+ * from a referenced schema, has no fingerprints, and trusts the lengths that it is sent.
  */
 #ifndef WORKER_FORMATS_AVRO_SCHEMA_H
 #define WORKER_FORMATS_AVRO_SCHEMA_H
 
-#include "worker/base/failure.h"
+#include "worker/formats/value_tree.h"
 
 typedef enum {
     TYPE_NULL,
@@ -36,9 +36,11 @@ typedef struct {
 
 struct schema_type {
     type_kind kind;
-    const char *name; /* The full name of a record, an enum or a fixed. */
-    size_t size;      /* Of a fixed. */
-    int scale;        /* Of a decimal. Otherwise -1. */
+    const char *name;    /* The full name of a record, an enum or a fixed. */
+    size_t size;         /* Of a fixed. */
+    int scale;           /* Of a decimal. Otherwise -1. */
+    bool is_uuid;        /* Of a fixed. */
+    time_unit time_unit; /* Of an int or a long. */
     size_t part_count;
     schema_part parts[];
 };

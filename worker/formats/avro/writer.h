@@ -1,72 +1,53 @@
-/* Avro's binary encoding, and the two frames that name a schema. */
+/*
+ * Writes values of one of our schemas, with Apache Avro C. Fields are set by name, so the schema alone decides their
+ * order and their encoding. One thread uses a writer.
+ *
+ * A failure is sticky: set every field, and then look at what avro_write_finish returns.
+ */
 #ifndef WORKER_FORMATS_AVRO_WRITER_H
 #define WORKER_FORMATS_AVRO_WRITER_H
 
+#include <avro.h>
+
 #include "worker/base/buffer.h"
+#include "worker/formats/avro/frame.h"
 
-#define SINGLE_OBJECT_MARKER "\xC3\x01"
-enum { CONFLUENT_FRAME_BYTES = 5, SINGLE_OBJECT_FRAME_BYTES = 10 };
+typedef struct avro_output avro_output;
 
+/* A record, or a part of one, that is being filled. */
 typedef struct {
-    char bytes[SINGLE_OBJECT_FRAME_BYTES];
-    size_t length;
-} avro_frame;
+    avro_output *output;
+    avro_value_t value;
+} avro_place;
 
-/* Confluent's frame for an id, or the single-object one if the id is negative. */
-static inline avro_frame avro_frame_for(int64_t registry_id, uint64_t fingerprint) {
-    if (registry_id >= 0) {
-        const uint32_t id = (uint32_t)registry_id;
-        return (avro_frame){{0, (char)(id >> 24U), (char)(id >> 16U), (char)(id >> 8U), (char)id},
-                            CONFLUENT_FRAME_BYTES};
-    }
-    avro_frame frame = {SINGLE_OBJECT_MARKER, SINGLE_OBJECT_FRAME_BYTES};
-    for (unsigned i = 0; i < sizeof fingerprint; i++) {
-        frame.bytes[2 + i] = (char)(fingerprint >> 8 * i);
-    }
-    return frame;
-}
+avro_output *avro_output_new(const char *schema, failure *error);
+void avro_output_free(avro_output *output);
 
-/* Also an int, a union's branch and a block's count. */
-static inline void put_long(buffer *out, int64_t number) {
-    uint64_t bits = 2 * (uint64_t)number ^ (number < 0 ? UINT64_MAX : 0);
-    for (; bits >= 0x80; bits >>= 7U) {
-        buffer_put(out, (char)(bits | 0x80U));
-    }
-    buffer_put(out, (char)bits);
-}
+/* Starts a record. Set all of its fields but the arrays and maps, which start empty. */
+avro_place avro_write_start(avro_output *output);
 
-static inline void put_double(buffer *out, double real) {
-    uint64_t bits;
-    memcpy(&bits, &real, sizeof bits);
-    char bytes[sizeof bits];
-    for (unsigned i = 0; i < sizeof bits; i++) {
-        bytes[i] = (char)(bits >> 8 * i);
-    }
-    buffer_append(out, bytes, sizeof bytes);
-}
+/* Appends the record in the frame for `schema_id`, which may be NO_SCHEMA_ID. False if memory ran out, or if a field
+ * does not fit the schema. */
+bool avro_write_finish(avro_output *output, int64_t schema_id, buffer *out);
 
-static inline void put_string(buffer *out, ht_string text) {
-    put_long(out, (int64_t)text.length);
-    buffer_append(out, text.data, text.length);
-}
+/* For code that fills two versions of a schema. */
+bool avro_has_field(avro_place record, const char *name);
 
-/* ["null", "string"]. NULL data is null. */
-static inline void put_optional_string(buffer *out, ht_string text) {
-    put_long(out, text.data != NULL);
-    if (text.data) {
-        put_string(out, text);
-    }
-}
+avro_place avro_field(avro_place record, const char *name);
 
-/* An array or a map is written as one block: put_count, the items, put_end. */
-static inline void put_count(buffer *out, size_t count) {
-    if (count) {
-        put_long(out, (int64_t)count);
-    }
-}
+/* These two add to an array and to a map. An item has to be filled before the next is added. */
+avro_place avro_add_item(avro_place array);
+avro_place avro_add_entry(avro_place map, ht_string key);
 
-static inline void put_end(buffer *out) {
-    put_long(out, 0);
-}
+/* The value within a union of null and one other type. The setters below choose that branch by themselves. */
+avro_place avro_not_null(avro_place place);
+
+void avro_put_null(avro_place place);
+void avro_put_boolean(avro_place place, bool truth);
+void avro_put_integer(avro_place place, int64_t number); /* An int or a long. */
+void avro_put_double(avro_place place, double real);
+
+/* NULL data is null. The text is not copied: keep it until avro_write_finish. */
+void avro_put_string(avro_place place, ht_string text);
 
 #endif

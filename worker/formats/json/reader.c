@@ -1,18 +1,20 @@
 #include "worker/formats/json/reader.h"
 
 #include <math.h>
+#include <utf8proc.h>
 
-#include "engine/text/utf8.h"
+#include "worker/formats/unicode.h"
 
 typedef struct {
     const char *start, *at, *end;
-    value_tree *record;
+    value_tree *tree;
     int depth, max_depth;
-    bool bad_text; /* `why` holds the first string that is not Unicode. Reading goes on, for the record's id. */
+    bool bad_text; /* `why` holds the first string that is not UTF-8. Reading goes on, for the record's id. */
+    const char *lone_surrogate; /* The first in the string that was read last, or NULL. */
     rejection *why;
 } json_reader;
 
-enum { END = -1 };
+enum { END = -1, REPLACEMENT_CHARACTER = 0xFFFD };
 
 static int peek(const json_reader *in) {
     return in->at < in->end ? (unsigned char)*in->at : END;
@@ -40,9 +42,9 @@ static bool expected(const json_reader *in, const char *what) {
     return reject(in->why, REJECT_INVALID_JSON, "not valid JSON: expected %s at byte %zu", what, offset);
 }
 
-static void note_bad_text(json_reader *in, const char *where, const char *what) {
+static void note_bad_text(json_reader *in, const char *where) {
     if (!in->bad_text) {
-        reject(in->why, REJECT_INVALID_UTF8, "%s at byte %zu", what, (size_t)(where - in->start));
+        reject(in->why, REJECT_INVALID_UTF8, "invalid UTF-8 at byte %zu", (size_t)(where - in->start));
     }
     in->bad_text = true;
 }
@@ -71,9 +73,9 @@ static bool skip_plain(json_reader *in) {
     }
     in->at = at;
     const size_t length = (size_t)(at - first);
-    const size_t valid = seen & 0x8080808080808080U ? ht_utf8_check((ht_string){first, length}) : length;
+    const size_t valid = seen & 0x8080808080808080U ? utf8_valid_length((ht_string){first, length}) : length;
     if (valid < length) {
-        note_bad_text(in, first + valid, "invalid UTF-8");
+        note_bad_text(in, first + valid);
     }
     return valid == length;
 }
@@ -93,35 +95,41 @@ static bool read_code_unit(json_reader *in, uint32_t *unit) {
     return true;
 }
 
-static bool read_unicode_escape(json_reader *in, buffer *out, bool *valid) {
+static bool read_unicode_escape(json_reader *in, buffer *out) {
     const char *const escape = in->at - 2;
-    uint32_t code, low = 0;
+    uint32_t code;
     if (!read_code_unit(in, &code)) {
         return false;
     }
-    if (code >> 10U == 0xD800 >> 10U && in->end - in->at >= 2 && in->at[0] == '\\' && in->at[1] == 'u') {
+    const char *const next = in->at;
+    if (code >> 10U == 0xD800 >> 10U && in->end - next >= 2 && next[0] == '\\' && next[1] == 'u') {
+        uint32_t low;
         in->at += 2;
         if (!read_code_unit(in, &low)) {
             return false;
         }
+        if (low >> 10U == 0xDC00 >> 10U) {
+            code = 0x10000 + ((code & 0x3FFU) << 10U | (low & 0x3FFU));
+        } else {
+            in->at = next;
+        }
     }
-    if (low >> 10U == 0xDC00 >> 10U) {
-        code = 0x10000 + ((code & 0x3FFU) << 10U | (low & 0x3FFU));
-    } else if (code >= 0xD800 && code <= 0xDFFF) {
-        note_bad_text(in, escape, "an escape of a lone surrogate, which UTF-8 cannot hold,");
-        *valid = false;
-        return true;
+    if (code >= 0xD800 && code <= 0xDFFF) {
+        code = REPLACEMENT_CHARACTER;
+        if (!in->lone_surrogate) {
+            in->lone_surrogate = escape;
+        }
     }
-    char bytes[HT_UTF8_MAX_BYTES];
-    buffer_append(out, bytes, ht_utf8_put(code, bytes));
+    utf8proc_uint8_t bytes[4];
+    buffer_append(out, bytes, (size_t)utf8proc_encode_char((utf8proc_int32_t)code, bytes));
     return true;
 }
 
 /* After the backslash. */
-static bool read_escape(json_reader *in, buffer *out, bool *valid) {
+static bool read_escape(json_reader *in, buffer *out) {
     static const char escaped[] = "\"\\/bfnrt", plain[] = "\"\\/\b\f\n\r\t";
     if (take(in, 'u')) {
-        return read_unicode_escape(in, out, valid);
+        return read_unicode_escape(in, out);
     }
     const char *known = in->at < in->end ? memchr(escaped, *in->at, sizeof escaped - 1) : NULL;
     if (!known) {
@@ -134,7 +142,7 @@ static bool read_escape(json_reader *in, buffer *out, bool *valid) {
 
 /* `text` holds the string up to its first backslash, and then all of it. */
 static bool unescape(json_reader *in, ht_string *text, bool *valid) {
-    buffer *out = &in->record->strings;
+    buffer *out = &in->tree->strings;
     /* No string grows by being unescaped, so the first of these reserves room for all, and nothing moves. */
     const char *const copy = buffer_reserve(out, (size_t)(in->end - text->data));
     if (!copy) {
@@ -142,7 +150,7 @@ static bool unescape(json_reader *in, ht_string *text, bool *valid) {
     }
     buffer_append(out, text->data, text->length);
     while (take(in, '\\')) {
-        if (!read_escape(in, out, valid)) {
+        if (!read_escape(in, out)) {
             return false;
         }
         const char *const run = in->at;
@@ -153,9 +161,10 @@ static bool unescape(json_reader *in, ht_string *text, bool *valid) {
     return true;
 }
 
-/* After the opening quote. A string that is not Unicode comes back with NULL data. */
+/* After the opening quote. A string that is not UTF-8 comes back with NULL data. */
 static bool read_string(json_reader *in, ht_string *text) {
     text->data = in->at;
+    in->lone_surrogate = NULL;
     bool valid = skip_plain(in);
     text->length = (size_t)(in->at - text->data);
     if (peek(in) == '\\' && !unescape(in, text, &valid)) {
@@ -164,8 +173,32 @@ static bool read_string(json_reader *in, ht_string *text) {
     if (!valid) {
         *text = (ht_string){0};
     }
-    return take(in, '"') ||
-           expected(in, peek(in) == END ? "the end of a string" : "an escape in place of a control character");
+    if (take(in, '"')) {
+        return true;
+    }
+    return expected(in, peek(in) == END ? "the end of a string" : "an escape in place of a control character");
+}
+
+static bool read_string_value(json_reader *in, ht_string name) {
+    ht_string text;
+    if (!read_string(in, &text)) {
+        return false;
+    }
+    if (!text.data) {
+        return value_tree_add(in->tree, name, (value_node){.kind = VALUE_NULL});
+    }
+    value_node string = {.kind = VALUE_STRING, .data = text.data, .length = (uint32_t)text.length};
+    if (!in->lone_surrogate) {
+        return value_tree_add(in->tree, name, string);
+    }
+    const size_t index = value_tree_count(in->tree);
+    const value_node offset = {.kind = VALUE_INTEGER, .integer = in->lone_surrogate - in->start};
+    string.kind = VALUE_BROKEN_STRING;
+    if (!value_tree_add(in->tree, name, string) || !value_tree_add(in->tree, (ht_string){0}, offset)) {
+        return false;
+    }
+    value_tree_close(in->tree, index);
+    return true;
 }
 
 static bool read_digits(json_reader *in) {
@@ -173,7 +206,10 @@ static bool read_digits(json_reader *in) {
     while (peek(in) >= '0' && peek(in) <= '9') {
         in->at++;
     }
-    return in->at > first || expected(in, "a digit");
+    if (in->at == first) {
+        return expected(in, "a digit");
+    }
+    return true;
 }
 
 static bool read_word(json_reader *in, ht_string name, const char *word, value_node meaning) {
@@ -184,7 +220,7 @@ static bool read_word(json_reader *in, ht_string name, const char *word, value_n
             return expected(in, "a value");
         }
     }
-    return value_tree_add(in->record, name, meaning);
+    return value_tree_add(in->tree, name, meaning);
 }
 
 static bool read_number(json_reader *in, ht_string name) {
@@ -194,7 +230,10 @@ static bool read_number(json_reader *in, ht_string name) {
         return read_word(in, name, "Infinity",
                          (value_node){.kind = VALUE_DOUBLE, .real = negative ? -INFINITY : INFINITY});
     }
-    if ((!take(in, '0') && !read_digits(in)) || (take(in, '.') && !read_digits(in))) {
+    if (!take(in, '0') && !read_digits(in)) {
+        return false;
+    }
+    if (take(in, '.') && !read_digits(in)) {
         return false;
     }
     if (take(in, 'e') || take(in, 'E')) {
@@ -203,8 +242,7 @@ static bool read_number(json_reader *in, ht_string name) {
             return false;
         }
     }
-    return value_tree_add(in->record, name,
-                          (value_node){.kind = VALUE_NUMBER, .data = first, .length = in->at - first});
+    return value_tree_add(in->tree, name, (value_node){.kind = VALUE_NUMBER, .data = first, .length = in->at - first});
 }
 
 static bool read_value(json_reader *in, ht_string name);
@@ -218,7 +256,10 @@ static bool read_name(json_reader *in, ht_string *name) {
         return false;
     }
     skip_space(in);
-    return take(in, ':') || expected(in, "':'");
+    if (!take(in, ':')) {
+        return expected(in, "':'");
+    }
+    return true;
 }
 
 static bool read_items(json_reader *in, bool object) {
@@ -229,12 +270,18 @@ static bool read_items(json_reader *in, bool object) {
     }
     do {
         ht_string name = {0};
-        if ((object && !read_name(in, &name)) || !read_value(in, name)) {
+        if (object && !read_name(in, &name)) {
+            return false;
+        }
+        if (!read_value(in, name)) {
             return false;
         }
         skip_space(in);
     } while (take(in, ','));
-    return take(in, closing) || expected(in, object ? "',' or '}'" : "',' or ']'");
+    if (!take(in, closing)) {
+        return expected(in, object ? "',' or '}'" : "',' or ']'");
+    }
+    return true;
 }
 
 static bool read_container(json_reader *in, ht_string name, value_kind kind) {
@@ -242,26 +289,22 @@ static bool read_container(json_reader *in, ht_string name, value_kind kind) {
         return reject(in->why, REJECT_TOO_DEEP, "the JSON is nested more than %d deep (input.max_depth) at byte %zu",
                       in->max_depth, (size_t)(in->at - in->start));
     }
-    const size_t index = value_tree_count(in->record);
-    if (!value_tree_add(in->record, name, (value_node){.kind = kind})) {
+    const size_t index = value_tree_count(in->tree);
+    if (!value_tree_add(in->tree, name, (value_node){.kind = kind})) {
         return false;
     }
     in->at++;
     in->depth++;
     const bool read = read_items(in, kind == VALUE_OBJECT);
     in->depth--;
-    value_tree_close(in->record, index);
+    value_tree_close(in->tree, index);
     return read;
 }
 
 static bool read_value(json_reader *in, ht_string name) {
     skip_space(in);
     if (take(in, '"')) {
-        ht_string text;
-        return read_string(in, &text) && value_tree_add(in->record, name,
-                                                        (value_node){.kind = text.data ? VALUE_STRING : VALUE_NULL,
-                                                                     .data = text.data,
-                                                                     .length = (uint32_t)text.length});
+        return read_string_value(in, name);
     }
     const int next = peek(in);
     switch (next) {
@@ -276,33 +319,38 @@ static bool read_value(json_reader *in, ht_string name) {
     case 'f':
         return read_word(in, name, "false", (value_node){.kind = VALUE_BOOLEAN});
     case 'N':
-        return read_word(in, name, "NaN", (value_node){.kind = VALUE_DOUBLE, .real = NAN});
+        return read_word(in, name, "NaN", (value_node){.kind = VALUE_NULL});
     default:
-        return next == '-' || next == 'I' || (next >= '0' && next <= '9') ? read_number(in, name)
-                                                                          : expected(in, "a value");
+        if (next == '-' || next == 'I' || (next >= '0' && next <= '9')) {
+            return read_number(in, name);
+        }
+        return expected(in, "a value");
     }
 }
 
 size_t json_start(ht_string message, size_t start) {
     json_reader in = {.at = message.data + start, .end = message.data + message.length};
-    if (in.end - in.at >= 3 && !memcmp(in.at, "\xEF\xBB\xBF", 3)) {
+    if (in.end - in.at >= 3 && !memcmp(in.at, UTF8_BOM, 3)) {
         in.at += 3;
     }
     skip_space(&in);
     return (size_t)(in.at - message.data);
 }
 
-bool json_read(value_tree *record, ht_string message, size_t start, int max_depth, rejection *why) {
+bool json_read(value_tree *tree, ht_string message, size_t start, int max_depth, rejection *why) {
     json_reader in = {.start = message.data,
                       .at = message.data + json_start(message, start),
                       .end = message.data + message.length,
-                      .record = record,
+                      .tree = tree,
                       .max_depth = max_depth,
                       .why = why};
-    value_tree_clear(record);
+    value_tree_clear(tree);
     if (!read_value(&in, (ht_string){0})) {
         return false;
     }
     skip_space(&in);
-    return in.at == in.end ? !in.bad_text : expected(&in, "the end of the record");
+    if (in.at < in.end) {
+        return expected(&in, "the end of the record");
+    }
+    return !in.bad_text;
 }
