@@ -2,7 +2,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 pkg_check_modules(AVRO REQUIRED IMPORTED_TARGET GLOBAL avro-c)
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET GLOBAL expat>=2.4)
 
-foreach(name sentence entities)
+foreach(name sentence entities linked-entities)
   set(schema "${PROJECT_SOURCE_DIR}/schemas/${name}.avsc")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${schema}")
   file(READ "${schema}" hexadecimal HEX)

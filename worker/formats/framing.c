@@ -13,7 +13,7 @@
 enum { LIKELY_IDS = 1 << 24 };
 
 /* The schemas that a fingerprint can name. When one in schemas/ changes, its old text has to stay in this list. */
-static const char *const builtin_schemas[] = {sentence_schema, entities_schema};
+static const char *const builtin_schemas[] = {sentence_schema, entities_schema, linked_entities_schema};
 enum { BUILTIN_COUNT = sizeof builtin_schemas / sizeof *builtin_schemas };
 
 struct message_reader {

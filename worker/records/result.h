@@ -10,6 +10,7 @@
 typedef struct {
     const record_passthrough *passthrough;
     const ht_result *found;
+    bool linked;           /* The fields of schemas/linked-entities.avsc are written too. */
     size_t sentence_count; /* 0 without output.sentences. */
     ht_string model, offset_unit;
     const record_source *source;

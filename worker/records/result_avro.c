@@ -43,6 +43,37 @@ static void put_entity(avro_place out, const ht_entity *entity, const ht_string 
     avro_put_integer(avro_field(out, "depth"), entity->depth);
 }
 
+static void put_ids(avro_place out, const ht_concept *concept) {
+    for (size_t i = 0; i < concept->id_count; i++) {
+        avro_put_string(avro_add_item(out), string_of(concept->ids[i]));
+    }
+}
+
+static void put_entity_links(avro_place out, const ht_result *found, size_t entity) {
+    const size_t concept = ht_result_entity_concept(found, entity);
+    put_ids(avro_field(out, "ids"), ht_result_concept(found, concept));
+    avro_put_integer(avro_field(out, "concept"), (int64_t) concept);
+}
+
+static void put_links(avro_place out, const ht_result *found) {
+    const avro_place concepts = avro_field(out, "concepts"), abbreviations = avro_field(out, "abbreviations");
+    for (size_t i = 0; ht_result_concept(found, i); i++) {
+        const ht_concept *concept = ht_result_concept(found, i);
+        const avro_place item = avro_add_item(concepts);
+        put_ids(avro_field(item, "ids"), concept);
+        avro_put_string(avro_field(item, "name"), concept->name);
+        avro_put_string(avro_field(item, "type"), string_of(concept->type));
+        avro_put_integer(avro_field(item, "count"), concept->count);
+        avro_put_boolean(avro_field(item, "watched"), concept->watched);
+    }
+    for (size_t i = 0; ht_result_abbreviation(found, i); i++) {
+        const ht_abbreviation *abbreviation = ht_result_abbreviation(found, i);
+        const avro_place item = avro_add_item(abbreviations);
+        avro_put_string(avro_field(item, "short"), abbreviation->short_form);
+        avro_put_string(avro_field(item, "long"), abbreviation->long_form);
+    }
+}
+
 void result_write_avro(avro_place out, const output_record *record) {
     const record_passthrough *passthrough = record->passthrough;
     const ht_result *found = record->found;
@@ -57,7 +88,14 @@ void result_write_avro(avro_place out, const output_record *record) {
     }
     const avro_place entities = avro_field(out, "entities");
     for (size_t i = 0; i < found->entity_count; i++) {
-        put_entity(avro_add_item(entities), &found->entities[i], passthrough->fields);
+        const avro_place item = avro_add_item(entities);
+        put_entity(item, &found->entities[i], passthrough->fields);
+        if (record->linked) {
+            put_entity_links(item, found, i);
+        }
+    }
+    if (record->linked) {
+        put_links(out, found);
     }
     const avro_place copied = avro_field(out, "copied");
     for (size_t i = 0; i < passthrough->copied_count; i++) {

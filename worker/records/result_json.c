@@ -37,6 +37,35 @@ static void write_score(buffer *out, const char *before, float score) {
     buffer_append(out, text, length);
 }
 
+static void write_ids(buffer *out, const char *before, const ht_concept *concept) {
+    buffer_print(out, before);
+    buffer_put(out, '[');
+    for (size_t i = 0; i < concept->id_count; i++) {
+        write_string(out, i ? "," : "", string_of(concept->ids[i]));
+    }
+    buffer_put(out, ']');
+}
+
+static void write_links(buffer *out, const ht_result *found) {
+    buffer_print(out, ",\"concepts\":[");
+    for (size_t i = 0; ht_result_concept(found, i); i++) {
+        const ht_concept *concept = ht_result_concept(found, i);
+        write_ids(out, i ? ",{\"ids\":" : "{\"ids\":", concept);
+        write_string(out, ",\"name\":", concept->name);
+        write_string(out, ",\"type\":", string_of(concept->type));
+        write_number(out, ",\"count\":", concept->count);
+        buffer_print(out, concept->watched ? ",\"watched\":true}" : ",\"watched\":false}");
+    }
+    buffer_print(out, "],\"abbreviations\":[");
+    for (size_t i = 0; ht_result_abbreviation(found, i); i++) {
+        const ht_abbreviation *abbreviation = ht_result_abbreviation(found, i);
+        write_string(out, i ? ",{\"short\":" : "{\"short\":", abbreviation->short_form);
+        write_string(out, ",\"long\":", abbreviation->long_form);
+        buffer_put(out, '}');
+    }
+    buffer_put(out, ']');
+}
+
 static void write_entities(buffer *out, const output_record *record) {
     buffer_put(out, '[');
     for (size_t i = 0; i < record->found->entity_count; i++) {
@@ -54,6 +83,11 @@ static void write_entities(buffer *out, const output_record *record) {
         write_score(out, ",\"score\":", entity->score);
         write_number(out, ",\"parent\":", entity->parent);
         write_number(out, ",\"depth\":", entity->depth);
+        if (record->linked) {
+            const size_t concept = ht_result_entity_concept(record->found, i);
+            write_ids(out, ",\"ids\":", ht_result_concept(record->found, concept));
+            write_number(out, ",\"concept\":", (int64_t) concept);
+        }
         buffer_put(out, '}');
     }
     buffer_put(out, ']');
@@ -85,20 +119,25 @@ static void write_head(buffer *out, const output_record *record) {
 }
 
 /* From after the entities to the closing brace. */
-static void write_tail(buffer *out, const record_passthrough *passthrough) {
+static void write_tail(buffer *out, const output_record *record) {
+    const record_passthrough *passthrough = record->passthrough;
     buffer_print(out, ",\"copied\":{");
     for (size_t i = 0; i < passthrough->copied_count; i++) {
         write_string(out, i ? "," : "", passthrough->copied[i].path);
         write_string(out, ":", passthrough->copied[i].value);
     }
-    buffer_print(out, "}}");
+    buffer_put(out, '}');
+    if (record->linked) {
+        write_links(out, record->found);
+    }
+    buffer_put(out, '}');
 }
 
 void result_write_json(buffer *out, const output_record *record) {
     write_head(out, record);
     buffer_print(out, ",\"entities\":");
     write_entities(out, record);
-    write_tail(out, record->passthrough);
+    write_tail(out, record);
 }
 
 void result_write_merged(buffer *out, const output_record *record, const char *field) {
@@ -110,7 +149,7 @@ void result_write_merged(buffer *out, const output_record *record, const char *f
     write_entities(out, record);
     buffer_print(out, ",\"" MERGE_DETAILS_FIELD "\":");
     write_head(out, record);
-    write_tail(out, record->passthrough);
+    write_tail(out, record);
     buffer_put(out, '}');
 }
 

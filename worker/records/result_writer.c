@@ -15,8 +15,7 @@ struct result_writer {
 };
 
 const char *result_schema(const record_settings *settings) {
-    (void)settings;
-    return entities_schema;
+    return settings->concepts ? linked_entities_schema : entities_schema;
 }
 
 result_writer *result_writer_new(const record_settings *settings, output_format format, const char *model,
@@ -59,6 +58,7 @@ bool result_write(result_writer *writer, const record_passthrough *passthrough, 
     const record_settings *settings = writer->settings;
     const output_record record = {.passthrough = passthrough,
                                   .found = result,
+                                  .linked = settings->concepts,
                                   .sentence_count = settings->sentences ? result->sentence_count : 0,
                                   .model = writer->model,
                                   .offset_unit = string_of(offset_units[settings->offsets]),

@@ -63,6 +63,19 @@ static const option options[] = {
      .help = "A result's key: that of its input, or its id."},
     {"output.timestamp", OPTION_CHOICE, FIELD(timestamp), "input", .choices = OPTION_CHOICES("input", "now"),
      .help = "A result's timestamp. Choose `now` for a backfill, or retention may delete the results at once."},
+    {"output.concepts", OPTION_BOOL, FIELD(concepts), "false",
+     .help =
+         "Adds `concepts` and `abbreviations` to results, and `ids` and `concept` to entities, in the longer schema "
+         "`linked-entities.avsc`. `link.dictionaries` and `link.watch` turn it on."},
+
+    {"link.dictionaries", OPTION_LIST, FIELD(dictionaries),
+     .help = "Files that give identifiers to the entities that the model finds: an index from `headtail dictionary "
+             "build`, a publisher's own file, CSV or JSON lines."},
+    {"link.watch", OPTION_LIST, FIELD(watch),
+     .help = "The same, and their names are also marked where the model missed them. They are read again when they "
+             "change, and on SIGHUP."},
+    {"link.only_watched", OPTION_BOOL, FIELD(only_watched), "false",
+     .help = "Keeps only the records that mention something on `link.watch`. The others are skipped and counted."},
     {0},
 };
 
@@ -78,6 +91,12 @@ static bool finish(void *fields, const configuration *config, failure *error) {
     settings->default_text = !config_is_set(config, "input.text");
     if (!settings->default_text && settings->text.count && settings->default_tokens) {
         settings->tokens[0] = '\0';
+    }
+    if (settings->dictionaries.count || settings->watch.count) {
+        settings->concepts = true;
+    }
+    if (settings->only_watched && !settings->watch.count) {
+        return fail_usage(error, "link.only_watched needs a list in link.watch");
     }
     if (settings->date.count && settings->timestamp == OUTPUT_TIMESTAMP_NOW) {
         return fail_usage(error,

@@ -35,6 +35,10 @@ typedef struct {
     bool merge;
     char *merge_field;
 
+    /* These are for the linker. `concepts` is also set if either list has a file. */
+    bool concepts, only_watched;
+    string_list dictionaries, watch;
+
     /* These three are for the engine. */
     bool outermost;
     string_list types;

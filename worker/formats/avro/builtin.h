@@ -4,5 +4,6 @@
 
 extern const char sentence_schema[];
 extern const char entities_schema[];
+extern const char linked_entities_schema[];
 
 #endif
