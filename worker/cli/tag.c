@@ -160,10 +160,11 @@ static bool start_view(tagging *tag, const invocation *call, const tagger *runni
     return true;
 }
 
-static bool report(const tagging *tag, uint64_t skipped, failure *error) {
+static bool report(const tagging *tag, const record_settings *settings, uint64_t skipped, failure *error) {
     if (skipped) {
-        log_info(tag->log, "input.where left out %s record%s", prose_number((double)skipped).text,
-                 prose_plural((double)skipped));
+        log_info(tag->log, "%s left out %s record%s",
+                 settings->only_watched ? "input.where and link.only_watched" : "input.where",
+                 prose_number((double)skipped).text, prose_plural((double)skipped));
     }
     if (tag->unwritten_deletions) {
         log_warning(tag->log, "%s record%s met input.delete_where; only --to jsonl shows deletions",
@@ -215,7 +216,7 @@ static bool tag_all(tagging *tag, const invocation *call, ht_engine *engine, fai
     if (!ok || !written) {
         return false;
     }
-    return report(tag, skipped, error);
+    return report(tag, options.codec.settings, skipped, error);
 }
 
 static bool run_tag(const invocation *call, failure *error) {

@@ -33,8 +33,12 @@ static const option options[] = {
     {"input.optional", OPTION_LIST, FIELD(optional),
      .help =
          "Paths that a feed may lack altogether. There is no warning if they, or those below them, match no record."},
-    {"input.markup", OPTION_CHOICE, FIELD(markup), "none", .choices = OPTION_CHOICES("none", "html"),
-     .help = "`html` reads the text as HTML, JATS or other XML. Offsets still point into the field as it was sent."},
+    {"input.markup", OPTION_CHOICE, FIELD(markup), "none", .choices = OPTION_CHOICES("none", "html", "escaped-html"),
+     .help =
+         "`html` reads the text as HTML, JATS or other XML, and `escaped-html` as HTML whose tags were escaped once more, as in RSS. Offsets still point into the field as it was sent."},
+    {"input.skip", OPTION_LIST, FIELD(skip),
+     .help =
+         "Elements of marked-up text to leave out with their content, such as `ref-list`, `aff`, `nav`. Names match in any case, with or without a namespace."},
     {"input.newlines", OPTION_CHOICE, FIELD(newlines), "wrap", .choices = OPTION_CHOICES("wrap", "break"),
      .help = "With `break` every line ends a sentence. With `wrap` only a blank line does."},
     {"input.max_bytes", OPTION_BYTES, FIELD(max_bytes), "4MiB", .min = 1, .max = 1 << 30,

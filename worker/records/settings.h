@@ -24,6 +24,7 @@ typedef struct {
     string_list date;                              /* input.timestamp */
     bool default_id, default_tokens, default_text; /* The user did not set the key. */
     ht_markup markup;
+    string_list skip;
     ht_newlines newlines;
     size_t max_bytes;
     int max_depth;

@@ -108,8 +108,11 @@ static bool submit(record_codec *codec, tagging_task *task, ht_record *record) {
     record->context = task;
     record->trace = options->trace;
     hint_at_markup(options->log, record);
+    const string_list *skip = &options->settings->skip;
+    const ht_record_options more = {
+        .size = sizeof more, .skip = (const char *const *)skip->items, .skip_count = skip->count};
     ht_error error;
-    if (!ht_engine_submit(options->engine, task->lane, record, &error)) {
+    if (!ht_engine_submit_with(options->engine, task->lane, record, &more, &error)) {
         take_engine_error(task, &error);
         return false;
     }
