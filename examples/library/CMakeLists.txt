@@ -2,6 +2,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(tag C)
 
-find_package(headtail 0.1 REQUIRED)
+find_package(headtail 0.2 REQUIRED)
 add_executable(tag tag.c)
 target_link_libraries(tag PRIVATE headtail::headtail)

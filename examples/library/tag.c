@@ -3,6 +3,32 @@
 #include <stdio.h>
 #include <string.h>
 
+static bool print_entities(ht_engine *engine, const char *text, ht_error *error) {
+    ht_string field = {text, strlen(text)};
+    ht_result *result = ht_engine_tag(engine, &(ht_record){.parts = &field, .part_count = 1}, error);
+    if (!result) {
+        return false;
+    }
+    for (size_t i = 0; i < result->entity_count; i++) {
+        const ht_entity *entity = ht_result_entity(result, i);
+        printf("%*s%.*s (%s, %.2f)\n", 2 * (int)entity->depth, "", (int)entity->name.length, entity->name.data,
+               entity->type, entity->score);
+    }
+    ht_result_free(result);
+    return true;
+}
+
+static bool run_model(ht_model *model, const char *text, ht_error *error) {
+    ht_engine_config config = {.size = sizeof config, .options.device = "auto", .cache_bytes = 32 << 20};
+    ht_engine *engine = ht_engine_new_with(model, &config, error);
+    if (!engine) {
+        return false;
+    }
+    bool printed = print_entities(engine, text, error);
+    ht_engine_free(engine);
+    return printed;
+}
+
 int main(int argc, char **argv) {
     if (argc != 3) {
         fprintf(stderr, "usage: %s MODEL_FOLDER TEXT\n", argv[0]);
@@ -10,20 +36,11 @@ int main(int argc, char **argv) {
     }
     ht_error error;
     ht_model *model = ht_model_open(argv[1], &error);
-    ht_engine *engine = model ? ht_engine_new(model, &(ht_engine_options){0}, &error) : NULL;
-    ht_string text = {argv[2], strlen(argv[2])};
-    ht_result *result = engine ? ht_engine_tag(engine, &(ht_record){.parts = &text, .part_count = 1}, &error) : NULL;
-    int status = result ? 0 : 1;
-    if (!result) {
+    if (!model || !run_model(model, argv[2], &error)) {
         fprintf(stderr, "%s\n", error.message);
+        ht_model_free(model);
+        return 1;
     }
-    for (size_t i = 0; result && i < result->entity_count; i++) {
-        const ht_entity *entity = &result->entities[i];
-        printf("%*s%.*s (%s, %.2f)\n", 2 * (int)entity->depth, "", (int)entity->name.length, entity->name.data,
-               entity->type, entity->score);
-    }
-    ht_result_free(result);
-    ht_engine_free(engine);
     ht_model_free(model);
-    return status;
+    return 0;
 }
