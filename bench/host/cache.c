@@ -16,7 +16,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { SENTENCES = 800, STORY = 10, VERSIONS = 8, MODEL_STORIES = 2 * VERSIONS, CACHE_BYTES = 32 << 20 };
+enum { SENTENCES = 800, STORY = 10, VERSIONS = 8, STORIES = 8, CACHE_BYTES = 32 << 20 };
 enum { MODEL_RUNS = 5, IDLE_RUNS = 50 };
 
 typedef struct {
@@ -50,13 +50,14 @@ static void read_sentences(const char *path) {
     fclose(file);
 }
 
-/* As one of eight versions, a story is the first of the eight with one more sentence changed. */
+/* Each version of a story has one more sentence replaced, by one that no other record has had. */
 static void submit_story(ht_engine *engine, int number, bool as_version) {
-    ht_string parts[STORY];
+    int story = as_version ? number / VERSIONS : number;
     int version = as_version ? number % VERSIONS : 0;
-    memcpy(parts, &sentences[(number - version) * STORY], sizeof parts);
-    for (int earlier = 1; earlier <= version; earlier++) {
-        parts[earlier] = sentences[(number - version + earlier) * STORY];
+    ht_string parts[STORY];
+    memcpy(parts, &sentences[story * STORY], sizeof parts);
+    for (int i = 1; i <= version; i++) {
+        parts[i] = sentences[STORIES * STORY + story * VERSIONS + i];
     }
     ht_error error;
     if (!ht_engine_submit(engine, 0, &(ht_record){.parts = parts, .part_count = STORY}, &error)) {
@@ -114,16 +115,17 @@ int main(int argc, char **argv) {
     if (!model) {
         stop(error.message);
     }
-    trial_state different = {.cache_bytes = CACHE_BYTES, .stories = MODEL_STORIES};
-    trial_state versions = {.cache_bytes = CACHE_BYTES, .stories = MODEL_STORIES, .versions = true};
+    trial_state different = {.cache_bytes = CACHE_BYTES, .stories = STORIES};
+    trial_state versions = {.cache_bytes = CACHE_BYTES, .stories = STORIES * VERSIONS, .versions = true};
     run_pair(model, &different, &versions, MODEL_RUNS);
-    printf("eight versions of a story take %.3f of the time of eight stories\n", versions.seconds / different.seconds);
+    printf("eight versions of a story take %.3f of the time of eight stories\n",
+           versions.seconds / STORIES / different.seconds);
 
     trial_state off = {.idle = true, .stories = SENTENCES / STORY};
     trial_state on = {.idle = true, .stories = SENTENCES / STORY, .cache_bytes = CACHE_BYTES};
     run_pair(model, &off, &on, IDLE_RUNS);
     double cost = (on.seconds - off.seconds) / SENTENCES;
-    double whole = different.seconds / (MODEL_STORIES * STORY);
+    double whole = different.seconds / (STORIES * STORY);
     printf("with %d repeats in %d sentences, the cache costs %.2f us a sentence, which is %.3f%% of %.0f us\n",
            (int)on.hits, SENTENCES, 1e6 * cost, 100 * cost / whole, 1e6 * whole);
     ht_model_free(model);
