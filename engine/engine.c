@@ -4,9 +4,12 @@
 #include "engine/device/device.h"
 #include "engine/schedule/scheduler.h"
 
+#include <openssl/evp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Beside those that wait on the GPU's slots. Each makes and unpacks several million pieces a second. */
 enum { MOST_GPU_TEXT_THREADS = 4 };
@@ -16,6 +19,7 @@ struct ht_engine {
     ht_device device;
     ht_scheduler *scheduler;
     ht_engine_info info;
+    char *threshold_id;
 };
 
 #define QUOTED(text) #text
@@ -23,6 +27,27 @@ struct ht_engine {
 
 const char *ht_version(void) {
     return VERSION_TEXT(HT_VERSION_MAJOR, HT_VERSION_MINOR, HT_VERSION_PATCH);
+}
+
+/* NAME@HASH for a model that runs at another threshold than its own. Results promise that their hash covers the
+ * thresholds, so this hash is made from the model's and the threshold. What goes into it must never change. */
+static char *id_with_threshold(const char *id, float threshold, ht_error *error) {
+    const char *at = strrchr(id, '@');
+    uint32_t bits = 0;
+    memcpy(&bits, &threshold, sizeof bits);
+    char text[64];
+    snprintf(text, sizeof text, "%s threshold %08x", at + 1, bits);
+    unsigned char sum[EVP_MAX_MD_SIZE];
+    if (!EVP_Digest(text, strlen(text), sum, NULL, EVP_sha256(), NULL)) {
+        ht_set_error(error, HT_ERROR_MEMORY, "OpenSSL could not make a SHA-256");
+        return NULL;
+    }
+    char *changed = NULL;
+    if (asprintf(&changed, "%.*s@%02x%02x%02x%02x", (int)(at - id), id, sum[0], sum[1], sum[2], sum[3]) < 0) {
+        ht_set_no_memory(error);
+        return NULL;
+    }
+    return changed;
 }
 
 static bool start(ht_engine *engine, ht_model *model, const ht_engine_config *given, ht_error *error) {
@@ -39,6 +64,9 @@ static bool start(ht_engine *engine, ht_model *model, const ht_engine_config *gi
         return false;
     }
     const char *id = ht_model_id(model, error);
+    if (id && config.options.threshold > 0) {
+        id = engine->threshold_id = id_with_threshold(id, config.options.threshold, error);
+    }
     if (!id) {
         return false;
     }
@@ -103,6 +131,7 @@ void ht_engine_free(ht_engine *engine) {
         ht_scheduler_free(engine->scheduler);
         ht_network_free(engine->device.network);
         ht_plan_destroy(&engine->plan);
+        free(engine->threshold_id);
         free(engine);
     }
 }

@@ -249,7 +249,7 @@ typedef struct {
 } ht_engine_config;
 
 typedef struct {
-    const char *model;  /* "NAME@HASH" */
+    const char *model;  /* "NAME@HASH". A `threshold` in the options gives another hash than the model's. */
     const char *device; /* In words: "CPU (avx512-vnni)" */
     const char *reason; /* Why that one. */
     bool gpu;

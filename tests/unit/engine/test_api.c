@@ -257,6 +257,17 @@ static void outermost_drops_what_lies_in_another_entity(void **state) {
     ht_model_free(model);
 }
 
+static void a_threshold_gives_another_hash(void **state) {
+    (void)state;
+    ht_model *model = open_nested_model();
+    ht_engine *engine = ht_engine_new(model, &(ht_engine_options){.threads = 1, .threshold = 0.5F}, NULL);
+    assert_string_equal(strchr(ht_model_id(model, NULL), '@'), "@ec87c57f");
+    /* printf 'ec87c57f threshold 3f000000' | sha256sum */
+    assert_string_equal(strchr(ht_engine_describe(engine)->model, '@'), "@11b3ce58");
+    ht_engine_free(engine);
+    ht_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(offsets_count_in_the_unit_asked_for),
@@ -271,6 +282,7 @@ int main(void) {
         cmocka_unit_test(accessors_end_with_null),
         cmocka_unit_test(sized_structs_may_be_older_or_newer_than_the_library),
         cmocka_unit_test(outermost_drops_what_lies_in_another_entity),
+        cmocka_unit_test(a_threshold_gives_another_hash),
     };
     return cmocka_run_group_tests(tests, lookup_model_open, lookup_model_close);
 }
