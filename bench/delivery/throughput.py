@@ -91,7 +91,7 @@ def main() -> None:
     options = parser.parse_args()
 
     count = options.records or (500_000 if options.idle_device else 15_000)
-    settings: dict[str, object] = {"model.name": options.model, "model.threads": 0}
+    settings: dict[str, object] = {"model.name": options.model, "model.threads": 0, "model.cache": 0}
     if options.idle_device:
         settings |= {"model.module": BUILD / "bench" / "libidle_device.so", "model.device": "cpu"}
         settings |= {"model.decoder": "htlinker"}

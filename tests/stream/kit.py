@@ -70,6 +70,7 @@ class Fleet(Workers):
 
     def start(self, source, sink, settings=None, *flags, env=None, **options):
         base = {"model.name": self.model, "model.device": "cpu", "model.batch_pieces": 256, "output.format": "json"}
+        base["model.cache"] = 0  # The tests repeat a few sentences, and need each to reach the device.
         base["model.module"] = BUILD / "tests" / "libmoody_device.so"
         env = {"HT_TEST_MOOD": str(self.folder / "mood"), **(env or {})}
         if "HT_TEST_LIBRARIES" in os.environ:

@@ -74,6 +74,17 @@ def test_a_stuck_model_fails_the_probe_and_then_ends_the_worker(kafka, fleet):
     assert not kafka.committed(f"headtail.{sink}", source) and not kafka.read(sink + ".dlq")
 
 
+def test_the_cache_is_counted(kafka, fleet):
+    source, sink = kafka.topics()
+    settings = {"model.cache": "1MiB"}
+    worker = fleet.start(source, sink, settings).wait_ready()
+    kafka.produce(source, numbered(90))
+    worker.wait_for(lambda: delivered(worker) == 90, "the results")
+    counts = worker.metrics()
+    assert [counts[f'headtail_cache_lookups_total{{outcome="{outcome}"}}'] for outcome in ("hit", "miss")] == [87, 3]
+    assert counts["headtail_sentences_total"] == 90 and 0 < counts["headtail_cache_bytes"] <= 1 << 20
+
+
 def test_an_address_that_is_taken_is_refused(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         settings = {"http.listen": f"127.0.0.1:{taken.getsockname()[1]}", "kafka.brokers": f"127.0.0.1:{free_port()}"}

@@ -226,7 +226,8 @@ static void write_json(buffer *out, const benchmark *bench, const findings *foun
 
 static bool measure(benchmark *bench, double seconds, findings *out, failure *error) {
     const double started = clock_seconds();
-    if (!tagger_start(&bench->running, bench->call->config, (tagger_options){0}, bench->call->log, error)) {
+    if (!tagger_start(&bench->running, bench->call->config, (tagger_options){.no_cache = true}, bench->call->log,
+                      error)) {
         return false;
     }
     out->start_seconds = clock_seconds() - started;
@@ -270,7 +271,7 @@ const command bench_command = {
     .max_operands = -1,
     .description = "Times the worker's whole job but for Kafka: reading, the model, nesting and writing. It takes "
                    "the first 8 MiB of your files, in any form that `tag` reads, and goes round them for as long as it "
-                   "needs: first one record at a time, then under full load.",
+                   "needs: first one record at a time, then under full load. The cache of sentences is off.",
     .examples = "headtail bench\n"
                 "headtail bench -m news --rate 200 articles.jsonl\n"
                 "headtail bench --threads 1 --json abstracts.txt",

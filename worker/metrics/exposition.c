@@ -110,10 +110,14 @@ static void write_engine(page *to, metrics *self, ht_engine *engine) {
         sample(to, "type", self->model->types[i], self->entities[i]);
     }
     single(to, "headtail_sentences_total", "counter", "Sentences tagged.", stats.sentences);
-    single(to, "headtail_pieces_total", "counter", "Word pieces tagged.", stats.pieces);
+    single(to, "headtail_pieces_total", "counter", "Word pieces that the model has run.", stats.pieces);
     single(to, "headtail_batches_total", "counter", "Batches run.", stats.batches);
     single(to, "headtail_nan_batches_total", "counter", "Batches that gave a NaN or an infinity, and were run again.",
            stats.nan_batches);
+    family(to, "headtail_cache_lookups_total", "counter", "Sentences looked up in the cache.");
+    sample(to, "outcome", "hit", stats.cache_hits);
+    sample(to, "outcome", "miss", stats.cache_misses);
+    single(to, "headtail_cache_bytes", "gauge", "The memory that the cache of sentences holds.", stats.cache_bytes);
     single(to, "headtail_batch_capacity_pieces", "gauge", "The pieces in a full batch.", info->batch_pieces);
     pthread_mutex_lock(&self->lock);
     single(to, "headtail_batch_fill_ratio", "gauge", "How full the latest batches were.", self->batch_fill);

@@ -29,8 +29,9 @@ double watchdog_heartbeat(stall_watchdog *watchdog, ht_engine *engine) {
     if (!watchdog) {
         return 0;
     }
-    const ht_engine_stats stats = ht_engine_measure(engine);
-    const uint64_t progress = stats.batches + stats.records;
+    ht_engine_metrics stats = {.size = sizeof stats};
+    ht_engine_read_metrics(engine, &stats);
+    const uint64_t progress = stats.batches + stats.records + stats.cache_hits;
     const double now = clock_seconds();
     double stalled = 0;
     if (stats.pending && progress == watchdog->progress) {

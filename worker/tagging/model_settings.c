@@ -21,7 +21,12 @@ static const option OPTIONS[] = {
     {"model.batch_pieces", OPTION_INTEGER, FIELD(batch_pieces), "0", .max = 262144,
      .help = "The most word pieces in one batch. 0 is what suits the device."},
     {"model.threshold", OPTION_REAL, FIELD(threshold), "0", .max = 1,
-     .help = "The least score of an entity: lower finds more, higher errs less. 0 is the model's own."},
+     .help =
+         "The least score of an entity: lower finds more, higher errs less. 0 is the model's own. Any other value gives results another `@HASH`."},
+    {"model.cache", OPTION_BYTES, FIELD(cache_bytes), "32MiB", .max = 0x1p36,
+     .help =
+         "Memory for what the model found in recent sentences, so that it need not run again on one that comes again. "
+         "The results are the same. 0 turns it off."},
     {"model.time_algorithms", OPTION_BOOL, FIELD(time_algorithms), "false",
      .help = "On a GPU, times cuBLASLt's first few algorithms for each matrix product at start, and takes the fastest. "
              "The start takes longer, and the last digits of scores may differ from one start to the next."},

@@ -13,6 +13,7 @@ typedef struct {
     ht_precision precision;
     int threads, batch_pieces;
     double threshold;
+    size_t cache_bytes;
     char *module;
     bool time_algorithms;
 } model_settings;

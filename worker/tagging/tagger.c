@@ -40,6 +40,7 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
     }
     const record_settings *records = config_settings(config, &record_options);
     const ht_engine_config wanted = {.size = sizeof wanted,
+                                     .cache_bytes = options.no_cache ? 0 : settings->cache_bytes,
                                      .options = engine_options(config, options),
                                      .outermost = records->outermost && !options.all_entities,
                                      .time_algorithms = settings->time_algorithms};

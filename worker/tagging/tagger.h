@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     float threshold;   /* In place of model.threshold. */
     bool all_entities; /* The output.* keys drop none. */
+    bool no_cache;     /* Whatever model.cache says: for timing the model on text that repeats. */
     bool announce;     /* Which model and device were taken is logged at the info level, and not only for debugging. */
 } tagger_options;
 

@@ -2,3 +2,4 @@ headtail_test(test_offset_tracker SOURCES test_offset_tracker.c LIBRARIES worker
 headtail_test(test_fail_fast SOURCES test_fail_fast.c LIBRARIES worker_kafka)
 headtail_test(test_output_message SOURCES test_output_message.c LIBRARIES worker_kafka)
 headtail_test(test_codec_pool SOURCES test_codec_pool.c LIBRARIES worker_kafka THREADED)
+headtail_test(test_watchdog SOURCES test_watchdog.c ../engine/lookup_model.c ../engine/scratch.c LIBRARIES worker_kafka)
