@@ -58,6 +58,7 @@ def cost(folder, model, lines):
     with (folder / "in.jsonl").open("wb") as file:
         file.writelines(line + b"\n" for line in lines)
     command = [PROGRAM, "tag", "-m", model, "--threads", "1", "--set", "input.markup=html", folder / "in.jsonl"]
+    command += ["--set", "model.cache=0"]
     start = children_seconds()
     done = subprocess.run(["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 0, done.stderr
@@ -95,7 +96,7 @@ def test_the_largest_record_holds_up_no_other_partition(kafka, workers):
     source = kafka.topic("in", 2, {"max.message.bytes": 2 * LIMIT})
     sink = kafka.topic("out", 2, {"max.message.bytes": 8 * LIMIT})
     kafka.create(sink + ".dlq")
-    worker = workers.start(source, sink).wait_ready()
+    worker = workers.start(source, sink, {"model.cache": 0}).wait_ready()
     kafka.produce(source, [{"value": record_of(SENTENCE, LIMIT), "partition": 0}])
     worker.wait_for(lambda: worker.metrics()["headtail_sentences_total"] > 100, "work on the large record")
     kafka.produce(source, [{"value": record_of(SENTENCE, 200), "partition": 1}] * 20)
