@@ -27,10 +27,9 @@ bool ht_add_flat_spans(const ht_plan *plan, const ht_window_output *output, ht_s
     for (size_t next = 0; next < output->count;) {
         const ht_candidate *word = best_label(output, &next);
         const char *type = config->types[word->type];
-        const char *label = config->labels[word->type];
-        int prefix = label[1] == '-' ? label[0] : 'I';
-        bool single = prefix == 'S' || prefix == 'U';
-        if ((type != open.type || prefix == 'B' || single) && !end_span(plan, output, &open, spans)) {
+        ht_label_place place = config->places[word->type];
+        bool single = place == HT_LABEL_SINGLE;
+        if ((type != open.type || place == HT_LABEL_BEGIN || single) && !end_span(plan, output, &open, spans)) {
             return false;
         }
         if (!open.type) {
@@ -38,7 +37,7 @@ bool ht_add_flat_spans(const ht_plan *plan, const ht_window_output *output, ht_s
         }
         open.tail = word->head;
         open.score += ht_candidate_score(config, word);
-        if ((prefix == 'E' || prefix == 'L' || single) && !end_span(plan, output, &open, spans)) {
+        if ((place == HT_LABEL_END || single) && !end_span(plan, output, &open, spans)) {
             return false;
         }
     }
