@@ -161,8 +161,10 @@ static bool step(ht_document *document, const ht_tokenizer *tokenizer) {
     }
     ht_range source = ht_document_source(document, field, sentence);
     document->words.words.count = document->words.pieces.count = document->next_word = 0;
-    return ht_array_push(&document->sentences, (ht_sentence){field, source.start, source.end}) &&
-           find_words(tokenizer, text, sentence, &document->words);
+    if (!ht_array_push(&document->sentences, (ht_sentence){field, source.start, source.end})) {
+        return false;
+    }
+    return find_words(tokenizer, text, sentence, &document->words);
 }
 
 bool ht_document_advance(ht_document *document, const ht_tokenizer *tokenizer, ht_error *error) {
