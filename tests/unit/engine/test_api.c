@@ -268,6 +268,26 @@ static void a_threshold_gives_another_hash(void **state) {
     ht_model_free(model);
 }
 
+static void *start_engine(void *model) {
+    return ht_engine_new(model, &(ht_engine_options){.device = "cpu", .threads = 1}, NULL);
+}
+
+static void threads_start_engines_on_one_model(void **state) {
+    (void)state;
+    ht_model *model = open_nested_model();
+    pthread_t callers[CALLERS];
+    for (size_t i = 0; i < CALLERS; i++) {
+        assert_int_equal(pthread_create(&callers[i], NULL, start_engine, model), 0);
+    }
+    for (size_t i = 0; i < CALLERS; i++) {
+        void *engine = NULL;
+        pthread_join(callers[i], &engine);
+        assert_ptr_equal(ht_engine_describe(engine)->model, ht_model_id(model, NULL));
+        ht_engine_free(engine);
+    }
+    ht_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(offsets_count_in_the_unit_asked_for),
@@ -283,6 +303,7 @@ int main(void) {
         cmocka_unit_test(sized_structs_may_be_older_or_newer_than_the_library),
         cmocka_unit_test(outermost_drops_what_lies_in_another_entity),
         cmocka_unit_test(a_threshold_gives_another_hash),
+        cmocka_unit_test(threads_start_engines_on_one_model),
     };
     return cmocka_run_group_tests(tests, lookup_model_open, lookup_model_close);
 }
