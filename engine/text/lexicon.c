@@ -55,12 +55,17 @@ static const char *const LISTS[] = {
         " Jahrhundert Jahrhunderts Jh Jahrtausend Platz Rang"
         " Minute Spieltag Liga Bundesliga Klasse Auflage Geburtstag Lebensjahr Weltkrieg Mal Runde FC ",
     [HT_WORDS_EXCLAIMED] = " Yahoo Jeopardy Wham Yum E ",
-    [HT_WORDS_BEFORE_HYPHEN] = " alpha beta gamma delta kappa non self well wild half cis Coca Saint ",
+    [HT_WORDS_BEFORE_HYPHEN] =
+        " alpha beta gamma delta kappa non self well wild half cis Coca Saint high low single double two three"
+        " twenty thirty forty fifty sixty seventy eighty ninety first second third small short open full left right"
+        " dose time age cost case cell drug cross follow ",
     [HT_WORDS_AFTER_HYPHEN] =
         " alpha beta gamma delta kappa kappaB like type specific dependent independent induced inducible mediated"
         " related associated derived based binding activated stimulated regulated treated infected linked coupled"
         " positive negative deficient resistant sensitive responsive containing producing expressing converting"
         " presenting stimulating activating transfected inflammatory terminal cell cells free term risk dose"
+        " up five seven eight onset level rich assisted only acting treatment drug reported guided effect adjusted"
+        " grade stage dominant exposed enhanced weighted century month week years hospital effective sharing"
         " year old born owned backed led run controlled speaking ",
     [HT_WORDS_CONJUNCTIONS] = " and or nor to versus vs und oder bzw sowie bis ",
     [HT_WORDS_BEFORE_SUPERSCRIPT] =

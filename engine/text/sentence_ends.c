@@ -134,7 +134,8 @@ static bool is_contraction(ht_run last) {
             return false;
         }
     }
-    return last.characters > 2 && last.characters <= LONGEST_UNLISTED + 1;
+    bool plural = strchr("AEIOU", last.text.data[0]) && last.text.data[last.text.length - 1] == 's'; /* "Alps" */
+    return !plural && last.characters > 2 && last.characters <= LONGEST_UNLISTED + 1;
 }
 
 /* The "p. V600E" or "c. 35G>A" of a variant's name. */

@@ -52,3 +52,8 @@ def sentences(texts, *options):
 def plain(texts):
     for _, numbers in _ask(texts, "plain"):
         yield bytes(numbers[::3]).decode()
+
+
+def cleaned(texts):
+    for _, numbers in _ask(texts, "cleaned"):
+        yield bytes(numbers).decode()

@@ -2,11 +2,14 @@
  *
  *   text_probe words VOCAB [OPTION...]   start, end, number of pieces and the pieces, of each word
  *   text_probe sentences [break]         start and end of each sentence
- *   text_probe plain                     value, and start and end in the markup, of each byte of the plain text
+ *   text_probe plain                     value, and start and end in the markup, of each byte of its text
+ *   text_probe cleaned                   each byte that the tokenizer would get for a text without markup
  *
  * With `quiet`, it prints only how many it found, so that the work can be timed. */
+#include "engine/text/markup.h"
 #include "engine/text/plain.h"
 #include "engine/text/sentences.h"
+#include "engine/text/symbols.h"
 #include "engine/tokenizers/tokenizer.h"
 
 #include <stdio.h>
@@ -84,18 +87,35 @@ static bool print_sentences(probe *self, ht_string text) {
 }
 
 static bool print_plain(probe *self, ht_string markup) {
-    ht_plain *plain = ht_plain_new(markup, (ht_plain_options){.markup = HT_MARKUP_HTML, .joins_lines = true});
+    ht_rewrite plain = {.source = markup};
+    ht_read_markup(&plain, NULL, 0, false);
+    bool done = ht_rewrite_finish(&plain);
+    ht_string text = ht_rewrite_text(&plain);
+    self->count += text.length;
+    for (uint32_t i = 0; i < text.length && !self->quiet; i++) {
+        ht_range source = ht_rewrite_source(&plain, (ht_range){i, i + 1});
+        printf("%u %u %u ", (unsigned char)text.data[i], source.start, source.end);
+    }
+    ht_rewrite_destroy(&plain);
+    return done;
+}
+
+static bool print_cleaned(probe *self, ht_string field) {
+    ht_plain *plain = ht_plain_new(field, (ht_plain_options){0});
     if (!plain) {
         return false;
     }
-    ht_string text = ht_plain_text(plain);
+    ht_rewrite spaced = {.source = ht_plain_text(plain)};
+    ht_space_symbols(&spaced);
+    bool done = ht_rewrite_finish(&spaced);
+    ht_string text = ht_rewrite_text(&spaced);
     self->count += text.length;
-    for (uint32_t i = 0; i < text.length && !self->quiet; i++) {
-        ht_range source = ht_plain_source(plain, (ht_range){i, i + 1});
-        printf("%u %u %u ", (unsigned char)text.data[i], source.start, source.end);
+    for (size_t i = 0; i < text.length && !self->quiet; i++) {
+        printf("%u ", (unsigned char)text.data[i]);
     }
+    ht_rewrite_destroy(&spaced);
     ht_plain_free(plain);
-    return true;
+    return done;
 }
 
 static probe probe_for(char **arguments) {
@@ -104,8 +124,12 @@ static probe probe_for(char **arguments) {
     if (given(arguments, "words") && arguments[1]) {
         self.tokenizer = open_tokenizer(arguments[1], arguments);
         self.print = self.tokenizer ? print_words : NULL;
-    } else {
-        self.print = given(arguments, "sentences") ? print_sentences : given(arguments, "plain") ? print_plain : NULL;
+    } else if (given(arguments, "sentences")) {
+        self.print = print_sentences;
+    } else if (given(arguments, "plain")) {
+        self.print = print_plain;
+    } else if (given(arguments, "cleaned")) {
+        self.print = print_cleaned;
     }
     return self;
 }

@@ -29,6 +29,12 @@ UNITS = {
     "marks": "\u0301",
     "blank lines": "\r\n",
     "tags": "<i>a&lt;",
+    "open links": "<a></b>",
+    "citations": "a<sup>1</sup>,",
+    "hidden": "<b hidden></i>",
+    "symbols": "a±",
+    "list markers": "x\n- a",
+    "addresses": "a.com",
     "open quotes": "<a b='>",
 }
 
