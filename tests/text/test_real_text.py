@@ -1,6 +1,7 @@
 """What real text does to taggers. Mostly, a messy text must give the entities of its clean form."""
 
 import base64
+import html
 import json
 import random
 import unicodedata
@@ -188,6 +189,48 @@ def test_markup_gives_the_entities_that_a_reader_sees(send):
     assert (names(marked), scores(marked)) == (names(plain), scores(plain))
     assert {"IL2</i>\n gene", "TNF-&alpha;"} <= set(texts(marked))
     assert sentences(page, marked)[3:] == ["It binds <b>c-Jun", "and GATA&#x2D;1"]
+
+
+def test_a_name_is_what_a_reader_would_type(send):
+    text = (
+        "Activation of the inter\u00adleukin-2 gene¹² requires NF-\nkappa B\x92s help in mono-\ncytes\fand T cells🔬."
+    )
+    clean, messy = send(
+        "Activation of the interleukin-2 gene requires NF-kappa B’s help in monocytes and T cells 🔬.", text
+    )
+    assert (names(messy), scores(messy)) == (names(clean), scores(clean))
+    assert {"inter\u00adleukin-2 gene", "mono-\ncytes", "T cells"} <= set(texts(messy))
+
+
+def test_treebank_brackets_are_brackets(send):
+    tokens = "Interleukin 2 {} IL-2 {} activates T cells ."
+    plain, treebank = send(*({"tokens": tokens.format(*pair).split()} for pair in ("()", ("-LRB-", "-RRB-"))))
+    assert (names(treebank), scores(treebank)) == (names(plain), scores(plain))
+
+
+def test_no_name_lies_in_a_web_address(send):
+    [result] = send("The IL-2 gene (https://example.org/GATA-1/IL-4/NF-kappaB) is active in T cells.")
+    assert set(texts(result)) - {"IL-2"} == {"IL-2 gene", "T cells"}
+
+
+def test_a_span_has_one_type(send):
+    [result] = send(CLEAN, model_threshold=0.001)
+    spans = [(entity["start"], entity["end"]) for entity in result["entities"]]
+    assert len(set(spans)) == len(spans) > 4
+
+
+def test_escaped_html_and_skipped_elements(send):
+    page = f"<nav>GATA-1 binds DNA</nav><p>{CLEAN.replace('IL-2', '<i>IL</i>&#45;2')}</p>"
+    [clean], [escaped] = send(CLEAN), send(html.escape(page), input_markup="escaped-html", input_skip="nav")
+    assert (names(escaped), scores(escaped)) == (names(clean), scores(clean))
+    assert "IL&lt;/i&gt;&amp;#45;2 gene" in texts(escaped)
+
+
+def test_escaped_html_that_is_not_read_so_is_mentioned_once():
+    pages = "\n".join([json.dumps({"text": html.escape(f"<p>{CLEAN}</p>")})] * 3)
+    for markup, count in (("none", 1), ("html", 1), ("escaped-html", 0)):
+        said = headtail("tag", "--set", f"input.markup={markup}", stdin=pages).stderr
+        assert said.count("input.markup=escaped-html") == count
 
 
 def test_a_bom_is_skipped_and_a_nul_ends_nothing(send):
