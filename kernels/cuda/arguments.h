@@ -22,7 +22,7 @@ __host__ __device__ constexpr int padded(int columns) {
 }
 
 /* A sentence has [CLS], a word and [SEP]. */
-constexpr int most_sentences(int pieces) {
+constexpr int max_sentences(int pieces) {
     return divide_up(pieces, 3);
 }
 
@@ -66,14 +66,14 @@ struct Norm {
     const float *gain, *bias;
 };
 
-struct Tally {
+struct Counters {
     unsigned long long candidates; /* Goes on past the list's capacity. */
     unsigned long long not_finite;
 };
 
 /* Where a decoder puts its candidates, and which it keeps. */
 struct Sink {
-    Tally *tally;
+    Counters *counters;
     ht_candidate *list;
     int capacity, decoder;
     float gate, floor;

@@ -26,21 +26,21 @@ struct alignas(16) Stage {
 /* A lane's share of its warp's 16 queries: a quarter of rows lane / 4 and lane / 4 + 8. */
 template <int SIZE>
 struct Softmax {
-    float highest[2] = {-INFINITY, -INFINITY};
+    float maximum[2] = {-INFINITY, -INFINITY};
     float total[2] = {};
     float sums[SIZE / 8][4] = {};
 };
 
-/* ROWS rows of one head on their way from global to shared memory, among MOVERS threads. Reading and writing are
- * apart so that a thread has all its loads in flight before it waits for one. */
-template <int SIZE, int ROWS, int MOVERS>
-struct Transfer {
+/* ROWS rows of one head on their way from global to shared memory, among COPY_THREADS threads. Reading and writing are
+ * separate, so that a thread has all its loads in flight before it waits for one. */
+template <int SIZE, int ROWS, int COPY_THREADS>
+struct TileCopy {
     static constexpr int ROW_PARTS = SIZE / LANE_COLUMNS;
-    static constexpr int PARTS = ROWS * ROW_PARTS / MOVERS;
+    static constexpr int PARTS = ROWS * ROW_PARTS / COPY_THREADS;
     uint4 parts[PARTS];
 
     __device__ __forceinline__ static int row(int part) {
-        return (part * MOVERS + threadIdx.x % MOVERS) / ROW_PARTS;
+        return (part * COPY_THREADS + threadIdx.x % COPY_THREADS) / ROW_PARTS;
     }
 
     __device__ __forceinline__ static int column() {
@@ -48,7 +48,7 @@ struct Transfer {
     }
 
     /* Rows from `count` on are zeros: even at a weight of 0, a neighbour's NaN would spread. */
-    __device__ __forceinline__ Transfer(Rows from, int first_row, int count, int first_column) {
+    __device__ __forceinline__ TileCopy(Rows from, int first_row, int count, int first_column) {
 #pragma unroll
         for (int i = 0; i < PARTS; i++) {
             parts[i] = uint4{};
@@ -71,8 +71,8 @@ struct Transfer {
 template <int SIZE>
 __device__ __forceinline__ void stage_keys(Stage<SIZE> &stage, Rows qkv, int first_row, int count, int column) {
     int width = qkv.columns / 3;
-    Transfer<SIZE, STAGED_KEYS, THREADS> keys(qkv, first_row, count, width + column);
-    Transfer<SIZE, STAGED_KEYS, THREADS> values(qkv, first_row, count, 2 * width + column);
+    TileCopy<SIZE, STAGED_KEYS, THREADS> keys(qkv, first_row, count, width + column);
+    TileCopy<SIZE, STAGED_KEYS, THREADS> values(qkv, first_row, count, 2 * width + column);
     keys.write(stage.keys);
     values.write(stage.values);
 }
@@ -101,30 +101,31 @@ __device__ __forceinline__ void score(float (&scores)[2][4], const StagedRow<SIZ
     }
 }
 
-/* Turns scores into weights, held as multiply_add's `a`, and scales what came before to the new highest score. */
+/* Turns scores into weights, held as multiply_add's `a`, and scales what came before to the new maximum score. */
 template <int SIZE>
-__device__ __forceinline__ void weigh(uint32_t (&weights)[4], const float (&scores)[2][4], Softmax<SIZE> &softmax) {
+__device__ __forceinline__ void update_softmax(uint32_t (&weights)[4], const float (&scores)[2][4],
+                                               Softmax<SIZE> &softmax) {
 #pragma unroll
     for (int row = 0; row < 2; row++) {
-        float highest =
+        float maximum =
             fmaxf(fmaxf(scores[0][2 * row], scores[0][2 * row + 1]), fmaxf(scores[1][2 * row], scores[1][2 * row + 1]));
-        highest = fmaxf(highest, __shfl_xor_sync(ALL_LANES, highest, 1));
-        highest = fmaxf(highest, __shfl_xor_sync(ALL_LANES, highest, 2));
-        highest = fmaxf(highest, softmax.highest[row]);
-        float fade = exp2f(softmax.highest[row] - highest);
-        softmax.highest[row] = highest;
-        softmax.total[row] *= fade;
+        maximum = fmaxf(maximum, __shfl_xor_sync(ALL_LANES, maximum, 1));
+        maximum = fmaxf(maximum, __shfl_xor_sync(ALL_LANES, maximum, 2));
+        maximum = fmaxf(maximum, softmax.maximum[row]);
+        float rescale = exp2f(softmax.maximum[row] - maximum);
+        softmax.maximum[row] = maximum;
+        softmax.total[row] *= rescale;
 #pragma unroll
         for (int side = 0; side < 2; side++) {
-            float left = exp2f(scores[side][2 * row] - highest);
-            float right = exp2f(scores[side][2 * row + 1] - highest);
+            float left = exp2f(scores[side][2 * row] - maximum);
+            float right = exp2f(scores[side][2 * row + 1] - maximum);
             softmax.total[row] += left + right;
             weights[2 * side + row] = pack(left, right);
         }
 #pragma unroll
         for (auto &sums : softmax.sums) {
-            sums[2 * row] *= fade;
-            sums[2 * row + 1] *= fade;
+            sums[2 * row] *= rescale;
+            sums[2 * row + 1] *= rescale;
         }
     }
 }
@@ -139,7 +140,7 @@ __device__ __forceinline__ void attend(Softmax<SIZE> &softmax, const StagedRow<S
         float scores[2][4] = {};
         uint32_t weights[4];
         score<SIZE>(scores, queries, stage.keys + first, count - first);
-        weigh(weights, scores, softmax);
+        update_softmax(weights, scores, softmax);
 #pragma unroll
         for (int column = 0; column < SIZE; column += STEP) {
             uint32_t value[4];
@@ -150,11 +151,11 @@ __device__ __forceinline__ void attend(Softmax<SIZE> &softmax, const StagedRow<S
     }
 }
 
-/* Writes `count` of a warp's rows. They go by way of `staged`, which turns fragments into 16-byte stores. */
+/* Writes `count` of a warp's rows. They pass through `staged`, which turns fragments into 16-byte stores. */
 template <int SIZE>
 __device__ __forceinline__ void finish(Rows out, int first_row, int count, int first_column,
                                        const Softmax<SIZE> &softmax, StagedRow<SIZE> *staged) {
-    using Mover = Transfer<SIZE, STEP, WARP>;
+    using Copy = TileCopy<SIZE, STEP, WARP>;
     int lane = threadIdx.x % WARP;
 #pragma unroll
     for (int row = 0; row < 2; row++) {
@@ -170,10 +171,10 @@ __device__ __forceinline__ void finish(Rows out, int first_row, int count, int f
     }
     __syncwarp();
 #pragma unroll
-    for (int i = 0; i < Mover::PARTS; i++) {
-        if (Mover::row(i) < count) {
-            __half *to = address<__half>(out, first_row + Mover::row(i), first_column + Mover::column());
-            *reinterpret_cast<uint4 *>(to) = *reinterpret_cast<const uint4 *>(&staged[Mover::row(i)][Mover::column()]);
+    for (int i = 0; i < Copy::PARTS; i++) {
+        if (Copy::row(i) < count) {
+            __half *to = address<__half>(out, first_row + Copy::row(i), first_column + Copy::column());
+            *reinterpret_cast<uint4 *>(to) = *reinterpret_cast<const uint4 *>(&staged[Copy::row(i)][Copy::column()]);
         }
     }
     __syncwarp();
@@ -189,9 +190,9 @@ __global__ void __launch_bounds__(THREADS) attention_kernel(Extent extent, Rows 
         Tile tile = extent.tiles[t];
         int first_query = tile.first_query + warp * STEP;
         int queries = tile.length - first_query; /* A warp with none still helps to stage the keys. */
-        Transfer<SIZE, STEP, WARP> arriving(qkv, tile.start + first_query, queries, column);
+        TileCopy<SIZE, STEP, WARP> query_copy(qkv, tile.start + first_query, queries, column);
         stage_keys(stage, qkv, tile.start, tile.length, column);
-        arriving.write(own_queries);
+        query_copy.write(own_queries);
         Softmax<SIZE> softmax;
         for (int left = tile.length; left > 0;) {
             __syncthreads(); /* The keys are there. */
@@ -210,50 +211,50 @@ __global__ void __launch_bounds__(THREADS) attention_kernel(Extent extent, Rows 
     }
 }
 
-/* ---- Plainly: fp32, and heads of any other size. A thread takes a query. ---- */
+/* ---- Without tensor cores: fp32, and heads of any other size. A thread takes a query. ---- */
 
-constexpr int PLAIN_COLUMNS = 32; /* Of the output, in registers. A wider head computes its scores again. */
+constexpr int GENERIC_COLUMNS = 32; /* Of the output, in registers. A wider head computes its scores again. */
 
-__device__ __forceinline__ void attend_plainly(Rows out, Rows qkv, Tile tile, int query, int size, int first) {
+__device__ __forceinline__ void attend_generic(Rows out, Rows qkv, Tile tile, int query, int size, int first) {
     int head = blockIdx.x * size;
-    float highest = -INFINITY;
+    float maximum = -INFINITY;
     float total = 0;
-    float sums[PLAIN_COLUMNS] = {};
+    float sums[GENERIC_COLUMNS] = {};
     for (int key = tile.start; key < tile.start + tile.length; key++) {
         float score = 0;
         for (int column = head; column < head + size; column++) {
             score += get(qkv, query, column) * get(qkv, key, out.columns + column);
         }
         score /= sqrtf(size);
-        float fade = expf(fminf(highest - score, 0));
-        highest = fmaxf(highest, score);
-        float weight = expf(score - highest);
-        total = total * fade + weight;
+        float rescale = expf(fminf(maximum - score, 0));
+        maximum = fmaxf(maximum, score);
+        float weight = expf(score - maximum);
+        total = total * rescale + weight;
 #pragma unroll
-        for (int i = 0; i < PLAIN_COLUMNS; i++) {
+        for (int i = 0; i < GENERIC_COLUMNS; i++) {
             if (first + i < size) {
-                sums[i] = sums[i] * fade + weight * get(qkv, key, 2 * out.columns + head + first + i);
+                sums[i] = sums[i] * rescale + weight * get(qkv, key, 2 * out.columns + head + first + i);
             }
         }
     }
     float share = 1 / total;
 #pragma unroll
-    for (int i = 0; i < PLAIN_COLUMNS; i++) {
+    for (int i = 0; i < GENERIC_COLUMNS; i++) {
         if (first + i < size) {
             set(out, query, head + first + i, sums[i] * share);
         }
     }
 }
 
-__global__ void __launch_bounds__(TILE_QUERIES) plain_attention_kernel(Extent extent, Rows out, Rows qkv, int size) {
+__global__ void __launch_bounds__(TILE_QUERIES) generic_attention_kernel(Extent extent, Rows out, Rows qkv, int size) {
     for (int t = blockIdx.y; t < *extent.tile_count; t += gridDim.y) {
         Tile tile = extent.tiles[t];
         int place = tile.first_query + threadIdx.x;
         if (place >= tile.length) {
             continue;
         }
-        for (int first = 0; first < size; first += PLAIN_COLUMNS) {
-            attend_plainly(out, qkv, tile, tile.start + place, size, first);
+        for (int first = 0; first < size; first += GENERIC_COLUMNS) {
+            attend_generic(out, qkv, tile, tile.start + place, size, first);
         }
         for (int column = out.columns; blockIdx.x == 0 && column < padded(out.columns); column++) {
             set(out, tile.start + place, column, 0);
@@ -265,15 +266,15 @@ __global__ void __launch_bounds__(TILE_QUERIES) plain_attention_kernel(Extent ex
 
 void attention(const Pass &pass, ht_rows rows, Rows out, Rows qkv, int heads) {
     /* Sentences of usual length have a block each; with shorter ones, blocks take several tiles. */
-    constexpr int ROWS_FOR_A_BLOCK = 24;
-    constexpr int TALLEST_GRID = 65535;
-    dim3 blocks(heads, std::min(divide_up(pass.bucket, ROWS_FOR_A_BLOCK), TALLEST_GRID));
+    constexpr int ROWS_PER_BLOCK = 24;
+    constexpr int MAX_GRID_Y = 65535;
+    dim3 blocks(heads, std::min(divide_up(pass.bucket, ROWS_PER_BLOCK), MAX_GRID_Y));
     int size = out.columns / heads;
     if (out.number == Number::FP16 && qkv.number == Number::FP16 && (size == 32 || size == 64)) {
         launch(size == 32 ? attention_kernel<32> : attention_kernel<64>, blocks, THREADS, 0, pass.stream,
                pass.extent(rows), out, qkv);
     } else {
-        launch(plain_attention_kernel, blocks, TILE_QUERIES, 0, pass.stream, pass.extent(rows), out, qkv, size);
+        launch(generic_attention_kernel, blocks, TILE_QUERIES, 0, pass.stream, pass.extent(rows), out, qkv, size);
     }
 }
 

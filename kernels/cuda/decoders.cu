@@ -5,50 +5,50 @@ namespace ht {
 namespace {
 
 constexpr int THREADS = 128;
-constexpr size_t MOST_SHARED_BYTES = 48 << 10; /* What every architecture gives a block without being asked. */
+constexpr size_t MAX_SHARED_BYTES = 48 << 10; /* What every architecture gives a block without being asked. */
 
-__device__ __forceinline__ float checked(Tally *tally, float logit) {
+__device__ __forceinline__ float checked(Counters *counters, float logit) {
     if (!isfinite(logit)) {
-        atomicOr(&tally->not_finite, 1ULL);
+        atomicOr(&counters->not_finite, 1ULL);
     }
     return logit;
 }
 
 __device__ __forceinline__ void add_candidate(Sink sink, int head, int tail, int type, bool connected, float gate,
                                               float logit) {
-    unsigned long long place = atomicAdd(&sink.tally->candidates, 1ULL);
+    unsigned long long place = atomicAdd(&sink.counters->candidates, 1ULL);
     if (place < static_cast<unsigned long long>(sink.capacity)) {
         sink.list[place] = {head, tail, static_cast<uint16_t>(type), static_cast<uint8_t>(sink.decoder), connected,
                             gate, logit};
     }
 }
 
-/* log_softmax(x) = (x − highest) − log_total, in that order, which loses nothing when the logits are large. */
+/* log_softmax(x) = (x − maximum) − log_total, in that order, which loses nothing when the logits are large. */
 struct LogSoftmax {
     int best = 0;
-    float highest, log_total;
+    float maximum, log_total;
 
-    __device__ __forceinline__ LogSoftmax(const float *logits, int count) : highest(logits[0]) {
+    __device__ __forceinline__ LogSoftmax(const float *logits, int count) : maximum(logits[0]) {
         for (int i = 1; i < count; i++) {
-            if (logits[i] > highest) {
+            if (logits[i] > maximum) {
                 best = i;
-                highest = logits[i];
+                maximum = logits[i];
             }
         }
         float total = 0;
         for (int i = 0; i < count; i++) {
-            total += expf(logits[i] - highest);
+            total += expf(logits[i] - maximum);
         }
         log_total = logf(total);
     }
 
     __device__ __forceinline__ float of(float logit) const {
-        return (logit - highest) - log_total;
+        return (logit - maximum) - log_total;
     }
 };
 
 /* Viterbi, with a thread for each sentence. On the way out, `gaps` holds the best tag before each tag, as two bits. */
-__global__ void tag_gaps_kernel(Batch batch, Rows gaps, Rows scores, const float *transitions, Tally *tally) {
+__global__ void tag_gaps_kernel(Batch batch, Rows gaps, Rows scores, const float *transitions, Counters *counters) {
     int sentence = blockIdx.x * blockDim.x + threadIdx.x;
     if (sentence >= *batch.sentences) {
         return;
@@ -66,8 +66,8 @@ __global__ void tag_gaps_kernel(Batch batch, Rows gaps, Rows scores, const float
             outside = leave > stay_out ? leave : stay_out;
             inside = stay_in > enter ? stay_in : enter;
         }
-        outside += checked(tally, *address<float>(scores, word, 0));
-        inside += checked(tally, *address<float>(scores, word, 1));
+        outside += checked(counters, *address<float>(scores, word, 0));
+        inside += checked(counters, *address<float>(scores, word, 1));
     }
     store(gaps, last, 0, Values{});
     int tag = inside > outside;
@@ -101,7 +101,7 @@ __global__ void link_tails_kernel(Batch batch, Tails inputs, int distances, Sink
     if (head >= *batch.words.rows) {
         return;
     }
-    float gate = checked(sink.tally, get(inputs.heads, head, 0));
+    float gate = checked(sink.counters, get(inputs.heads, head, 0));
     int types = inputs.shifts.columns;
     int spans = gate >= sink.gate ? (batch.sentence_end[head] - head) * types : 0;
     for (int span = threadIdx.x; span < spans; span += blockDim.x) {
@@ -109,7 +109,7 @@ __global__ void link_tails_kernel(Batch batch, Tails inputs, int distances, Sink
         int type = span % types;
         float logit = tail_product(inputs, head, head + distance, type) + get(inputs.shifts, head, type) +
                       inputs.distance[min(distance, distances - 1) * types + type];
-        if (checked(sink.tally, logit) >= sink.floor) {
+        if (checked(sink.counters, logit) >= sink.floor) {
             add_candidate(sink, head, head + distance, type, true, gate, logit);
         }
     }
@@ -135,7 +135,7 @@ __device__ __forceinline__ void classify(const Regions &inputs, int head, int ta
         for (int column = 0; column < width; column++) {
             logit += features[column] * inputs.classifier[label * width + column];
         }
-        logits[label] = checked(sink.tally, logit);
+        logits[label] = checked(sink.counters, logit);
     }
     __syncwarp();
     /* The next pair writes its logits only after its own first barrier, so none is needed after this. */
@@ -161,7 +161,7 @@ __global__ void classify_regions_kernel(Batch batch, Regions inputs, bool keep_u
     for (int tail = head; tail < end && (connected || keep_unconnected); tail++) {
         float gate = warp_dot(inputs.queries, head, inputs.keys, tail) + get(inputs.head_scores, head, 0) +
                      inputs.width[tail - head];
-        if (checked(sink.tally, gate) >= sink.gate) {
+        if (checked(sink.counters, gate) >= sink.gate) {
             classify(inputs, head, tail, connected, gate, sink);
         }
         connected = connected && get(inputs.gaps, tail, 0) == 1;
@@ -176,7 +176,7 @@ __global__ void label_words_kernel(Batch batch, Rows logits, Sink sink) {
     const float *row = address<float>(logits, word, 0);
     LogSoftmax softmax(row, logits.columns);
     for (int label = 0; label < logits.columns; label++) {
-        float logit = softmax.of(checked(sink.tally, row[label]));
+        float logit = softmax.of(checked(sink.counters, row[label]));
         if (label == softmax.best || logit >= sink.floor) {
             add_candidate(sink, word, word, label, true, 0, logit);
         }
@@ -185,9 +185,9 @@ __global__ void label_words_kernel(Batch batch, Rows logits, Sink sink) {
 
 } // namespace
 
-void tag_gaps(const Pass &pass, Rows gaps, Rows scores, const float *transitions, Tally *tally) {
-    launch(tag_gaps_kernel, divide_up(most_sentences(pass.bucket), WARP), WARP, 0, pass.stream, pass.batch, gaps,
-           scores, transitions, tally);
+void tag_gaps(const Pass &pass, Rows gaps, Rows scores, const float *transitions, Counters *counters) {
+    launch(tag_gaps_kernel, divide_up(max_sentences(pass.bucket), WARP), WARP, 0, pass.stream, pass.batch, gaps, scores,
+           transitions, counters);
 }
 
 void link_tails(const Pass &pass, const Tails &tails, int distances, Sink sink) {
@@ -196,7 +196,7 @@ void link_tails(const Pass &pass, const Tails &tails, int distances, Sink sink) 
 
 void classify_regions(const Pass &pass, const Regions &regions, bool keep_unconnected, Sink sink) {
     size_t shared_bytes = (regions.heads.columns + 1 + regions.types) * sizeof(float);
-    if (shared_bytes > MOST_SHARED_BYTES) {
+    if (shared_bytes > MAX_SHARED_BYTES) {
         fail("a region classifier of %d inputs and %d types is too large for the GPU", regions.heads.columns,
              regions.types);
     }

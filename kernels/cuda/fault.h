@@ -13,7 +13,7 @@ namespace ht {
 using Fault = ht_fault;
 
 [[noreturn]] __attribute__((format(printf, 1, 2))) void fail(const char *format, ...);
-/* The same, for a fault that a smaller batch may cure. */
+/* The same, for a fault that a smaller batch may avoid. */
 [[noreturn]] __attribute__((format(printf, 1, 2))) void fail_for_memory(const char *format, ...);
 
 /* `doing` ends "the GPU failed while ...". */

@@ -44,7 +44,7 @@ void attention(const Pass &pass, ht_rows rows, Rows out, Rows qkv, int heads);
 
 /* ---- decoders.cu ---- */
 
-void tag_gaps(const Pass &pass, Rows gaps, Rows scores, const float *transitions, Tally *tally);
+void tag_gaps(const Pass &pass, Rows gaps, Rows scores, const float *transitions, Counters *counters);
 void link_tails(const Pass &pass, const Tails &tails, int distances, Sink sink);
 void classify_regions(const Pass &pass, const Regions &regions, bool keep_unconnected, Sink sink);
 void label_words(const Pass &pass, Rows logits, Sink sink);

@@ -82,14 +82,14 @@ Lstm::Lstm(Stream &stream, const ht_lstm_direction directions[2], int given_inpu
     }
 }
 
-LstmRunner::LstmRunner(const Lstm &lstm, Stream &stream, int most_pieces, int longest)
-    : in(stream.allocate_rows(most_pieces, lstm.inputs, lstm.number)),
-      out(stream.allocate_rows(most_pieces, 2 * lstm.hidden, lstm.number)), lstm_(lstm), stream_(stream),
+LstmRunner::LstmRunner(const Lstm &lstm, Stream &stream, int max_pieces, int longest)
+    : in(stream.allocate_rows(max_pieces, lstm.inputs, lstm.number)),
+      out(stream.allocate_rows(max_pieces, 2 * lstm.hidden, lstm.number)), lstm_(lstm), stream_(stream),
       handle_(new_handle(stream)), layer_(describe(lstm)), state_shape_(new_tensor()) {
     check(cudnnCreateRNNDataDescriptor(in_shape_.receive()), "describing a batch");
     check(cudnnCreateRNNDataDescriptor(out_shape_.receive()), "describing a batch");
     /* The workspace grows with words and with sentences. No batch has more of either than this one. */
-    std::vector<int> lengths(most_sentences(most_pieces), 3);
+    std::vector<int> lengths(max_sentences(max_pieces), 3);
     lengths[0] = std::max(longest, 3);
     prepare(lengths.data(), static_cast<int>(lengths.size()));
 }
@@ -110,7 +110,7 @@ void LstmRunner::prepare(const int *lengths, int sentences) {
     check(cudnnGetRNNTempSpaceSizes(handle_, layer_, CUDNN_FWD_MODE_INFERENCE, in_shape_, &needed, &for_training),
           "sizing its workspace");
     if (needed > workspace_bytes_) {
-        /* Only a cuDNN that sizes it in some other way comes here twice. Doubling keeps that rare. */
+        /* The constructor's size should be enough. If a cuDNN needs more, doubling keeps this rare. */
         size_t bytes = std::max(needed, 2 * workspace_bytes_);
         workspace_ = stream_.allocate(bytes);
         workspace_bytes_ = bytes;

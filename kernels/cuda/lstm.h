@@ -28,7 +28,7 @@ struct Lstm {
 /* One layer on one slot. cuDNN's handles and descriptors are not for several threads, so it has its own. */
 class LstmRunner {
   public:
-    LstmRunner(const Lstm &lstm, Stream &stream, int most_pieces, int longest);
+    LstmRunner(const Lstm &lstm, Stream &stream, int max_pieces, int longest);
 
     /* In cuDNN's order. */
     const Rows in, out;

@@ -12,7 +12,7 @@ namespace {
 constexpr int SLOTS = 2;
 /* cuBLASLt's large tiles have 128 rows, so each product of a full batch is a whole number of waves. */
 constexpr int PIECES_PER_MULTIPROCESSOR = 128;
-constexpr int MOST_PIECES = 1 << 20; /* Keeps every count of rows and candidates within an int. */
+constexpr int MAX_PIECES = 1 << 20; /* Keeps every count of rows and candidates within an int. */
 constexpr int CANDIDATES_PER_PIECE = 16;
 constexpr float LARGEST_FP16 = 65504;
 
@@ -30,7 +30,7 @@ ht_backend_info describe(const Device &device, Number number, const ht_backend_o
     snprintf(info.name, sizeof info.name, "GPU %d (%.80s, sm_%d%d)", device.index, gpu.name, gpu.major, gpu.minor);
     info.numbers = number == Number::FP16 ? HT_NUMBERS_FP16 : HT_NUMBERS_FP32;
     info.slots = SLOTS;
-    info.batch_pieces = info.target_pieces = std::max(std::min(wanted, MOST_PIECES), options.max_sentence);
+    info.batch_pieces = info.target_pieces = std::max(std::min(wanted, MAX_PIECES), options.max_sentence);
     info.candidates = std::max(options.min_candidates, CANDIDATES_PER_PIECE * info.batch_pieces);
     return info;
 }

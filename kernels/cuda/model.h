@@ -1,4 +1,4 @@
-/* What kernels/backend.h leaves opaque, but for a slot. */
+/* The weights and buffers that kernels/backend.h leaves opaque. */
 #ifndef HT_KERNELS_CUDA_MODEL_H
 #define HT_KERNELS_CUDA_MODEL_H
 

@@ -1,4 +1,4 @@
-/* The module's edge: the table that C calls, where exceptions become faults. */
+/* The table of operations that the engine calls. Exceptions become faults here. */
 #include "kernels/cuda/operations.h"
 #include "kernels/cuda/slot.h"
 
@@ -12,13 +12,13 @@ namespace {
 
 /* What `make` returns, or NULL. */
 template <class Make>
-auto made(ht_backend *backend, ht_fault *fault, Make make) {
-    decltype(make(backend->model)) thing = nullptr;
+auto create_on_device(ht_backend *backend, ht_fault *fault, Make make) {
+    decltype(make(backend->model)) created = nullptr;
     attempt(fault, [&] {
         backend->model.device.make_current();
-        thing = make(backend->model);
+        created = make(backend->model);
     });
-    return thing;
+    return created;
 }
 
 ht_backend *open_backend(const ht_backend_options *options, ht_backend_info *info, ht_fault *fault) {
@@ -39,24 +39,24 @@ void close_backend(ht_backend *backend) {
 
 ht_matrix *new_matrix(ht_backend *backend, const float *weights, const float *bias, int outputs, int inputs,
                       bool precise, ht_fault *fault) {
-    return made(backend, fault,
-                [&](Model &model) { return model.add_matrix(weights, bias, outputs, inputs, precise); });
+    return create_on_device(backend, fault,
+                            [&](Model &model) { return model.add_matrix(weights, bias, outputs, inputs, precise); });
 }
 
 ht_table *new_table(ht_backend *backend, const float *values, int rows, int columns, ht_fault *fault) {
-    return made(backend, fault, [&](Model &model) { return model.add_table(values, rows, columns); });
+    return create_on_device(backend, fault, [&](Model &model) { return model.add_table(values, rows, columns); });
 }
 
 ht_vector *new_vector(ht_backend *backend, const float *values, int count, ht_fault *fault) {
-    return made(backend, fault, [&](Model &model) { return model.add_vector(values, count); });
+    return create_on_device(backend, fault, [&](Model &model) { return model.add_vector(values, count); });
 }
 
 ht_lstm *new_lstm(ht_backend *backend, const ht_lstm_direction directions[2], int inputs, int hidden, ht_fault *fault) {
-    return made(backend, fault, [&](Model &model) { return model.add_lstm(directions, inputs, hidden); });
+    return create_on_device(backend, fault, [&](Model &model) { return model.add_lstm(directions, inputs, hidden); });
 }
 
 ht_slot *new_slot(ht_backend *backend, ht_fault *fault) {
-    return made(backend, fault, [&](Model &model) { return &backend->slots.emplace_back(model); });
+    return create_on_device(backend, fault, [&](Model &model) { return &backend->slots.emplace_back(model); });
 }
 
 ht_buffer *new_buffer(ht_slot *slot, ht_rows rows, int columns, unsigned readers, ht_fault *fault) {

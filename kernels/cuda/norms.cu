@@ -4,11 +4,11 @@
 namespace ht {
 namespace {
 
-constexpr int MOST_THREADS = 1024;
+constexpr int MAX_THREADS = 1024;
 
 /* Two arrays, so that the second sum need not wait until every warp has read the first. */
 struct WarpSums {
-    float values[MOST_THREADS / WARP], squares[MOST_THREADS / WARP];
+    float values[MAX_THREADS / WARP], squares[MAX_THREADS / WARP];
 };
 
 __device__ __forceinline__ float block_sum(float value, float *of_warps) {
@@ -54,7 +54,7 @@ __device__ __forceinline__ void normalise(Rows out, Norm norm, float epsilon, In
     }
 }
 
-__global__ void __launch_bounds__(MOST_THREADS)
+__global__ void __launch_bounds__(MAX_THREADS)
     embed_kernel(Batch batch, Rows out, Rows pieces, Rows positions, Norm norm, float epsilon) {
     int row = blockIdx.x;
     if (row >= *batch.pieces.rows) {
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
 }
 
 template <Number NUMBER>
-__global__ void __launch_bounds__(MOST_THREADS)
+__global__ void __launch_bounds__(MAX_THREADS)
     add_norm_kernel(const int *rows, Rows state, Rows product, const float *bias, Rows residual, const float *carry,
                     Norm norm, float epsilon) {
     int row = blockIdx.x;
@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
     });
 }
 
-__global__ void __launch_bounds__(MOST_THREADS)
+__global__ void __launch_bounds__(MAX_THREADS)
     layer_norm_kernel(const int *rows, Rows out, Rows in, Norm norm, float epsilon) {
     int row = blockIdx.x;
     if (row < *rows) {
@@ -103,9 +103,9 @@ __global__ void __launch_bounds__(MOST_THREADS)
 }
 
 int threads_for_norm(Rows out) {
-    if (out.columns > MOST_THREADS * LANE_COLUMNS) {
+    if (out.columns > MAX_THREADS * LANE_COLUMNS) {
         fail("a layer norm of %d columns is too wide for the GPU, which takes %d", out.columns,
-             MOST_THREADS * LANE_COLUMNS);
+             MAX_THREADS * LANE_COLUMNS);
     }
     return divide_up(out.columns, WARP * LANE_COLUMNS) * WARP;
 }

@@ -11,7 +11,7 @@ void add_step(ht_slot *slot, const Step &step) {
     slot->guarded([&] { slot->recording().add(step); });
 }
 
-/* Most of our kernels take either kind of number. The libraries, and those built for speed, do not. */
+/* Most of our kernels take fp16 or fp32 in any buffer. The libraries and the fused kernels need one type. */
 void expect_numbers(ht_slot *slot, Number number, std::initializer_list<const ht_buffer *> buffers) {
     slot->guarded([&] {
         for (const ht_buffer *buffer : buffers) {
@@ -50,7 +50,7 @@ void record_linear(ht_slot *slot, ht_buffer *out, const ht_buffer *in, const ht_
     }
     expect_numbers(slot, matrix->weights.number, {out, in});
     Product product{in->rows, out->values, in->values, matrix->weights, matrix->epilogue_bias, activation};
-    add_step(slot, [=](const Pass &pass) { slot->multiplier().multiply(pass, product); });
+    add_step(slot, [=](const Pass &pass) { slot->matmul().multiply(pass, product); });
 }
 
 /* The bias is added with the residual, in fp32. */
@@ -60,7 +60,7 @@ void record_linear_add_norm(ht_slot *slot, ht_buffer *state, const ht_buffer *in
     expect_numbers(slot, scratch.number, {state, in, residual});
     Product product{in->rows, scratch, in->values, matrix->weights, nullptr, HT_ACTIVATION_NONE};
     add_step(slot, [=](const Pass &pass) {
-        slot->multiplier().multiply(pass, product);
+        slot->matmul().multiply(pass, product);
         add_norm(pass, in->rows, state->values, scratch, matrix->bias, residual->values, carry->values,
                  vectors_of(norm), norm.epsilon);
     });
@@ -92,8 +92,9 @@ void record_lstm(ht_slot *slot, ht_buffer *out, const ht_buffer *in, const ht_ls
 
 void record_tag_gaps(ht_slot *slot, ht_buffer *gaps, const ht_buffer *scores, const ht_vector *transitions) {
     expect_numbers(slot, Number::FP32, {gaps, scores});
-    Tally *tally = slot->sink({}).tally;
-    add_step(slot, [=](const Pass &pass) { tag_gaps(pass, gaps->values, scores->values, transitions->values, tally); });
+    Counters *counters = slot->sink({}).counters;
+    add_step(slot,
+             [=](const Pass &pass) { tag_gaps(pass, gaps->values, scores->values, transitions->values, counters); });
 }
 
 void record_link_tails(ht_slot *slot, const ht_tail_inputs *inputs, ht_selection selection) {

@@ -7,11 +7,11 @@ namespace {
 
 constexpr int COUNTS = 5; /* Of sentences, and of rows and tiles in each extent. */
 
-int most_tiles(int bucket) {
-    return most_sentences(bucket) + bucket / TILE_QUERIES;
+int max_tiles(int bucket) {
+    return max_sentences(bucket) + bucket / TILE_QUERIES;
 }
 
-void cut_tiles(const Extent &extent, const int32_t *starts, int sentences) {
+void make_tiles(const Extent &extent, const int32_t *starts, int sentences) {
     int count = 0;
     for (int s = 0; s < sentences; s++) {
         int length = starts[s + 1] - starts[s];
@@ -25,24 +25,24 @@ void cut_tiles(const Extent &extent, const int32_t *starts, int sentences) {
 
 } // namespace
 
-std::vector<int> bucket_sizes(int most_pieces) {
+std::vector<int> bucket_sizes(int max_pieces) {
     std::vector<int> sizes;
-    for (int size = 32, step = 32; size < most_pieces; size += step) {
+    for (int size = 32, step = 32; size < max_pieces; size += step) {
         sizes.push_back(size);
         if (size == 8 * step) {
             step *= 2;
         }
     }
-    sizes.push_back(most_pieces);
+    sizes.push_back(max_pieces);
     return sizes;
 }
 
 size_t packed_bytes(int bucket) {
-    size_t integers = COUNTS + size_t{6} * bucket + size_t{2} * most_sentences(bucket) + 1;
-    return integers * sizeof(int) + 2 * sizeof(Tile) * most_tiles(bucket);
+    size_t integers = COUNTS + size_t{6} * bucket + size_t{2} * max_sentences(bucket) + 1;
+    return integers * sizeof(int) + 2 * sizeof(Tile) * max_tiles(bucket);
 }
 
-Batch lay_out(void *block, int bucket) {
+Batch batch_layout(void *block, int bucket) {
     int *next = static_cast<int *>(block);
     Batch batch{};
     for (int **count :
@@ -55,13 +55,13 @@ Batch lay_out(void *block, int bucket) {
         next += bucket;
     }
     batch.lstm_lengths = next;
-    batch.sentence_words = batch.lstm_lengths + most_sentences(bucket);
-    batch.pieces.tiles = reinterpret_cast<Tile *>(batch.sentence_words + most_sentences(bucket) + 1);
-    batch.words.tiles = batch.pieces.tiles + most_tiles(bucket);
+    batch.sentence_words = batch.lstm_lengths + max_sentences(bucket);
+    batch.pieces.tiles = reinterpret_cast<Tile *>(batch.sentence_words + max_sentences(bucket) + 1);
+    batch.words.tiles = batch.pieces.tiles + max_tiles(bucket);
     return batch;
 }
 
-Packer::Packer(int most_pieces) : next_rank_(most_pieces + 1), step_start_(most_pieces + 1) {
+Packer::Packer(int max_pieces) : next_rank_(max_pieces + 1), step_start_(max_pieces + 1) {
 }
 
 void Packer::pack(const Batch &packed, const ht_batch &batch) {
@@ -77,8 +77,8 @@ void Packer::pack(const Batch &packed, const ht_batch &batch) {
         int end = batch.sentence_words[s + 1];
         std::fill(packed.sentence_end + batch.sentence_words[s], packed.sentence_end + end, end);
     }
-    cut_tiles(packed.pieces, batch.sentence_pieces, batch.sentences);
-    cut_tiles(packed.words, batch.sentence_words, batch.sentences);
+    make_tiles(packed.pieces, batch.sentence_pieces, batch.sentences);
+    make_tiles(packed.words, batch.sentence_words, batch.sentences);
     order_for_lstm(packed, batch);
 }
 

@@ -8,19 +8,18 @@
 
 namespace ht {
 
-/* The sizes that graphs are made for, rising to `most_pieces`: four to an octave, so under a fifth of a bucket is idle
- * once there are enough rows for that to cost anything. */
-std::vector<int> bucket_sizes(int most_pieces);
+/* The sizes that graphs are made for, rising to `max_pieces`: four for each doubling, so at most a fifth of a large
+ * bucket is padding. */
+std::vector<int> bucket_sizes(int max_pieces);
 
 size_t packed_bytes(int bucket);
 
-/* Where a bucket's arrays lie in a block, of the host or of the device. The counts are at one place for all buckets.
- */
-Batch lay_out(void *block, int bucket);
+/* Where a bucket's arrays lie in a block of host or device memory. The counts never move. */
+Batch batch_layout(void *block, int bucket);
 
 class Packer {
   public:
-    explicit Packer(int most_pieces);
+    explicit Packer(int max_pieces);
 
     /* Fills in a layout of host memory. Allocates nothing. */
     void pack(const Batch &packed, const ht_batch &batch);

@@ -27,17 +27,17 @@ class Plan {
     void launch(const Pass &pass, size_t index) const;
 
   private:
-    using Graph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+    using GraphExec = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
-    struct Stretch {
+    struct Segment {
         std::vector<Step> steps;
-        std::vector<Graph> graphs; /* Of the steps, by bucket. */
-        Step then;                 /* Uncaptured, or empty. */
+        std::vector<GraphExec> graphs; /* Of the steps, by bucket. */
+        Step uncaptured;               /* Runs after the graph. May be empty. */
     };
 
-    Stretch &open_stretch();
+    Segment &open_segment();
 
-    std::vector<Stretch> stretches_;
+    std::vector<Segment> segments_;
 };
 
 } // namespace ht

@@ -54,7 +54,7 @@ std::optional<cublasLtMatmulAlgo_t> choose(cublasLtHandle_t handle, cublasLtMatm
 } // namespace
 
 /* The workspace is what NVIDIA recommends for the architecture. */
-Multiplier::Multiplier(const Device &device, Stream &stream)
+Matmul::Matmul(const Device &device, Stream &stream)
     : workspace_bytes_((device.properties.major >= 9 ? 32U : 4U) << 20U),
       workspace_(stream.allocate(workspace_bytes_)) {
     check(cublasLtCreate(handle_.receive()), "starting");
@@ -64,9 +64,9 @@ Multiplier::Multiplier(const Device &device, Stream &stream)
     prefer<uint32_t>(preference_, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
 }
 
-void Multiplier::multiply(const Pass &pass, const Product &product) {
+void Matmul::multiply(const Pass &pass, const Product &product) {
     bool gelu = product.activation == HT_ACTIVATION_GELU;
-    /* The epilogue's GELU is the tanh form, which is as close to erf as fp16 is: see docs/gpu.md. */
+    /* The epilogue's GELU is the tanh form, which is within 0.0005 of BERT's erf form. fp32 uses erf. */
     if (gelu && product.out.number == Number::FP16 && try_epilogue(pass, product, CUBLASLT_EPILOGUE_GELU_BIAS)) {
         return;
     }
@@ -80,7 +80,7 @@ void Multiplier::multiply(const Pass &pass, const Product &product) {
 }
 
 /* cuBLASLt is column-major, so it sees each matrix transposed, and computes outᵀ = (weightsᵀ)ᵀ × inᵀ. */
-bool Multiplier::try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue) {
+bool Matmul::try_epilogue(const Pass &pass, const Product &product, cublasLtEpilogue_t epilogue) {
     int inputs = padded(product.in.columns);
     int outputs = padded(product.out.columns);
     Layout weights = column_major(product.weights.number, inputs, outputs, inputs);

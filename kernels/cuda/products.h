@@ -24,9 +24,9 @@ struct Product {
 };
 
 /* One for each slot, since products that run at once cannot share a workspace. */
-class Multiplier {
+class Matmul {
   public:
-    Multiplier(const Device &device, Stream &stream);
+    Matmul(const Device &device, Stream &stream);
 
     /* Covers every row of the bucket. Rows past the batch's end hold old values, which no other row depends on. */
     void multiply(const Pass &pass, const Product &product);

@@ -8,14 +8,14 @@ using namespace ht;
 namespace {
 
 /* Waking a thread costs tens of microseconds. That matters to a batch this small, if nothing else needs the core. */
-constexpr int MOST_PIECES_TO_SPIN_FOR = 512;
+constexpr int MAX_SPIN_PIECES = 512;
 
 size_t outcome_bytes(size_t candidates) {
-    return sizeof(Tally) + candidates * sizeof(ht_candidate);
+    return sizeof(Counters) + candidates * sizeof(ht_candidate);
 }
 
-ht_candidate *list_after(Tally *tally) {
-    return reinterpret_cast<ht_candidate *>(tally + 1);
+ht_candidate *list_after(Counters *counters) {
+    return reinterpret_cast<ht_candidate *>(counters + 1);
 }
 
 } // namespace
@@ -24,15 +24,15 @@ ht_slot::ht_slot(const Model &model)
     : model_(model), buckets_(bucket_sizes(model.info.batch_pieces)), packer_(buckets_.back()),
       host_batch_(stream_.allocate_pinned(packed_bytes(buckets_.back()))),
       device_batch_(stream_.allocate(packed_bytes(buckets_.back()))),
-      host_tally_(static_cast<Tally *>(stream_.allocate_pinned(outcome_bytes(model.info.candidates)))),
-      device_tally_(static_cast<Tally *>(stream_.allocate(outcome_bytes(model.info.candidates)))),
+      host_counters_(static_cast<Counters *>(stream_.allocate_pinned(outcome_bytes(model.info.candidates)))),
+      device_counters_(static_cast<Counters *>(stream_.allocate(outcome_bytes(model.info.candidates)))),
       scratch_(stream_.allocate_rows(buckets_.back(), std::max(model.widest_product, 1), model.number)),
-      multiplier_(model.device, stream_) {
+      matmul_(model.device, stream_) {
     for (const ht_lstm &lstm : model.lstms) {
         runners_.try_emplace(&lstm, lstm, stream_, buckets_.back(), model.longest_sentence);
     }
-    check(cudaEventCreateWithFlags(spun_for_.receive(), cudaEventDisableTiming), "creating an event");
-    check(cudaEventCreateWithFlags(slept_for_.receive(), cudaEventDisableTiming | cudaEventBlockingSync),
+    check(cudaEventCreateWithFlags(spin_event_.receive(), cudaEventDisableTiming), "creating an event");
+    check(cudaEventCreateWithFlags(blocking_event_.receive(), cudaEventDisableTiming | cudaEventBlockingSync),
           "creating an event");
 }
 
@@ -57,16 +57,16 @@ void ht_slot::read(const ht_buffer &buffer, float *values, int rows) {
 }
 
 Sink ht_slot::sink(ht_selection selection) const {
-    return {device_tally_,  list_after(device_tally_), model_.info.candidates, selection.decoder, selection.gate,
+    return {device_counters_, list_after(device_counters_), model_.info.candidates, selection.decoder, selection.gate,
             selection.floor};
 }
 
 Pass ht_slot::pass_for(int bucket) const {
-    return {stream_, bucket, lay_out(device_batch_, bucket)};
+    return {stream_, bucket, batch_layout(device_batch_, bucket)};
 }
 
-/* A graph cannot know how many there will be. It brings back more than a usual batch has, and `wait` any others. */
-size_t ht_slot::early_candidates(int bucket) const {
+/* A graph copies back a fixed number of candidates, more than a usual batch has. `wait` copies any others. */
+size_t ht_slot::candidates_in_graph(int bucket) const {
     return std::min(2 * bucket, model_.info.candidates);
 }
 
@@ -74,7 +74,7 @@ void ht_slot::record(Plan &plan, ht_program program, const void *context) {
     plan.add([this](const Pass &pass) {
         check(cudaMemcpyAsync(device_batch_, host_batch_, packed_bytes(pass.bucket), cudaMemcpyHostToDevice, stream_),
               "copying a batch");
-        check(cudaMemsetAsync(device_tally_, 0, sizeof(Tally), stream_), "copying a batch");
+        check(cudaMemsetAsync(device_counters_, 0, sizeof(Counters), stream_), "copying a batch");
     });
     recording_ = &plan;
     program(this, context);
@@ -83,8 +83,8 @@ void ht_slot::record(Plan &plan, ht_program program, const void *context) {
         throw Fault(fault_);
     }
     plan.add([this](const Pass &pass) {
-        size_t bytes = outcome_bytes(early_candidates(pass.bucket));
-        check(cudaMemcpyAsync(host_tally_, device_tally_, bytes, cudaMemcpyDeviceToHost, stream_),
+        size_t bytes = outcome_bytes(candidates_in_graph(pass.bucket));
+        check(cudaMemcpyAsync(host_counters_, device_counters_, bytes, cudaMemcpyDeviceToHost, stream_),
               "copying candidates");
     });
 }
@@ -106,7 +106,7 @@ const Plan &ht_slot::plan_for(ht_program program, const void *context) {
 
 void ht_slot::submit(const ht_batch &batch, ht_program program, const void *context) {
     auto bucket = std::lower_bound(buckets_.begin(), buckets_.end(), batch.pieces);
-    if (bucket == buckets_.end() || batch.sentences < 1 || batch.sentences > most_sentences(*bucket)) {
+    if (bucket == buckets_.end() || batch.sentences < 1 || batch.sentences > max_sentences(*bucket)) {
         fail("a batch of %d pieces in %d sentences is not one that the GPU takes", batch.pieces, batch.sentences);
     }
     model_.device.make_current();
@@ -115,7 +115,7 @@ void ht_slot::submit(const ht_batch &batch, ht_program program, const void *cont
     packer_.pack(on_host(pass), batch);
     plan.launch(pass, bucket - buckets_.begin());
     running_bucket_ = *bucket;
-    done_ = batch.alone && batch.pieces <= MOST_PIECES_TO_SPIN_FOR ? spun_for_ : slept_for_;
+    done_ = batch.alone && batch.pieces <= MAX_SPIN_PIECES ? spin_event_ : blocking_event_;
     check(cudaEventRecord(done_, stream_), "starting a batch");
 }
 
@@ -123,14 +123,14 @@ ht_outcome ht_slot::wait() {
     model_.device.make_current();
     check(cudaEventSynchronize(done_), "running a batch");
     size_t capacity = model_.info.candidates;
-    size_t count = std::min<size_t>(host_tally_->candidates, capacity);
-    size_t early = early_candidates(running_bucket_);
+    size_t count = std::min<size_t>(host_counters_->candidates, capacity);
+    size_t early = candidates_in_graph(running_bucket_);
     if (count > early) {
-        check(cudaMemcpyAsync(list_after(host_tally_) + early, list_after(device_tally_) + early,
+        check(cudaMemcpyAsync(list_after(host_counters_) + early, list_after(device_counters_) + early,
                               (count - early) * sizeof(ht_candidate), cudaMemcpyDeviceToHost, stream_),
               "copying candidates");
         stream_.wait("copying candidates");
     }
-    return {list_after(host_tally_), static_cast<int32_t>(count), host_tally_->candidates > capacity,
-            host_tally_->not_finite != 0};
+    return {list_after(host_counters_), static_cast<int32_t>(count), host_counters_->candidates > capacity,
+            host_counters_->not_finite != 0};
 }

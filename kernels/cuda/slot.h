@@ -29,7 +29,9 @@ struct ht_slot {
     /* Once an action has failed, the slot keeps its fault and runs no other. */
     template <class Action>
     bool guarded(Action action, ht_fault *fault = nullptr) noexcept {
-        failed_ = failed_ || !ht::attempt(&fault_, action);
+        if (!failed_) {
+            failed_ = !ht::attempt(&fault_, action);
+        }
         if (failed_ && fault) {
             *fault = fault_;
         }
@@ -42,11 +44,11 @@ struct ht_slot {
         return *recording_;
     }
 
-    ht::Multiplier &multiplier() {
-        return multiplier_;
+    ht::Matmul &matmul() {
+        return matmul_;
     }
 
-    /* Room for a product that is not kept. */
+    /* A buffer for a product that only the next kernel reads. */
     ht::Rows scratch(int columns) const {
         return {scratch_.data, columns, scratch_.number};
     }
@@ -56,7 +58,7 @@ struct ht_slot {
     }
 
     ht::Batch on_host(const ht::Pass &pass) const {
-        return ht::lay_out(host_batch_, pass.bucket);
+        return ht::batch_layout(host_batch_, pass.bucket);
     }
 
     ht::Sink sink(ht_selection selection) const;
@@ -67,19 +69,19 @@ struct ht_slot {
     ht::Pass pass_for(int bucket) const;
     const ht::Plan &plan_for(ht_program program, const void *context);
     void record(ht::Plan &plan, ht_program program, const void *context);
-    size_t early_candidates(int bucket) const;
+    size_t candidates_in_graph(int bucket) const;
 
     const ht::Model &model_;
     const std::vector<int> buckets_;
     ht::Stream stream_; /* Owns the memory, so it comes before all that use it. */
     ht::Packer packer_;
     void *host_batch_, *device_batch_;
-    ht::Tally *host_tally_, *device_tally_; /* Each is followed by its list of candidates. */
+    ht::Counters *host_counters_, *device_counters_; /* Each is followed by its list of candidates. */
     ht::Rows scratch_;
-    ht::Multiplier multiplier_;
+    ht::Matmul matmul_;
     std::map<const ht_lstm *, ht::LstmRunner> runners_;
     std::list<ht_buffer> buffers_;
-    Event spun_for_, slept_for_;
+    Event spin_event_, blocking_event_;
 
     struct Recorded {
         ht_program program;

@@ -77,11 +77,19 @@ Rows Stream::allocate_rows(int rows, int columns, Number number) {
 }
 
 void Stream::upload(Rows rows, const float *values, int count) {
-    (rows.number == Number::FP16 ? upload_as<__half> : upload_as<float>)(*this, rows, values, count);
+    if (rows.number == Number::FP16) {
+        upload_as<__half>(*this, rows, values, count);
+    } else {
+        upload_as<float>(*this, rows, values, count);
+    }
 }
 
 void Stream::download(float *values, Rows rows, int count) {
-    (rows.number == Number::FP16 ? download_as<__half> : download_as<float>)(*this, values, rows, count);
+    if (rows.number == Number::FP16) {
+        download_as<__half>(*this, values, rows, count);
+    } else {
+        download_as<float>(*this, values, rows, count);
+    }
 }
 
 void Stream::wait(const char *doing) const {

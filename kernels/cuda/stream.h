@@ -9,8 +9,7 @@
 
 namespace ht {
 
-/* Each call here waits for its own work, so what it made may then be used on any stream. None is for the steady path.
- */
+/* These calls are for start-up. Each waits for its own work, so its result may then be used on any stream. */
 class Stream {
   public:
     Stream();

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { LONGEST = 512, MOST_PIECES = 800, LSTM_HIDDEN = 8, LABELS = 3, SLOTS = 2 };
+enum { LONGEST = 512, MAX_PIECES = 800, LSTM_HIDDEN = 8, LABELS = 3, SLOTS = 2 };
 enum { STATE, QKV, CONTEXT, WORDS, RECURRED, LOGITS, BUFFERS };
 
 static const float TOLERANCE = 0.02F;
@@ -28,8 +28,8 @@ typedef struct {
 
 typedef struct {
     ht_batch batch;
-    int32_t piece_ids[MOST_PIECES], word_first_piece[MOST_PIECES], word_piece_count[MOST_PIECES];
-    int32_t sentence_pieces[MOST_PIECES], sentence_words[MOST_PIECES];
+    int32_t piece_ids[MAX_PIECES], word_first_piece[MAX_PIECES], word_piece_count[MAX_PIECES];
+    int32_t sentence_pieces[MAX_PIECES], sentence_words[MAX_PIECES];
 } sentences;
 
 static void forward(ht_slot *slot, const void *context) {
@@ -51,7 +51,7 @@ static void forward(ht_slot *slot, const void *context) {
 static network *network_new(const ht_ops *ops, int hidden, int heads) {
     network *self = test_calloc(1, sizeof *self);
     rig *weights = &self->weights;
-    ht_backend_options options = {.threads = 1, .hidden = hidden, .max_sentence = LONGEST, .batch_pieces = MOST_PIECES};
+    ht_backend_options options = {.threads = 1, .hidden = hidden, .max_sentence = LONGEST, .batch_pieces = MAX_PIECES};
     ht_fault fault = {0};
     self->hidden = hidden;
     weights->ops = ops;
@@ -119,17 +119,17 @@ typedef struct {
     const ht_batch *batch;
     ht_outcome outcome;
     ht_fault fault;
-} job;
+} batch_run;
 
 static void *run(void *context) {
-    job *self = context;
+    batch_run *self = context;
     const ht_ops *ops = self->space->weights->ops;
     ops->submit(self->space->slot, self->batch, forward, self->space);
     ops->wait(self->space->slot, &self->outcome, &self->fault);
     return NULL;
 }
 
-static float *read_states(const job *done, int hidden) {
+static float *read_states(const batch_run *done, int hidden) {
     float *states = test_calloc((size_t)done->batch->pieces * hidden, sizeof *states);
     ht_fault fault = {0};
     const workspace *space = done->space;
@@ -137,13 +137,13 @@ static float *read_states(const job *done, int hidden) {
     return states;
 }
 
-static void expect_as_reference(const job *found, const network *reference) {
-    job expected = {.space = reference->spaces, .batch = found->batch};
+static void expect_as_reference(const batch_run *found, const network *reference) {
+    batch_run expected = {.space = reference->spaces, .batch = found->batch};
     run(&expected);
     assert_string_equal(found->fault.message, "");
     assert_false(found->outcome.overflowed || found->outcome.not_finite);
     assert_int_equal(found->outcome.count, found->batch->words * LABELS);
-    bool seen[MOST_PIECES * LABELS] = {0};
+    bool seen[MAX_PIECES * LABELS] = {0};
     for (const ht_candidate *one = found->outcome.candidates; one < found->outcome.candidates + found->outcome.count;
          one++) {
         int place = one->head * LABELS + one->type; /* The reference gives them in order. */
@@ -167,7 +167,7 @@ static void expect_as_reference(const job *found, const network *reference) {
 static void check(const network *subject, const network *reference, int pieces, const int *lengths, int length_count) {
     sentences text;
     make_sentences(&text, pieces, lengths, length_count);
-    job found = {.space = subject->spaces, .batch = &text.batch};
+    batch_run found = {.space = subject->spaces, .batch = &text.batch};
     run(&found);
     expect_as_reference(&found, reference);
 }
@@ -188,7 +188,7 @@ static void long_sentences(void **state) {
 
 /* More tiles than attention has blocks, and as many sentences as a batch can hold. */
 static void shortest_sentences(void **state) {
-    check_once(*state, 64, 1, MOST_PIECES, (int[]){3}, 1);
+    check_once(*state, 64, 1, MAX_PIECES, (int[]){3}, 1);
 }
 
 /* Rows for several warps, the last of them part idle. */
@@ -206,7 +206,7 @@ static void edges_of_buckets(void **state) {
     sentences text;
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         make_sentences(&text, sizes[i], lengths, 5);
-        job found = {.space = subject->spaces, .batch = &text.batch};
+        batch_run found = {.space = subject->spaces, .batch = &text.batch};
         long before = slow_calls ? slow_calls() : 0;
         run(&found);
         if (slow_calls) { /* Only the first batch may allocate or capture. */
@@ -224,18 +224,18 @@ static void two_slots_at_once(void **state) {
     network *reference = network_new(ht_reference_ops(), 32, 1);
     sentences texts[SLOTS];
     for (int round = 0; round < 3; round++) {
-        job jobs[SLOTS];
+        batch_run runs[SLOTS];
         pthread_t threads[SLOTS];
         for (int i = 0; i < SLOTS; i++) {
             make_sentences(&texts[i], 50 + 70 * i + 31 * round, (int[]){11 + i, 30}, 2);
-            jobs[i] = (job){.space = &subject->spaces[i], .batch = &texts[i].batch};
-            assert_int_equal(pthread_create(&threads[i], NULL, run, &jobs[i]), 0);
+            runs[i] = (batch_run){.space = &subject->spaces[i], .batch = &texts[i].batch};
+            assert_int_equal(pthread_create(&threads[i], NULL, run, &runs[i]), 0);
         }
         for (int i = 0; i < SLOTS; i++) {
             pthread_join(threads[i], NULL);
         }
         for (int i = 0; i < SLOTS; i++) {
-            expect_as_reference(&jobs[i], reference);
+            expect_as_reference(&runs[i], reference);
         }
     }
     network_free(subject);

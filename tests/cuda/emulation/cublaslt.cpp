@@ -75,7 +75,11 @@ struct Problem {
                          matrix.order == CUBLASLT_ORDER_COL && matrix.bytes(matrix.leading) % 16 == 0;
             valid &= matrix.rows > 0 && matrix.columns > 0 && matrix.leading >= matrix.rows;
         }
-        status = !valid ? CUBLAS_STATUS_INVALID_VALUE : !supported ? CUBLAS_STATUS_NOT_SUPPORTED : status;
+        if (!valid) {
+            status = CUBLAS_STATUS_INVALID_VALUE;
+        } else if (!supported) {
+            status = CUBLAS_STATUS_NOT_SUPPORTED;
+        }
     }
 
     /* An algorithm holds only for the problem that it was chosen for. */

@@ -44,18 +44,18 @@ constexpr Holders IN_B(B, 4);
 
 void multiply_add(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1, int line) {
     const uint32_t registers[] = {a[0], a[1], a[2], a[3], b0, b1};
-    Offer offer;
+    LaneData data;
     for (int i = 0; i < 12; i++) {
-        offer.operands[i] = float_of(registers[i / 2] >> (i % 2 * 16));
+        data.operands[i] = float_of(registers[i / 2] >> (i % 2 * 16));
     }
-    const Offer *offers = meet_warp(offer, line);
+    const LaneData *lanes_data = exchange_in_warp(data, line);
     for (int element = 0; element < 4; element++) {
         int index = index_of(SUMS, threadIdx.x % WARP, element);
         for (int k = 0; k < 16; k++) {
             int left = index % SUMS.rows + k * A.rows;
             int right = index / SUMS.rows + k * B.rows;
-            sums[element] += offers[IN_A.lane[left]].operands[IN_A.element[left]] *
-                             offers[IN_B.lane[right]].operands[8 + IN_B.element[right]];
+            sums[element] += lanes_data[IN_A.lane[left]].operands[IN_A.element[left]] *
+                             lanes_data[IN_B.lane[right]].operands[8 + IN_B.element[right]];
         }
     }
 }
@@ -64,19 +64,19 @@ void load_matrices(uint32_t (&parts)[4], const __half *row, bool transpose, int 
     if (reinterpret_cast<uintptr_t>(row) % 16 != 0 || !is_shared(row, 16)) {
         violation("ldmatrix needs rows in shared memory, aligned to 16 bytes");
     }
-    Offer offer;
-    offer.row = row;
-    const Offer *offers = meet_warp(offer, line);
+    LaneData data;
+    data.row = row;
+    const LaneData *lanes_data = exchange_in_warp(data, line);
     int lane = threadIdx.x % WARP;
     for (int matrix = 0; matrix < 4; matrix++) {
         __half pair[2];
         for (int i = 0; i < 2; i++) {
             int bit = 1024 * matrix + (transpose ? lane % 4 * 256 + lane / 4 * 16 + 128 * i : 32 * lane + 16 * i);
-            pair[i] = offers[bit / 128].row[bit % 128 / 16];
+            pair[i] = lanes_data[bit / 128].row[bit % 128 / 16];
         }
         memcpy(&parts[matrix], pair, sizeof pair);
     }
-    meet_warp(offer, line); /* The instruction reads for all lanes at once. */
+    exchange_in_warp(data, line); /* The instruction reads for all lanes at once. */
 }
 
 void check_pointers(const void *argument, size_t bytes) {

@@ -49,14 +49,14 @@ inline void __syncthreads() {
 }
 
 inline void __syncwarp(int line = __builtin_LINE()) {
-    emulated::meet_warp({}, line);
+    emulated::exchange_in_warp({}, line);
 }
 
 inline float __shfl_xor_sync(unsigned lanes, float value, int distance, int line = __builtin_LINE()) {
     if (lanes != 0xffffffffU) {
         emulated::violation("only whole warps are emulated");
     }
-    return emulated::meet_warp({value}, line)[threadIdx.x % WARP ^ distance].value;
+    return emulated::exchange_in_warp({value}, line)[threadIdx.x % WARP ^ distance].value;
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 /*
- * CUDA on the CPU, for tests. It is strict rather than fast: docs/gpu.md lists what it catches and what it cannot.
+ * CUDA on the CPU, for tests. It is strict rather than fast: docs/contributing.md lists what it catches and what it
+ * cannot.
  *
  * The environment describes the machine, and is read at each use:
  *   HT_EMULATED_DRIVER        the CUDA version that the driver runs, as 12040; 0 for no driver
@@ -46,8 +47,8 @@ size_t device_bytes_in_use();
 /* Whether the range lies within one allocation. */
 bool is_in(Space space, const void *memory, size_t bytes);
 /* At all other times, touching device memory is a segmentation fault. NULL opens all of it. */
-void open_device_memory(const void *memory, size_t bytes);
-void shut_device_memory();
+void unprotect_device_memory(const void *memory, size_t bytes);
+void protect_device_memory();
 
 float float_of(uint16_t half_bits);
 /* As floats, from and to device memory that holds halves or floats. */
@@ -70,15 +71,15 @@ void block_barrier();
 void *shared_memory(size_t bytes);
 bool is_shared(const void *memory, size_t bytes);
 
-/* What a lane brings to a meeting of its warp. */
-union Offer {
+/* What a lane gives to a shuffle or a tensor-core instruction. */
+union LaneData {
     float value;
     const __half *row;
     float operands[12];
 };
 
-/* All 32 lanes must come, from the same line. Returns what each brought. */
-const Offer *meet_warp(const Offer &offer, int line);
+/* All 32 lanes must call it from the same line. Returns the data of each. */
+const LaneData *exchange_in_warp(const LaneData &data, int line);
 
 } // namespace emulated
 

@@ -1,4 +1,4 @@
-/* Device memory is one mapping that is shut whenever the host runs. It starts as NaNs, and the address sanitizer
+/* Device memory is one mapping that is protected whenever the host runs. It starts as NaNs, and the address sanitizer
  * knows where each allocation ends. */
 #include "tests/cuda/emulation/emulation.h"
 
@@ -19,7 +19,7 @@ constexpr size_t ARENA_BYTES = size_t{8} << 30U;
 constexpr size_t PAGE = 64 << 10;
 constexpr size_t ALIGNMENT = 256; /* All that cudaMalloc promises, and so all that it gives here. */
 constexpr size_t GAP = 4096;
-constexpr size_t MOST_SPOILT = 1 << 20; /* Past that lie the libraries' workspaces. */
+constexpr size_t MAX_POISONED_BYTES = 1 << 20; /* Past that lie the libraries' workspaces. */
 
 std::mutex lock;
 std::map<const char *, size_t> allocations[2];
@@ -52,7 +52,7 @@ char *allocate_on_device(size_t bytes) {
     arena_used = start + bytes;
     in_use += bytes;
     protect(start, arena_used, PROT_READ | PROT_WRITE);
-    memset(arena + start, -1, std::min(bytes, MOST_SPOILT));
+    memset(arena + start, -1, std::min(bytes, MAX_POISONED_BYTES));
     protect(start, arena_used, PROT_NONE);
     return arena + start;
 }
@@ -117,7 +117,7 @@ bool is_in(Space space, const void *memory, size_t bytes) {
     return after != of(space).begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
 }
 
-void open_device_memory(const void *memory, size_t bytes) {
+void unprotect_device_memory(const void *memory, size_t bytes) {
     std::lock_guard held(lock);
     size_t start = memory ? static_cast<const char *>(memory) - arena : 0;
     size_t end = memory ? start + bytes : arena_used;
@@ -128,7 +128,7 @@ void open_device_memory(const void *memory, size_t bytes) {
     }
 }
 
-void shut_device_memory() {
+void protect_device_memory() {
     std::lock_guard held(lock);
     protect(open_start, open_end, PROT_NONE);
     open_start = ARENA_BYTES;

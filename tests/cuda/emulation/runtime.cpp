@@ -53,7 +53,7 @@ cudaError_t run_until(cudaStream_t stream, size_t done) {
         stream->queue.front()();
         stream->queue.pop_front();
     }
-    shut_device_memory();
+    protect_device_memory();
     return sticky_error;
 }
 
@@ -63,8 +63,11 @@ cudaError_t allocate_in(Space space, void **memory, size_t bytes) {
     size_t free = 0;
     size_t total = 0;
     cudaMemGetInfo(&free, &total);
-    if (sticky_error || thread_captures) {
-        return thread_captures ? cudaErrorStreamCaptureUnsupported : sticky_error.load();
+    if (thread_captures) {
+        return cudaErrorStreamCaptureUnsupported;
+    }
+    if (sticky_error) {
+        return sticky_error;
     }
     if (space == Space::DEVICE && bytes > free) {
         return cudaErrorMemoryAllocation;
@@ -104,10 +107,14 @@ cudaError_t emulated::enqueue(cudaStream_t stream, Work work, const void *only_m
         return cudaErrorInvalidResourceHandle;
     }
     Work opened = [only_memory, bytes, work = std::move(work)] {
-        open_device_memory(only_memory, bytes);
+        unprotect_device_memory(only_memory, bytes);
         work();
     };
-    stream->captured ? stream->captured->push_back(std::move(opened)) : stream->queue.push_back(std::move(opened));
+    if (stream->captured) {
+        stream->captured->push_back(std::move(opened));
+    } else {
+        stream->queue.push_back(std::move(opened));
+    }
     return sticky_error;
 }
 
@@ -188,9 +195,11 @@ cudaError_t cudaFreeHost(void *memory) {
 }
 
 cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t stream) {
-    return is_in(Space::DEVICE, memory, bytes) ? enqueue(
-                                                     stream, [=] { memset(memory, value, bytes); }, memory, bytes)
-                                               : cudaErrorInvalidValue;
+    if (!is_in(Space::DEVICE, memory, bytes)) {
+        return cudaErrorInvalidValue;
+    }
+    Work fill = [=] { memset(memory, value, bytes); };
+    return enqueue(stream, fill, memory, bytes);
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
@@ -206,8 +215,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
             return cudaErrorStreamCaptureUnsupported;
         }
     }
-    return enqueue(
-        stream, [=] { memcpy(to, from, bytes); }, device, bytes);
+    Work copy = [=] { memcpy(to, from, bytes); };
+    return enqueue(stream, copy, device, bytes);
 }
 
 /* ---- Streams and events ---- */
@@ -251,7 +260,10 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     if (!event) {
         return cudaErrorInvalidResourceHandle;
     }
-    return event->stream ? run_until(event->stream, event->done) : sticky_error.load();
+    if (!event->stream) {
+        return sticky_error;
+    }
+    return run_until(event->stream, event->done);
 }
 
 /* ---- Graphs ---- */

@@ -20,10 +20,10 @@ Place place;
 namespace {
 
 constexpr int WARP = 32;
-constexpr int MOST_THREADS = 1024;
+constexpr int MAX_THREADS = 1024;
 constexpr size_t STACK_BYTES = 64 << 10;
 
-/* Where a fiber has stopped. Above 0: at a meeting of its warp, on that line. */
+/* Where a fiber has stopped. Above 0: at an exchange in its warp, on that line. */
 enum { FINISHED = 0, AT_BARRIER = -1, READY = -2 };
 
 #ifdef __x86_64__
@@ -66,16 +66,16 @@ struct Fiber {
     Context context;
     bool started;
     int stop;
-    unsigned meetings;
+    unsigned exchanges;
 };
 
 /* The runtime runs one kernel at a time. */
 Context scheduler;
-Fiber fibers[MOST_THREADS];
-Offer offers[2][MOST_THREADS]; /* A lane may bring its next offer while others still read the last. */
+Fiber fibers[MAX_THREADS];
+LaneData lanes_data[2][MAX_THREADS]; /* A lane may write its next data while others still read the last. */
 const Work *running;
 std::vector<char> fixed_shared, launch_shared;
-std::minstd_rand dice;
+std::minstd_rand generator;
 
 void stop_at(int stop) {
     Fiber &fiber = fibers[place.thread.x];
@@ -108,13 +108,13 @@ void resume(unsigned thread) {
 int run_warp(unsigned warp) {
     const Fiber *lanes = fibers + warp * WARP;
     do {
-        unsigned shuffle = dice();
+        unsigned shuffle = generator();
         for (unsigned i = 0; i < WARP; i++) {
             resume(warp * WARP + (i * (shuffle | 1U) + (shuffle >> 5U)) % WARP);
         }
         for (int lane = 1; lane < WARP; lane++) {
             if (lanes[lane].stop != lanes[0].stop) {
-                violation("lanes of a warp part ways: one stops at %d, one at %d (a line; 0 the end, -1 a barrier)",
+                violation("lanes of a warp diverge: one stops at %d, one at %d (a line; 0 the end, -1 a barrier)",
                           lanes[0].stop, lanes[lane].stop);
             }
         }
@@ -125,7 +125,7 @@ int run_warp(unsigned warp) {
 std::vector<unsigned> shuffled(unsigned count) {
     std::vector<unsigned> order(count);
     std::iota(order.begin(), order.end(), 0);
-    std::shuffle(order.begin(), order.end(), dice);
+    std::shuffle(order.begin(), order.end(), generator);
     return order;
 }
 
@@ -133,7 +133,7 @@ void run_block() {
     std::fill(fixed_shared.begin(), fixed_shared.end(), -1);
     std::fill(launch_shared.begin(), launch_shared.end(), -1);
     for (unsigned thread = 0; thread < place.threads.x; thread++) {
-        fibers[thread].meetings = 0;
+        fibers[thread].exchanges = 0;
     }
     int all = READY;
     while (all != FINISHED) {
@@ -167,10 +167,10 @@ void block_barrier() {
     stop_at(AT_BARRIER);
 }
 
-const Offer *meet_warp(const Offer &offer, int line) {
+const LaneData *exchange_in_warp(const LaneData &data, int line) {
     unsigned thread = place.thread.x;
-    Offer *all = offers[fibers[thread].meetings++ % 2];
-    all[thread] = offer;
+    LaneData *all = lanes_data[fibers[thread].exchanges++ % 2];
+    all[thread] = data;
     stop_at(line);
     return all + thread / WARP * WARP;
 }
