@@ -1,9 +1,16 @@
 # libheadtail-cuda.so. The kernels need nvcc; the host code is plain C++, and the tests link its very objects.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 89-real 90 CACHE STRING "Machine code for these, and PTX")
+  set(use_default_architectures TRUE)
 endif()
 enable_language(CXX)
 enable_language(CUDA)
+if(use_default_architectures)
+  set(architectures 75-real 80-real 86-real 89-real 90)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 100-real 120-real) # Blackwell
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "Machine code for these, and PTX" FORCE)
+endif()
 find_package(CUDAToolkit 12 REQUIRED)
 include(Libraries.cmake)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -21,13 +28,20 @@ if(HEADTAIL_WERROR)
 endif()
 
 add_library(ht_cuda_host OBJECT
-  device.cpp fault.cpp lstm.cpp model.cpp module.cpp operations.cpp packing.cpp plan.cpp products.cpp slot.cpp stream.cpp)
+  device.cpp fault.cpp lstm.cpp model.cpp module.cpp operations.cpp packing.cpp plan.cpp products.cpp slot.cpp stream.cpp
+  timing.cpp)
 target_link_libraries(ht_cuda_host PRIVATE ht_cuda_settings)
 
-add_library(headtail-cuda MODULE attention.cu decoders.cu norms.cu rows.cu $<TARGET_OBJECTS:ht_cuda_host>)
-target_link_libraries(headtail-cuda PRIVATE ht_cuda_settings)
-target_compile_features(headtail-cuda PRIVATE cuda_std_17)
-target_link_options(headtail-cuda PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-set_target_properties(headtail-cuda PROPERTIES
-  CUDA_RUNTIME_LIBRARY Static INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+function(headtail_cuda_module name)
+  set(kernels attention.cu decoders.cu norms.cu rows.cu)
+  list(TRANSFORM kernels PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")
+  add_library(${name} MODULE ${kernels} $<TARGET_OBJECTS:ht_cuda_host>)
+  target_link_libraries(${name} PRIVATE ht_cuda_settings)
+  target_compile_features(${name} PRIVATE cuda_std_17)
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
+  set_target_properties(${name} PROPERTIES
+    CUDA_RUNTIME_LIBRARY Static INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
+headtail_cuda_module(headtail-cuda)
 install(TARGETS headtail-cuda LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/headtail")

@@ -2,6 +2,8 @@
 
 #include "kernels/cuda/fault.h"
 
+#include <cublasLt.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -9,7 +11,6 @@
 namespace ht {
 namespace {
 
-constexpr int SLOTS = 2;
 /* cuBLASLt's large tiles have 128 rows, so each product of a full batch is a whole number of waves. */
 constexpr int PIECES_PER_MULTIPROCESSOR = 128;
 constexpr int MAX_PIECES = 1 << 20; /* Keeps every count of rows and candidates within an int. */
@@ -23,13 +24,22 @@ Number choose_number(ht_numbers numbers) {
     return numbers == HT_NUMBERS_FP32 ? Number::FP32 : Number::FP16;
 }
 
+/* Two batches are in flight, so that the copies and host work of one overlap the kernels of the other. But on compute
+ * capability 10 and 11, the cuBLAS of CUDA 12.8 to 13.1 can give wrong results when two of its products run at once
+ * (NVIDIA's issue 5807900). */
+int count_slots(const cudaDeviceProp &gpu) {
+    size_t cuda = cublasLtGetCudartVersion();
+    bool affected = (gpu.major == 10 || gpu.major == 11) && cuda >= 12080 && cuda < 13020;
+    return affected ? 1 : 2;
+}
+
 ht_backend_info describe(const Device &device, Number number, const ht_backend_options &options) {
     const cudaDeviceProp &gpu = device.properties;
     int wanted = options.batch_pieces ? options.batch_pieces : gpu.multiProcessorCount * PIECES_PER_MULTIPROCESSOR;
     ht_backend_info info{};
     snprintf(info.name, sizeof info.name, "GPU %d (%.80s, sm_%d%d)", device.index, gpu.name, gpu.major, gpu.minor);
     info.numbers = number == Number::FP16 ? HT_NUMBERS_FP16 : HT_NUMBERS_FP32;
-    info.slots = SLOTS;
+    info.slots = count_slots(gpu);
     info.batch_pieces = info.target_pieces = std::max(std::min(wanted, MAX_PIECES), options.max_sentence);
     info.candidates = std::max(options.min_candidates, CANDIDATES_PER_PIECE * info.batch_pieces);
     return info;
@@ -56,7 +66,7 @@ const float *new_floats(Stream &stream, const float *values, int count) {
 
 Model::Model(const ht_backend_options &options)
     : device(options.device), number(choose_number(options.numbers)), info(describe(device, number, options)),
-      longest_sentence(options.max_sentence) {
+      longest_sentence(options.max_sentence), time_algorithms(options.time_algorithms) {
 }
 
 ht_matrix *Model::add_matrix(const float *weights, const float *bias, int outputs, int inputs, bool precise) {

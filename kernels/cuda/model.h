@@ -39,6 +39,7 @@ struct Model {
     Number number;
     ht_backend_info info;
     int longest_sentence;
+    bool time_algorithms;
     int widest_product = 0;
     Stream stream;
     /* Lists, since the engine holds their addresses. */

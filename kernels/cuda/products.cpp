@@ -2,9 +2,14 @@
 #include "kernels/cuda/products.h"
 
 #include "kernels/cuda/fault.h"
+#include "kernels/cuda/timing.h"
+
+#include <algorithm>
 
 namespace ht {
 namespace {
+
+constexpr int TIMED_ALGORITHMS = 4;
 
 using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
 using Operation = Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy>;
@@ -37,25 +42,49 @@ void prefer(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttri
     check(cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof value), "starting");
 }
 
-std::optional<cublasLtMatmulAlgo_t> choose(cublasLtHandle_t handle, cublasLtMatmulPreference_t preference,
-                                           const Operation &operation, const Layout &weights, const Layout &in,
-                                           const Layout &out) {
-    cublasLtMatmulHeuristicResult_t best{};
+/* Up to `wanted` algorithms, the one that cuBLASLt expects to be fastest first. There may be none. */
+std::vector<cublasLtMatmulAlgo_t> suggest_algorithms(cublasLtHandle_t handle, cublasLtMatmulPreference_t preference,
+                                                     const Operation &operation, const Layout &weights,
+                                                     const Layout &in, const Layout &out, int wanted) {
+    std::vector<cublasLtMatmulHeuristicResult_t> results(wanted);
     int found = 0;
-    cublasStatus_t status =
-        cublasLtMatmulAlgoGetHeuristic(handle, operation, weights, in, out, out, preference, 1, &best, &found);
+    cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(handle, operation, weights, in, out, out, preference, wanted,
+                                                           results.data(), &found);
     if (status == CUBLAS_STATUS_NOT_SUPPORTED) {
-        return std::nullopt;
+        return {};
     }
     check(status, "choosing a kernel");
-    return found > 0 && best.state == CUBLAS_STATUS_SUCCESS ? std::optional(best.algo) : std::nullopt;
+    std::vector<cublasLtMatmulAlgo_t> algorithms;
+    for (int i = 0; i < found; i++) {
+        if (results[i].state == CUBLAS_STATUS_SUCCESS) {
+            algorithms.push_back(results[i].algo);
+        }
+    }
+    return algorithms;
+}
+
+/* `run(algorithm)` queues the product. */
+template <class Run>
+std::optional<cublasLtMatmulAlgo_t> fastest(const Pass &pass, const std::vector<cublasLtMatmulAlgo_t> &algorithms,
+                                            const Run &run) {
+    if (algorithms.empty()) {
+        return std::nullopt;
+    }
+    if (algorithms.size() == 1) {
+        return algorithms[0];
+    }
+    std::vector<float> times;
+    for (const cublasLtMatmulAlgo_t &algorithm : algorithms) {
+        times.push_back(time_step(pass, [&](const Pass &) { run(algorithm); }));
+    }
+    return algorithms[std::min_element(times.begin(), times.end()) - times.begin()];
 }
 
 } // namespace
 
 /* The workspace is what NVIDIA recommends for the architecture. */
-Matmul::Matmul(const Device &device, Stream &stream)
-    : workspace_bytes_((device.properties.major >= 9 ? 32U : 4U) << 20U),
+Matmul::Matmul(const Device &device, Stream &stream, bool time_algorithms)
+    : time_algorithms_(time_algorithms), workspace_bytes_((device.properties.major >= 9 ? 32U : 4U) << 20U),
       workspace_(stream.allocate(workspace_bytes_)) {
     check(cublasLtCreate(handle_.receive()), "starting");
     check(cublasLtMatmulPreferenceCreate(preference_.receive()), "starting");
@@ -95,20 +124,24 @@ bool Matmul::try_epilogue(const Pass &pass, const Product &product, cublasLtEpil
         set(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias);
     }
 
+    auto run = [&](const cublasLtMatmulAlgo_t &algorithm) {
+        const float one = 1;
+        const float zero = 0;
+        check(cublasLtMatmul(handle_, operation, &one, product.weights.data, weights, product.in.data, in, &zero,
+                             product.out.data, out, product.out.data, out, &algorithm, workspace_, workspace_bytes_,
+                             pass.stream),
+              "multiplying");
+    };
     auto [known, is_new] = algorithms_.try_emplace({pass.bucket, inputs, outputs, epilogue});
     std::optional<cublasLtMatmulAlgo_t> &algorithm = known->second;
     if (is_new) {
-        algorithm = choose(handle_, preference_, operation, weights, in, out);
+        int wanted = time_algorithms_ ? TIMED_ALGORITHMS : 1;
+        algorithm = fastest(pass, suggest_algorithms(handle_, preference_, operation, weights, in, out, wanted), run);
     }
     if (!algorithm) {
         return false;
     }
-    const float one = 1;
-    const float zero = 0;
-    check(cublasLtMatmul(handle_, operation, &one, product.weights.data, weights, product.in.data, in, &zero,
-                         product.out.data, out, product.out.data, out, &*algorithm, workspace_, workspace_bytes_,
-                         pass.stream),
-          "multiplying");
+    run(*algorithm);
     return true;
 }
 

@@ -26,7 +26,8 @@ struct Product {
 /* One for each slot, since products that run at once cannot share a workspace. */
 class Matmul {
   public:
-    Matmul(const Device &device, Stream &stream);
+    /* With `time_algorithms`, cuBLASLt's first few algorithms for each product are timed, and the fastest is taken. */
+    Matmul(const Device &device, Stream &stream, bool time_algorithms);
 
     /* Covers every row of the bucket. Rows past the batch's end hold old values, which no other row depends on. */
     void multiply(const Pass &pass, const Product &product);
@@ -36,6 +37,7 @@ class Matmul {
 
     Owned<cublasLtHandle_t, cublasLtDestroy> handle_;
     Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> preference_;
+    bool time_algorithms_;
     uint64_t workspace_bytes_;
     void *workspace_;
     /* By rows, inputs, outputs and epilogue. Chosen in the warm-up: some versions cannot choose during a capture. */

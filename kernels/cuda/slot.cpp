@@ -27,7 +27,7 @@ ht_slot::ht_slot(const Model &model)
       host_counters_(static_cast<Counters *>(stream_.allocate_pinned(outcome_bytes(model.info.candidates)))),
       device_counters_(static_cast<Counters *>(stream_.allocate(outcome_bytes(model.info.candidates)))),
       scratch_(stream_.allocate_rows(buckets_.back(), std::max(model.widest_product, 1), model.number)),
-      matmul_(model.device, stream_) {
+      matmul_(model.device, stream_, model.time_algorithms) {
     for (const ht_lstm &lstm : model.lstms) {
         runners_.try_emplace(&lstm, lstm, stream_, buckets_.back(), model.longest_sentence);
     }

@@ -64,8 +64,6 @@ struct ht_slot {
     ht::Sink sink(ht_selection selection) const;
 
   private:
-    using Event = ht::Owned<cudaEvent_t, cudaEventDestroy>;
-
     ht::Pass pass_for(int bucket) const;
     const ht::Plan &plan_for(ht_program program, const void *context);
     void record(ht::Plan &plan, ht_program program, const void *context);
@@ -81,7 +79,7 @@ struct ht_slot {
     ht::Matmul matmul_;
     std::map<const ht_lstm *, ht::LstmRunner> runners_;
     std::list<ht_buffer> buffers_;
-    Event spin_event_, blocking_event_;
+    ht::Event spin_event_, blocking_event_;
 
     struct Recorded {
         ht_program program;

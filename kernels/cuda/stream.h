@@ -9,6 +9,8 @@
 
 namespace ht {
 
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+
 /* These calls are for start-up. Each waits for its own work, so its result may then be used on any stream. */
 class Stream {
   public:

@@ -11,9 +11,10 @@
 static inline void *module_symbol(const char *path, const char *name) {
     void *module = dlopen(path, RTLD_NOW);
     if (!module) {
-        fprintf(stderr, "%s\n", dlerror());
+        fprintf(stderr, "error: %s\n", dlerror());
+        return NULL;
     }
-    return module ? dlsym(module, name) : NULL;
+    return dlsym(module, name);
 }
 
 static inline const ht_ops *module_ops(const char *path) {

@@ -1,5 +1,5 @@
-/* test_cuda_batches MODULE [FILTER]: what the conformance suite is too small for. One network of every kind of step
- * meets long sentences, wide rows, the edges of buckets, and two slots at once. */
+/* test_cuda_batches MODULE [FILTER | !FILTER]: what the conformance suite is too small for. A network with every kind
+ * of step runs long sentences, wide rows, the edges of buckets, and full batches on two slots at once. */
 #include "tests/cuda/subject.h"
 #include "tests/unit/kernels/rig.h"
 #include "tests/unit/test.h"
@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { LONGEST = 512, MAX_PIECES = 800, LSTM_HIDDEN = 8, LABELS = 3, SLOTS = 2 };
+enum { LONGEST = 512, BATCH_PIECES = 800, MAX_PIECES = 1 << 16, LSTM_HIDDEN = 8, LABELS = 3, SLOTS = 2 };
 enum { STATE, QKV, CONTEXT, WORDS, RECURRED, LOGITS, BUFFERS };
 
 static const float TOLERANCE = 0.02F;
@@ -48,10 +48,12 @@ static void forward(ht_slot *slot, const void *context) {
     ops->label_words(slot, buffers[LOGITS], (ht_selection){.gate = -INFINITY, .floor = -INFINITY});
 }
 
-static network *network_new(const ht_ops *ops, int hidden, int heads) {
+/* With 0 for `batch_pieces`, the back end chooses. */
+static network *network_for_batches(const ht_ops *ops, int hidden, int heads, int batch_pieces) {
     network *self = test_calloc(1, sizeof *self);
     rig *weights = &self->weights;
-    ht_backend_options options = {.threads = 1, .hidden = hidden, .max_sentence = LONGEST, .batch_pieces = MAX_PIECES};
+    ht_backend_options options = {
+        .threads = 1, .hidden = hidden, .max_sentence = LONGEST, .batch_pieces = batch_pieces};
     ht_fault fault = {0};
     self->hidden = hidden;
     weights->ops = ops;
@@ -77,6 +79,10 @@ static network *network_new(const ht_ops *ops, int hidden, int heads) {
         space->slot = weights->slot;
     }
     return self;
+}
+
+static network *network_new(const ht_ops *ops, int hidden, int heads) {
+    return network_for_batches(ops, hidden, heads, BATCH_PIECES);
 }
 
 static void network_free(network *self) {
@@ -129,6 +135,19 @@ static void *run(void *context) {
     return NULL;
 }
 
+/* At once, unless the back end has only one slot. */
+static void run_on_both_slots(batch_run runs[SLOTS]) {
+    if (runs->space->weights->info.slots < SLOTS) {
+        run(&runs[0]);
+        run(&runs[1]);
+        return;
+    }
+    pthread_t other;
+    assert_int_equal(pthread_create(&other, NULL, run, &runs[1]), 0);
+    run(&runs[0]);
+    pthread_join(other, NULL);
+}
+
 static float *read_states(const batch_run *done, int hidden) {
     float *states = test_calloc((size_t)done->batch->pieces * hidden, sizeof *states);
     ht_fault fault = {0};
@@ -143,7 +162,7 @@ static void expect_as_reference(const batch_run *found, const network *reference
     assert_string_equal(found->fault.message, "");
     assert_false(found->outcome.overflowed || found->outcome.not_finite);
     assert_int_equal(found->outcome.count, found->batch->words * LABELS);
-    bool seen[MAX_PIECES * LABELS] = {0};
+    bool seen[BATCH_PIECES * LABELS] = {0};
     for (const ht_candidate *one = found->outcome.candidates; one < found->outcome.candidates + found->outcome.count;
          one++) {
         int place = one->head * LABELS + one->type; /* The reference gives them in order. */
@@ -165,7 +184,7 @@ static void expect_as_reference(const batch_run *found, const network *reference
 }
 
 static void check(const network *subject, const network *reference, int pieces, const int *lengths, int length_count) {
-    sentences text;
+    static sentences text;
     make_sentences(&text, pieces, lengths, length_count);
     batch_run found = {.space = subject->spaces, .batch = &text.batch};
     run(&found);
@@ -188,7 +207,7 @@ static void long_sentences(void **state) {
 
 /* More tiles than attention has blocks, and as many sentences as a batch can hold. */
 static void shortest_sentences(void **state) {
-    check_once(*state, 64, 1, MAX_PIECES, (int[]){3}, 1);
+    check_once(*state, 64, 1, BATCH_PIECES, (int[]){3}, 1);
 }
 
 /* Rows for several warps, the last of them part idle. */
@@ -203,7 +222,7 @@ static void edges_of_buckets(void **state) {
     long (*slow_calls)(void) = (long (*)(void))module_symbol(*state, "ht_emulated_slow_calls");
     const int sizes[] = {769, 768, 321, 320, 257, 256, 65, 64, 33, 32, 3};
     const int lengths[] = {19, 3, 48, 19, 5};
-    sentences text;
+    static sentences text;
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         make_sentences(&text, sizes[i], lengths, 5);
         batch_run found = {.space = subject->spaces, .batch = &text.batch};
@@ -222,24 +241,104 @@ static void edges_of_buckets(void **state) {
 static void two_slots_at_once(void **state) {
     network *subject = network_new(module_ops(*state), 32, 1);
     network *reference = network_new(ht_reference_ops(), 32, 1);
-    sentences texts[SLOTS];
+    static sentences texts[SLOTS];
     for (int round = 0; round < 3; round++) {
         batch_run runs[SLOTS];
-        pthread_t threads[SLOTS];
         for (int i = 0; i < SLOTS; i++) {
             make_sentences(&texts[i], 50 + 70 * i + 31 * round, (int[]){11 + i, 30}, 2);
             runs[i] = (batch_run){.space = &subject->spaces[i], .batch = &texts[i].batch};
-            assert_int_equal(pthread_create(&threads[i], NULL, run, &runs[i]), 0);
         }
-        for (int i = 0; i < SLOTS; i++) {
-            pthread_join(threads[i], NULL);
-        }
+        run_on_both_slots(runs);
         for (int i = 0; i < SLOTS; i++) {
             expect_as_reference(&runs[i], reference);
         }
     }
     network_free(subject);
     network_free(reference);
+}
+
+/* (words, LABELS) */
+static float *read_logits(const batch_run *done) {
+    assert_string_equal(done->fault.message, "");
+    assert_false(done->outcome.overflowed || done->outcome.not_finite);
+    assert_int_equal(done->outcome.count, done->batch->words * LABELS);
+    float *logits = test_calloc(done->outcome.count, sizeof *logits);
+    for (int i = 0; i < done->outcome.count; i++) {
+        logits[i] = NAN;
+    }
+    for (int i = 0; i < done->outcome.count; i++) {
+        const ht_candidate *one = &done->outcome.candidates[i];
+        assert_in_range(one->head * LABELS + one->type, 0, done->outcome.count - 1);
+        logits[one->head * LABELS + one->type] = one->logit;
+    }
+    return logits;
+}
+
+static void expect_as_alone(const workspace *space, const ht_batch *batch, const float *logits, int sentence) {
+    int32_t first_piece = batch->sentence_pieces[sentence];
+    int32_t first_word = batch->sentence_words[sentence];
+    int32_t pieces = batch->sentence_pieces[sentence + 1] - first_piece;
+    int32_t words = batch->sentence_words[sentence + 1] - first_word;
+    int32_t word_first_piece[LONGEST];
+    for (int word = 0; word < words; word++) {
+        word_first_piece[word] = batch->word_first_piece[first_word + word] - first_piece;
+    }
+    const ht_batch alone = {
+        .sentences = 1,
+        .pieces = pieces,
+        .words = words,
+        .piece_ids = batch->piece_ids + first_piece,
+        .sentence_pieces = (int32_t[]){0, pieces},
+        .sentence_words = (int32_t[]){0, words},
+        .word_first_piece = word_first_piece,
+        .word_piece_count = batch->word_piece_count + first_word,
+        .alone = true,
+    };
+    batch_run lone = {.space = space, .batch = &alone};
+    run(&lone);
+    float *expected = read_logits(&lone);
+    for (int i = 0; i < words * LABELS; i++) {
+        float found = logits[first_word * LABELS + i];
+        if (!(fabsf(found - expected[i]) <= TOLERANCE)) {
+            fail_msg("word %d of sentence %d gives %g in a batch of %d pieces, and %g alone", i / LABELS, sentence,
+                     found, batch->pieces, expected[i]);
+        }
+    }
+    test_free(expected);
+}
+
+/* Batches of the size that the device chooses: 16,896 pieces on an H100. The first round only captures the graphs. */
+static void full_batches_on_both_slots(void **state) {
+    network *subject = network_for_batches(module_ops(*state), 64, 1, 0);
+    const int pieces = subject->weights.info.batch_pieces;
+    assert_in_range(pieces, LONGEST, MAX_PIECES);
+    static sentences texts[SLOTS];
+    batch_run runs[SLOTS];
+    for (int i = 0; i < SLOTS; i++) {
+        make_sentences(&texts[i], pieces - i, (int[]){30, 17 + i, 51, 3, 70, 25}, 6);
+        runs[i] = (batch_run){.space = &subject->spaces[i], .batch = &texts[i].batch};
+    }
+    run_on_both_slots(runs);
+    run_on_both_slots(runs);
+    for (int i = 0; i < SLOTS; i++) {
+        float *logits = read_logits(&runs[i]);
+        for (int sentence = 0; sentence < texts[i].batch.sentences; sentence++) {
+            expect_as_alone(runs[i].space, runs[i].batch, logits, sentence);
+        }
+        test_free(logits);
+    }
+    network_free(subject);
+}
+
+static void describes_itself(void **state) {
+    const ht_ops *ops = module_ops(*state);
+    ht_backend_info info;
+    ht_fault fault = {0};
+    ht_backend *backend = ops->open(&(ht_backend_options){.threads = 1, .max_sentence = LONGEST}, &info, &fault);
+    assert_string_equal(fault.message, "");
+    assert_in_range(info.slots, 1, SLOTS);
+    print_message("%s: batches of %d pieces, %d at once\n", info.name, info.batch_pieces, info.slots);
+    ops->close(backend);
 }
 
 static void weights_too_large_for_fp16(void **state) {
@@ -258,15 +357,19 @@ int main(int argc, char **argv) {
     if (argc < 2 || !module_ops(argv[1])) {
         return 2;
     }
-    if (argc > 2) {
+    if (argc > 2 && argv[2][0] == '!') {
+        cmocka_set_skip_filter(argv[2] + 1);
+    } else if (argc > 2) {
         cmocka_set_test_filter(argv[2]);
     }
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(describes_itself, argv[1]),
         cmocka_unit_test_prestate(long_sentences, argv[1]),
         cmocka_unit_test_prestate(shortest_sentences, argv[1]),
         cmocka_unit_test_prestate(wide_rows, argv[1]),
         cmocka_unit_test_prestate(edges_of_buckets, argv[1]),
         cmocka_unit_test_prestate(two_slots_at_once, argv[1]),
+        cmocka_unit_test_prestate(full_batches_on_both_slots, argv[1]),
         cmocka_unit_test_prestate(weights_too_large_for_fp16, argv[1]),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;

@@ -3,6 +3,7 @@
 
 #include <cublasLt.h>
 
+#include <climits>
 #include <cmath>
 #include <cstring>
 
@@ -11,6 +12,11 @@ using namespace emulated;
 struct cublasLtContext {};
 
 namespace {
+
+/* The algorithms that the heuristic offers, in its order. They compute the same, in different times. */
+constexpr float ALGORITHM_MILLISECONDS[] = {3, 4, 1, 2, 5};
+constexpr int ALGORITHMS = std::size(ALGORITHM_MILLISECONDS);
+constexpr uint64_t FASTEST_ALGORITHM = 2;
 
 template <class T, class Get, class Descriptor, class Name>
 T attribute(Get get, Descriptor descriptor, Name name) {
@@ -83,8 +89,8 @@ struct Problem {
     }
 
     /* An algorithm holds only for the problem that it was chosen for. */
-    cublasLtMatmulAlgo_t algorithm(size_t workspace) const {
-        return {{a.rows, a.columns, b.columns, d.type, epilogue, workspace}};
+    cublasLtMatmulAlgo_t algorithm(uint64_t number, size_t workspace) const {
+        return {{number, a.rows, a.columns, b.columns, d.type, epilogue, workspace}};
     }
 
     void solve(const void *a_data, const void *b_data, void *d_data, float alpha) const {
@@ -117,7 +123,25 @@ void expect_on_device(const char *name, const void *memory, size_t bytes) {
     }
 }
 
+/* What the planted faults multiply a product by. */
+float planted_factor(uint64_t rows, uint64_t algorithm) {
+    if (rows >= static_cast<uint64_t>(setting("HT_EMULATED_NAN", LONG_MAX))) {
+        return NAN;
+    }
+    if (rows >= static_cast<uint64_t>(setting("HT_EMULATED_WRONG", LONG_MAX))) {
+        return 0.8F;
+    }
+    if (algorithm == FASTEST_ALGORITHM && setting("HT_EMULATED_WRONG_FASTEST", 0)) {
+        return 0.8F;
+    }
+    return 1;
+}
+
 } // namespace
+
+size_t cublasLtGetCudartVersion() {
+    return setting("HT_EMULATED_CUBLAS", CUDART_VERSION);
+}
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle) {
     *handle = new cublasLtContext;
@@ -149,7 +173,10 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
     Problem problem(operation, a, b, c, d);
     if (problem.status == CUBLAS_STATUS_SUCCESS) {
         auto workspace = attribute<uint64_t>(get, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES);
-        results[(*found)++] = {problem.algorithm(workspace), workspace, CUBLAS_STATUS_SUCCESS, 1, {}};
+        *found = std::min(wanted, ALGORITHMS);
+        for (int i = 0; i < *found; i++) {
+            results[i] = {problem.algorithm(i, workspace), workspace, CUBLAS_STATUS_SUCCESS, 1, {}};
+        }
     }
     return problem.status;
 }
@@ -163,9 +190,13 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     if (problem.status != CUBLAS_STATUS_SUCCESS) {
         return problem.status;
     }
-    cublasLtMatmulAlgo_t fitting = problem.algorithm(workspace_bytes);
-    if (!handle || !algorithm || memcmp(algorithm, &fitting, sizeof fitting) != 0 || c_data != d_data ||
-        d_data == b_data || *static_cast<const float *>(beta) != 0) {
+    if (!handle || !algorithm || algorithm->data[0] >= ALGORITHMS) {
+        return CUBLAS_STATUS_INVALID_VALUE;
+    }
+    uint64_t number = algorithm->data[0];
+    cublasLtMatmulAlgo_t fitting = problem.algorithm(number, workspace_bytes);
+    if (memcmp(algorithm, &fitting, sizeof fitting) != 0 || c_data != d_data || d_data == b_data ||
+        *static_cast<const float *>(beta) != 0) {
         return CUBLAS_STATUS_INVALID_VALUE;
     }
     expect_on_device("A", a_data, problem.a.bytes(problem.a.count()));
@@ -175,8 +206,13 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     if (problem.epilogue & CUBLASLT_EPILOGUE_BIAS) {
         expect_on_device("bias", problem.bias, problem.d.bytes(problem.d.rows));
     }
-    float scale = *static_cast<const float *>(alpha) * (setting("HT_EMULATED_WRONG", 0) ? 0.8F : 1);
-    return enqueue(stream, [=] { problem.solve(a_data, b_data, d_data, scale); }) == cudaSuccess
-               ? CUBLAS_STATUS_SUCCESS
-               : CUBLAS_STATUS_EXECUTION_FAILED;
+    float scale = *static_cast<const float *>(alpha) * planted_factor(problem.d.columns, number);
+    Work multiply = [=] {
+        problem.solve(a_data, b_data, d_data, scale);
+        advance_clock(ALGORITHM_MILLISECONDS[number]);
+    };
+    if (enqueue(stream, multiply) != cudaSuccess) {
+        return CUBLAS_STATUS_EXECUTION_FAILED;
+    }
+    return CUBLAS_STATUS_SUCCESS;
 }

@@ -6,10 +6,14 @@
  *   HT_EMULATED_DRIVER        the CUDA version that the driver runs, as 12040; 0 for no driver
  *   HT_EMULATED_DEVICES       how many GPUs (2)
  *   HT_EMULATED_ARCHITECTURE  theirs, as 86
+ *   HT_EMULATED_SMS           their multiprocessors (2)
  *   HT_EMULATED_MEMORY        their memory, in MiB (1024)
  *   HT_EMULATED_FAULT         a path: once it exists, the next graph meets an illegal address
  *   HT_EMULATED_NO_GELU       1: cuBLASLt finds no kernel with the GELU epilogue
- *   HT_EMULATED_WRONG         1: its products are a fifth too small
+ *   HT_EMULATED_CUBLAS        the CUDA version that it belongs to, as 12080
+ *   HT_EMULATED_WRONG         N: its products of N rows or more are a fifth too small
+ *   HT_EMULATED_NAN           N: its products of N rows or more are NaNs
+ *   HT_EMULATED_WRONG_FASTEST 1: only the fastest of its algorithms, which is not its first, gives wrong products
  */
 #ifndef HT_TESTS_CUDA_EMULATION_EMULATION_H
 #define HT_TESTS_CUDA_EMULATION_EMULATION_H
@@ -36,6 +40,8 @@ long setting(const char *name, long otherwise);
 cudaError_t enqueue(cudaStream_t stream, Work work, const void *only_memory = nullptr, size_t bytes = 0);
 bool is_capturing(cudaStream_t stream);
 extern thread_local bool thread_captures;
+/* For queued work. Events read a clock that moves only by this, so timings are the same in every run. */
+void advance_clock(float milliseconds);
 
 /* ---- memory.cpp ---- */
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -26,6 +27,7 @@ struct CUstream_st {
 struct CUevent_st {
     cudaStream_t stream = nullptr;
     size_t done = 0;
+    std::shared_ptr<double> time; /* Null if it takes no timings. NaN until the stream reaches it. */
 };
 
 struct CUgraph_st {
@@ -43,6 +45,7 @@ std::set<cudaStream_t> streams;
 std::atomic<cudaError_t> sticky_error;
 std::atomic<long> slow_calls;
 thread_local int current_device;
+double clock_milliseconds;
 
 cudaError_t run_until(cudaStream_t stream, size_t done) {
     std::lock_guard held(lock);
@@ -118,6 +121,10 @@ cudaError_t emulated::enqueue(cudaStream_t stream, Work work, const void *only_m
     return sticky_error;
 }
 
+void emulated::advance_clock(float milliseconds) {
+    clock_milliseconds += milliseconds;
+}
+
 bool emulated::is_capturing(cudaStream_t stream) {
     std::lock_guard held(lock);
     return streams.count(stream) && stream->captured;
@@ -161,7 +168,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
     strcpy(properties->name, "emulated GPU");
     properties->major = architecture() / 10;
     properties->minor = architecture() % 10;
-    properties->multiProcessorCount = 2;
+    properties->multiProcessorCount = setting("HT_EMULATED_SMS", 2);
     return cudaSuccess;
 }
 
@@ -240,8 +247,11 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return run_until(stream, stream->done + stream->queue.size());
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     *event = new CUevent_st;
+    if (!(flags & cudaEventDisableTiming)) {
+        (*event)->time = std::make_shared<double>(NAN);
+    }
     return cudaSuccess;
 }
 
@@ -252,8 +262,25 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     std::lock_guard held(lock);
-    *event = {stream, stream->done + stream->queue.size()};
-    return stream->captured ? cudaErrorCapturedEvent : sticky_error.load();
+    if (stream->captured) {
+        return cudaErrorCapturedEvent;
+    }
+    if (event->time) {
+        *event->time = NAN;
+        stream->queue.emplace_back([time = event->time] { *time = clock_milliseconds; });
+    }
+    event->stream = stream;
+    event->done = stream->done + stream->queue.size();
+    return sticky_error;
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
+    std::lock_guard held(lock);
+    if (!start->time || !end->time || !start->stream || !end->stream) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    *milliseconds = static_cast<float>(*end->time - *start->time);
+    return std::isnan(*milliseconds) ? cudaErrorNotReady : sticky_error.load();
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

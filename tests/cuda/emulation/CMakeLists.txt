@@ -1,0 +1,48 @@
+# The emulation: the module's own objects and .cu files, with stand-ins for the calls that need a GPU.
+enable_language(CXX)
+set(CMAKE_CXX_FLAGS_RELEASE -O1) # Compiling takes longer than running.
+set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
+set(module "${PROJECT_SOURCE_DIR}/kernels/cuda")
+add_custom_target(cuda_emulation)
+
+function(emulated_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE ht_cuda_settings)
+  target_compile_options(${name} PRIVATE -fno-strict-aliasing -fopenmp-simd -Wno-unknown-pragmas)
+  if(ARGN MATCHES "\\.cu$")
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+    target_compile_options(${name} PRIVATE -include "${CMAKE_CURRENT_SOURCE_DIR}/device.h")
+  endif()
+endfunction()
+
+function(emulated_module name)
+  add_library(${name} MODULE ${ARGN} $<TARGET_OBJECTS:emulated_runtime> $<TARGET_OBJECTS:emulated_kernels>)
+  target_link_libraries(${name} PRIVATE ht_cuda_libraries)
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  add_dependencies(cuda_emulation ${name})
+endfunction()
+
+emulated_objects(emulated_runtime cublaslt.cpp cudnn.cpp device.cpp memory.cpp runtime.cpp threads.cpp)
+emulated_objects(emulated_kernels ${module}/decoders.cu ${module}/norms.cu ${module}/rows.cu)
+emulated_objects(emulated_attention ${module}/attention.cu)
+set(objects "$<TARGET_OBJECTS:ht_cuda_host>;$<TARGET_OBJECTS:emulated_attention>")
+emulated_module(emulated "${objects}")
+
+# A module in which one line of one file is wrong, to show that the tests would notice.
+function(plant name file right wrong)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${module}/${file}")
+  file(READ "${module}/${file}" text)
+  string(REPLACE "${right}" "${wrong}" changed "${text}")
+  if(changed STREQUAL text)
+    message(FATAL_ERROR "kernels/cuda/${file} no longer has the line that tests/cuda changes: ${right}")
+  endif()
+  file(GENERATE OUTPUT "planted/${file}" CONTENT "${changed}")
+  emulated_objects(${name}_object "${CMAKE_CURRENT_BINARY_DIR}/planted/${file}")
+  emulated_module(${name} $<TARGET_OBJECTS:${name}_object> "$<FILTER:${objects},EXCLUDE,/${file}\\.o$>")
+  add_dependencies(${name} emulated)
+endfunction()
+
+plant(missing_barrier attention.cu "__syncthreads(); /* The keys are there. */" "")
+plant(swapped_dimension products.cpp "inputs, outputs, inputs);" "inputs, outputs, outputs);")
+plant(early_read slot.cpp "check(cudaEventSynchronize(done_), \"running a batch\");" "")
