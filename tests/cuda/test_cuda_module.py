@@ -7,11 +7,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from gpu_check.steps import OUR_KERNELS
 from support.program import ROOT, headtail
 
 MODULE = Path(os.environ["HT_TEST_MODULES"]) / "libheadtail-cuda.so"
 TOOLS = Path(os.environ["HT_TEST_TOOLKIT"]) / "bin"
-ARCHITECTURES = {75: 64, 80: 164, 86: 100, 89: 100, 90: 228}  # KiB of shared memory in a multiprocessor
+# KiB of shared memory in a multiprocessor. Both toolkits of scripts/cuda-setup know Blackwell.
+ARCHITECTURES = {75: 64, 80: 164, 86: 100, 89: 100, 90: 228, 100: 228, 120: 100}
 no_driver = pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has an NVIDIA driver")
 
 
@@ -40,6 +42,10 @@ def test_every_kernel_is_there_for_every_architecture(kernels):
     assert "sm_90.ptx" in output_of("cuobjdump", "--list-ptx", MODULE)
 
 
+def test_the_sanitizer_is_told_of_every_kernel(kernels):
+    assert all(OUR_KERNELS.removeprefix("kns=") in name for name in kernels[90])
+
+
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_no_kernel_spills_or_outgrows_shared_memory(kernels, architecture):
     for name, usage in kernels[architecture].items():
@@ -48,7 +54,9 @@ def test_no_kernel_spills_or_outgrows_shared_memory(kernels, architecture):
         assert usage["SHARED"] <= min(48, ARCHITECTURES[architecture] // 2) << 10, name
 
 
-@pytest.mark.parametrize(("architecture", "instruction"), [(75, "HMMA.1688.F32"), (90, "HMMA.16816.F32")])
+@pytest.mark.parametrize(
+    ("architecture", "instruction"), [(75, "HMMA.1688.F32"), (90, "HMMA.16816.F32"), (120, "HMMA.16816.F32")]
+)
 def test_attention_runs_on_tensor_cores(kernels, architecture, instruction):
     names = [name for name in kernels[architecture] if "attention_kernelILi" in name]
     assert len(names) == 2
