@@ -7,8 +7,8 @@ import struct
 from pathlib import Path
 
 import fastavro
-from support.kafka import Workers
-from support.program import BUILD, ROOT
+from support.kafka import Workers, set_flags
+from support.program import BUILD, ROOT, headtail
 
 WIDTH = 8
 QUICK_TIMEOUTS = ["session.timeout.ms=2000", "heartbeat.interval.ms=300"]
@@ -68,6 +68,11 @@ class Fleet(Workers):
         (self.folder / "next-mood").write_text(text)
         (self.folder / "next-mood").replace(self.folder / "mood")
 
+    def command(self, name, source, sink, settings=None, *flags, **options):
+        """Runs another command with a worker's settings, to its end."""
+        base = {"kafka.brokers": self.broker.address, "input.topics": source, "output.topic": sink}
+        return headtail(name, *set_flags(base | {"model.name": self.model} | (settings or {})), *flags, **options)
+
     def start(self, source, sink, settings=None, *flags, env=None, **options):
         base = {"model.name": self.model, "model.device": "cpu", "model.batch_pieces": 256, "output.format": "json"}
         base["model.cache"] = 0  # The tests repeat a few sentences, and need each to reach the device.
@@ -119,6 +124,11 @@ def delivered(worker):
 
 def owned(worker):
     return worker.metrics().get("headtail_assigned_partitions", 0)
+
+
+def committed(kafka, source, sink):
+    """The sum of the offsets that the workers' default group has committed."""
+    return sum(kafka.committed(f"headtail.{sink}", source).values())
 
 
 def peak_memory(worker):

@@ -6,7 +6,8 @@
         workers.drain(sentences, entities, {"model.name": folder, "output.format": "json"})
         [result] = kafka.read(entities)
 
-The broker is one KRaft node on free loopback ports. Maven fetches it once, into the cache.
+A Broker is one KRaft node on free loopback ports, and a Cluster is three with a controller of their own.
+Maven fetches Kafka once, into the cache.
 """
 
 import fcntl
@@ -24,11 +25,12 @@ from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 
 from support.program import CACHE, PROGRAM
 
 VERSION = "4.1.1"
+CLUSTER_ID = "headtail-test-cluster0"
 POM = f"""<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>headtail</groupId><artifactId>test-broker</artifactId><version>1</version>
@@ -104,7 +106,7 @@ def install():
             subprocess.run(fetch, cwd=home, check=True, env={**os.environ, "MAVEN_OPTS": " ".join(JAVA[1:])})
             shutil.rmtree(home / "empty", ignore_errors=True)
             _write_properties(home / "format.properties", Broker.settings(home / "empty", {"PLAINTEXT": 1}, 2))
-            tool = ["kafka.tools.StorageTool", "format", "-t", "headtail-test-cluster0", "-c", "format.properties"]
+            tool = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", "format.properties"]
             subprocess.run([*JAVA, "-cp", "jars/*", *tool], cwd=home, check=True, capture_output=True)
             (home / "ready").touch()
     return home
@@ -112,6 +114,8 @@ def install():
 
 class Broker:
     """One node. `listeners` adds {name: security protocol} beside PLAINTEXT; `settings` are the broker's own."""
+
+    replicas = 1
 
     def __init__(self, folder, listeners=None, settings=None):
         self.home, self.folder, self.process = install(), Path(folder), None
@@ -138,10 +142,13 @@ class Broker:
     def listener(self, name):
         return f"127.0.0.1:{self.ports[name]}"
 
-    def start(self):
+    def launch(self):
         with (self.folder / "broker.log").open("ab") as log:
             command = [*JAVA, "-cp", f"{self.home}/jars/*", "kafka.Kafka", self.folder / "server.properties"]
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
+
+    def start(self):
+        self.launch()
         self.admin = AdminClient(self.client_settings({"reconnect.backoff.max.ms": 200}))
         wait_until(self._answers, "the broker")
         return self
@@ -178,9 +185,10 @@ class Broker:
     def client_settings(self, more=None):
         return {"bootstrap.servers": self.address, **QUIET, **(more or {})}
 
-    def create(self, name, partitions=1, config=None):
-        """Creates a topic of exactly this name, and waits for its leaders."""
-        self.admin.create_topics([NewTopic(name, partitions, 1, config=config or {})])[name].result(PATIENCE)
+    def create(self, name, partitions=1, config=None, on=None):
+        """Creates a topic of exactly this name, and waits for its leaders. `on` lists the ids of its brokers."""
+        placement = {"replica_assignment": [on] * partitions} if on else {"replication_factor": self.replicas}
+        self.admin.create_topics([NewTopic(name, partitions, config=config or {}, **placement)])[name].result(PATIENCE)
 
         def led():
             found = self.admin.list_topics(name, timeout=PATIENCE).topics[name].partitions
@@ -188,6 +196,21 @@ class Broker:
 
         wait_until(led, f"topic {name}", interval=0.02)
         return name
+
+    def delete(self, name):
+        self.admin.delete_topics([name])[name].result(PATIENCE)
+        wait_until(lambda: name not in self.admin.list_topics(timeout=PATIENCE).topics, f"{name} to go", interval=0.02)
+
+    def configure(self, topic, key, value):
+        """Changes one of a topic's settings, and waits until a broker shows it."""
+        entry = ConfigEntry(key, str(value), incremental_operation=AlterConfigOpType.SET)
+        resource = ConfigResource("topic", topic, incremental_configs=[entry])
+        self.admin.incremental_alter_configs([resource])[resource].result(PATIENCE)
+
+        def shown():
+            return self.admin.describe_configs([resource])[resource].result(PATIENCE)[key].value == str(value)
+
+        wait_until(shown, f"{key} of {topic}", interval=0.02)
 
     def topic(self, stem, partitions=1, config=None):
         """Creates a topic with a name that no other test has."""
@@ -247,6 +270,74 @@ class Broker:
         finally:
             consumer.close()
         return {entry.partition: entry.offset for entry in found if entry.offset >= 0}
+
+
+class Cluster(Broker):
+    """Three brokers, by id in `nodes`, and a controller. Topics have three replicas, of which two must be in sync."""
+
+    replicas = 3
+    INTERNAL_PARTITIONS = 3
+
+    def __init__(self, folder):
+        self.folder, self._names = Path(folder), itertools.count()
+        voter = f"127.0.0.1:{free_port()}"
+        common = {"controller.quorum.voters": f"1@{voter}", "min.insync.replicas": 2}
+        for log in ("offsets.topic", "transaction.state.log"):
+            common |= {f"{log}.replication.factor": 3, f"{log}.num.partitions": self.INTERNAL_PARTITIONS}
+        common |= {"transaction.state.log.min.isr": 2}
+        listener = f"CONTROLLER://{voter}"
+        self.controller = self._node(1, common | {"process.roles": "controller", "listeners": listener})
+        self.nodes = {number: self._node(number, common | {"process.roles": "broker"}) for number in (2, 3, 4)}
+        self.address = ",".join(node.address for node in self.nodes.values())
+
+    def _node(self, number, settings):
+        node = Broker(self.folder / str(number))
+        listeners = settings.get("listeners", f"PLAINTEXT://{node.address}")
+        own = {"node.id": number, "listeners": listeners, "advertised.listeners": listeners}
+        _write_properties(node.folder / "server.properties", Broker.settings(node.folder / "data", {}, 0) | settings | own)
+        meta = {"version": 1, "cluster.id": CLUSTER_ID, "node.id": number, "directory.id": f"headtail-test-folder{number}A"}
+        _write_properties(node.folder / "data" / "meta.properties", meta)
+        return node
+
+    def start(self):
+        for node in [self.controller, *self.nodes.values()]:
+            node.launch()
+        self.admin = AdminClient(self.client_settings({"reconnect.backoff.max.ms": 200}))
+        self.wait_in_sync()
+        return self
+
+    def stop(self, clean=False):
+        self.admin = None
+        for node in [*self.nodes.values(), self.controller]:
+            node.stop(clean)
+
+    def metadata(self):
+        try:
+            return self.admin.list_topics(timeout=2)
+        except KafkaException:
+            return None
+
+    def wait_in_sync(self):
+        """Waits until all brokers are up, and every replica is in sync."""
+
+        def in_sync():
+            assert all(node.process.poll() is None for node in self.nodes.values()), f"a broker in {self.folder} died"
+            if not (found := self.metadata()) or len(found.brokers) < len(self.nodes):
+                return False
+            partitions = [each for topic in found.topics.values() for each in topic.partitions.values()]
+            return all(len(each.isrs) == len(each.replicas) and each.leader > 0 for each in partitions)
+
+        wait_until(in_sync, "all replicas", interval=0.3)
+
+    def leader(self, topic, partition=0):
+        return wait_until(self.metadata, "metadata").topics[topic].partitions[partition].leader
+
+    def coordinator(self, internal_topic, name):
+        """The broker that coordinates a group or a transactional id. It follows from Java's hash of the name."""
+        code = 0
+        for character in name:
+            code = (31 * code + ord(character)) & 0xFFFFFFFF
+        return self.leader(internal_topic, abs(code - (code >> 31 << 32)) % self.INTERNAL_PARTITIONS)
 
 
 def set_flags(settings):

@@ -12,6 +12,7 @@
 #include "worker/display/prose.h"
 #include "worker/formats/avro/builtin.h"
 #include "worker/formats/registry/blocking.h"
+#include "worker/kafka/client/commit_metadata.h"
 #include "worker/kafka/client/topics.h"
 #include "worker/kafka/producer/transactional_id.h"
 #include "worker/kafka/session/worker.h"
@@ -65,6 +66,18 @@ static bool check_configuration(check_state *check) {
                   settings->group);
 }
 
+static void check_group(check_state *check, kafka_client *consumer, rd_kafka_topic_partition_list_t *inputs) {
+    if (!group_read_commits(consumer, inputs, &check->why)) {
+        report_failure(check, "group");
+        return;
+    }
+    report(check, true, "group", "has committed in %d of them", commits_count_served(inputs));
+    const commit_metadata ours = commit_metadata_of(&check->records->where);
+    if (commits_have_other_conditions(inputs, &ours, check->target.settings, &check->why)) {
+        print_line("warn", "group", check->why.message);
+    }
+}
+
 static bool check_input(check_state *check, kafka_client *consumer) {
     rd_kafka_topic_partition_list_t *inputs = topics_list_input(consumer, &check->why);
     const int count = inputs ? inputs->cnt : 0;
@@ -73,9 +86,7 @@ static bool check_input(check_state *check, kafka_client *consumer) {
     }
     if (report(check, count > 0, "input", "%d partition%s, starting with %s", count, prose_plural(count),
                count ? inputs->elems[0].topic : "")) {
-        int commits = 0;
-        const bool ok = group_count_commits(consumer, inputs, &commits, &check->why);
-        report(check, ok, "group", "has committed in %d of them", commits);
+        check_group(check, consumer, inputs);
     }
     if (inputs) {
         rd_kafka_topic_partition_list_destroy(inputs);
@@ -114,7 +125,10 @@ static void check_transactions(check_state *check) {
 /* Returns whether the input can be read. A consumer asks, because a producer's question may create a topic. */
 static bool check_cluster(check_state *check) {
     const kafka_settings *settings = check->target.settings;
-    kafka_client *consumer = client_new(&check->target, &(client_options){.type = RD_KAFKA_CONSUMER}, &check->why);
+    /* Otherwise the question for the group's offsets would wait for the workers' open transactions. */
+    const property fixed[] = {{"isolation.level", "read_uncommitted"}, {0}};
+    kafka_client *consumer =
+        client_new(&check->target, &(client_options){.type = RD_KAFKA_CONSUMER, .fixed = fixed}, &check->why);
     const int brokers = consumer ? brokers_reach(consumer, &check->why) : 0;
     bool readable = false;
     if (report(check, brokers > 0, "brokers", "%d at %s", brokers, settings->brokers)) {

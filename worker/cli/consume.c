@@ -17,6 +17,7 @@ typedef struct {
     record_converter *converter;
     logger *log;
     buffer out;
+    bool keys;
     uint64_t unreadable;
 } printer;
 
@@ -33,19 +34,35 @@ static bool end_line(printer *self, failure *error) {
     return flush(self, error);
 }
 
+/* `json` is a line that the converter made, or "null". It is copied as it is, so that its numbers keep their digits. */
+static bool print_value(printer *self, const input_message *record, ht_string json, failure *error) {
+    if (self->keys) {
+        buffer_print(&self->out, "{\"key\":");
+        buffer_take_json(&self->out, json_of_bytes(record->task.message.key));
+        buffer_print(&self->out, ",\"value\":");
+    }
+    buffer_append(&self->out, json.data, json.length);
+    if (self->keys) {
+        buffer_put(&self->out, '}');
+    }
+    return end_line(self, error);
+}
+
 static bool print_result(void *context, input_message *record, failure *error) {
     printer *self = context;
     const record_message message = record->task.message;
     converted_record line;
-    if (!record->task.message.value.data) {
+    if (!message.value.data && self->keys) {
+        return print_value(self, record, (ht_string){"null", strlen("null")}, error);
+    }
+    if (!message.value.data) {
         return true;
     }
     if (!schemas_convert(self->registry, self->converter, &message, &line, error)) {
         return false;
     }
     if (line.bytes.data) {
-        buffer_append(&self->out, line.bytes.data, line.bytes.length);
-        return end_line(self, error);
+        return print_value(self, record, line.bytes, error);
     }
     self->unreadable++;
     log_once(self->log, LOG_LEVEL_WARNING, reject_name(line.why.code), "partition %" PRId32 ", offset %" PRId64 ": %s",
@@ -112,7 +129,7 @@ static bool print_topic(const invocation *call, printer *self, failure *error) {
 }
 
 static bool run_consume(const invocation *call, failure *error) {
-    printer self = {.log = call->log};
+    printer self = {.log = call->log, .keys = invocation_flag(call, "keys") != NULL};
     const bool ok = print_topic(call, &self, error);
     buffer_free(&self.out);
     converter_free(self.converter);
@@ -129,13 +146,14 @@ const command consume_command = {
     .summary = "Print the output topic as JSON lines",
     .description =
         "Prints the committed results on output.topic, Avro or JSON, from its beginning to its end. It joins "
-        "no group and commits nothing. Tombstones are left out.",
+        "no group and commits nothing. Tombstones are shown only with --keys.",
     .examples = "headtail consume --follow | jq -c '.entities[] | [.type, .name]'\n"
                 "headtail consume -c headtail.conf --dead-letters --count 10",
     .flags =
         (const command_flag[]){
             {"follow", 'f', NULL, NULL, "Wait for more at the end"},
             {"count", 'n', "N", NULL, "Stop after N records"},
+            {"keys", 0, NULL, NULL, "Print {\"key\": ..., \"value\": RESULT}; a tombstone's value is null"},
             {"dead-letters", 0, NULL, NULL, "Print the dead letters instead, each with its reason"},
             {0},
         },

@@ -6,6 +6,7 @@
 #include "worker/formats/registry/blocking.h"
 #include "worker/http/server.h"
 #include "worker/kafka/session/worker.h"
+#include "worker/tagging/model_settings.h"
 #include "worker/tagging/tagger.h"
 
 static void log_topics(const kafka_settings *settings, logger *log) {
@@ -22,6 +23,10 @@ static void log_totals(metrics *all, logger *log) {
     log_info(log, "done: %" PRIu64 " results, %" PRIu64 " dead letters, %" PRIu64 " skipped, %" PRIu64 " tombstones",
              metrics_get(all, COUNT_RESULTS), metrics_get(all, COUNT_DEAD_LETTERS), metrics_get(all, COUNT_SKIPPED),
              metrics_get(all, COUNT_TOMBSTONES));
+    if (metrics_get(all, COUNT_EXPIRED)) {
+        log_warning(log, "%" PRIu64 " more records were deleted before they could be read",
+                    metrics_get(all, COUNT_EXPIRED));
+    }
 }
 
 static bool run_with_model(const invocation *call, worker_options *options, tagger *running, failure *error) {
@@ -31,7 +36,9 @@ static bool run_with_model(const invocation *call, worker_options *options, tagg
     if (!metrics_watch_engine(options->metrics, running->engine, running->model)) {
         return fail_memory(error);
     }
+    const model_settings *model = config_settings(call->config, &model_options);
     options->engine = running->engine;
+    options->reserved_memory = model->cache_bytes;
     log_topics(options->target.settings, call->log);
     if (!worker_run(options, error)) {
         return false;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static ht_string keep(char **room, const void *data, size_t length) {
     if (!data) {
@@ -12,10 +13,11 @@ static ht_string keep(char **room, const void *data, size_t length) {
     return kept;
 }
 
-input_message *input_message_new(rd_kafka_message_t *message, double now) {
+input_message *input_message_new(rd_kafka_message_t *message, size_t max_value, double now) {
     const char *topic = rd_kafka_topic_name(message->rkt);
     const size_t topic_size = strlen(topic) + 1;
-    input_message *record = malloc(sizeof *record + topic_size + message->key_len + message->len);
+    const size_t value_size = MIN(message->len, max_value);
+    input_message *record = malloc(sizeof *record + topic_size + message->key_len + value_size);
     if (!record) {
         return NULL;
     }
@@ -26,9 +28,9 @@ input_message *input_message_new(rd_kafka_message_t *message, double now) {
         const int64_t timestamp = rd_kafka_message_timestamp(message, NULL);
         record->timestamp = timestamp > 0 ? timestamp : 0;
         record->task.message.key = keep(&room, message->key, message->key_len);
-        record->task.message.value = keep(&room, message->payload, message->len);
+        record->task.message.value = keep(&room, message->payload, value_size);
         const rd_kafka_resp_err_t code = rd_kafka_message_detach_headers(message, &record->headers);
-        record->incomplete = code && code != RD_KAFKA_RESP_ERR__NOENT;
+        record->incomplete = value_size < message->len || (code && code != RD_KAFKA_RESP_ERR__NOENT);
         record->task.message.schema_header = input_message_header(record, SCHEMA_ID_HEADER);
     }
     return record;

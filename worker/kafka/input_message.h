@@ -19,16 +19,16 @@ typedef struct {
     int64_t timestamp;           /* Milliseconds since 1970, or 0. */
     double read_at;
 
-    size_t work, held;   /* What its partition was charged for it. */
-    size_t result_limit; /* Of the output topic. */
-    bool sampled;        /* The fail-fast check waits for its outcome. */
+    size_t work, scratch, held; /* What its partition was charged for it. */
+    size_t result_limit;        /* Of the output topic. */
+    bool sampled;               /* The fail-fast check waits for its outcome. */
     rd_kafka_resp_err_t delivery_error;
 
     char bytes[]; /* The topic, the key and the value. */
 } input_message;
 
-/* Copies the message, and takes its headers. NULL: out of memory. */
-input_message *input_message_new(rd_kafka_message_t *message, double now);
+/* Copies the message, with at most `max_value` bytes of its value, and takes its headers. NULL: out of memory. */
+input_message *input_message_new(rd_kafka_message_t *message, size_t max_value, double now);
 void input_message_free(input_message *record);
 
 /* About the memory that it takes. */

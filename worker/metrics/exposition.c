@@ -62,6 +62,12 @@ static void write_records(page *to, metrics *self) {
     for (int code = 0; code < REJECT_COUNT; code++) {
         sample(to, "code", reject_name(code), self->dead_letters[code]);
     }
+    single(to, "headtail_records_expired_total", "counter",
+           "Records that were deleted from the input before they were read.", self->values[COUNT_EXPIRED]);
+    single(to, "headtail_unmatched_tombstones_total", "counter",
+           "Tombstones whose key may not be that of their result.", self->values[COUNT_UNMATCHED_TOMBSTONES]);
+    single(to, "headtail_memory_budget_bytes", "gauge", "The memory for records in flight and fetched ahead.",
+           self->values[GAUGE_MEMORY_BUDGET]);
     single(to, "headtail_records_in_flight", "gauge", "Records read and not yet delivered.",
            self->values[GAUGE_IN_FLIGHT]);
     write_histogram(to, "headtail_processing_latency_seconds", "From reading a record to delivering its outcome.",
@@ -73,6 +79,12 @@ static void write_records(page *to, metrics *self) {
 static void write_group(page *to, metrics *self) {
     single(to, "headtail_assigned_partitions", "gauge", "Partitions that this worker owns.",
            self->values[GAUGE_PARTITIONS]);
+    single(to, "headtail_paused_partitions", "gauge", "Partitions that wait for their turn to be fetched.",
+           self->values[GAUGE_PAUSED_PARTITIONS]);
+    single(to, "headtail_blocked_partitions", "gauge", "Partitions that stop at a batch that cannot be read.",
+           self->values[GAUGE_BLOCKED_PARTITIONS]);
+    single(to, "headtail_partition_rewinds_total", "counter",
+           "Partitions that went back because their log was replaced or truncated.", self->values[COUNT_REWINDS]);
     family(to, "headtail_partition_lag", "gauge", "Records of the partition that are not yet delivered.");
     pthread_mutex_lock(&self->lock);
     for (const partition_lag *lag = self->lags; lag != self->lags + self->lag_count; lag++) {

@@ -13,6 +13,10 @@
 
 enum { FETCH_BACKOFF_SINCE = 0x02020000, MAX_CREDENTIAL = 4096 };
 
+/* A broker holds a fetch for fetch.wait.max.ms at most. Responses that are this much further apart had a pause between.
+ */
+static const double FETCH_PAUSE_SECONDS = 0.1;
+
 struct kafka_client {
     cluster target;
     rd_kafka_t *handle;
@@ -20,20 +24,20 @@ struct kafka_client {
     thread_waker *waker;
     log_level library_level;
     outage_tracker outage;
-    _Atomic uint64_t heartbeats;
+    _Atomic uint64_t heartbeats, interruptions;
+    _Atomic double fetched_at;
+    double fetch_wait_seconds;
     pthread_mutex_t lock; /* Held by librdkafka's threads while they use the target. */
     bool abandoned;       /* The target may be gone. */
 };
 
-/* librdkafka's own log repeats itself all through an outage, so it is shown only when asked for. Its one warning
- * that nothing else tells of is that records were passed over. */
+/* librdkafka's own log repeats itself all through an outage, so it is shown only when asked for. */
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *message) {
     kafka_client *client = rd_kafka_opaque(handle);
-    const bool offset_reset = level <= 4 && strcmp(facility, "OFFSET") == 0;
+    (void)level;
     pthread_mutex_lock(&client->lock);
     if (!client->abandoned) {
-        log_at(client->target.log, offset_reset ? LOG_LEVEL_WARNING : client->library_level, "librdkafka: %s: %s",
-               facility, message);
+        log_at(client->target.log, client->library_level, "librdkafka: %s: %s", facility, message);
     }
     pthread_mutex_unlock(&client->lock);
 }
@@ -43,7 +47,7 @@ static void on_token_needed(rd_kafka_t *handle, const char *config, void *opaque
     kafka_client *client = opaque;
     failure error;
     pthread_mutex_lock(&client->lock);
-    if (!client->abandoned && !token_refresh(handle, client->target.settings->token_file, &error)) {
+    if (!client->abandoned && !token_refresh(handle, client->target.settings, &error)) {
         rd_kafka_oauthbearer_set_token_failure(handle, error.message);
     }
     pthread_mutex_unlock(&client->lock);
@@ -54,11 +58,29 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const cha
                                        rd_kafka_resp_err_t code, void *opaque) {
     (void)handle, (void)socket, (void)broker, (void)broker_id, (void)version, (void)correlation, (void)size,
         (void)delay;
-    enum { SASL_HANDSHAKE = 17, API_VERSIONS = 18, SASL_AUTHENTICATE = 36, CONSUMER_GROUP_HEARTBEAT = 68 };
+    enum {
+        FETCH = 1,
+        METADATA = 3,
+        SASL_HANDSHAKE = 17,
+        API_VERSIONS = 18,
+        SASL_AUTHENTICATE = 36,
+        GROUP_HEARTBEAT = 68
+    };
     kafka_client *client = opaque;
-    if (!code && api != SASL_HANDSHAKE && api != API_VERSIONS && api != SASL_AUTHENTICATE) {
-        client->outage.responses++;
-        client->heartbeats += api == CONSUMER_GROUP_HEARTBEAT;
+    if (code || api == SASL_HANDSHAKE || api == API_VERSIONS || api == SASL_AUTHENTICATE) {
+        return RD_KAFKA_RESP_ERR_NO_ERROR;
+    }
+    client->outage.responses++;
+    if (api == GROUP_HEARTBEAT) {
+        client->heartbeats++;
+    } else if (api == METADATA) {
+        client->interruptions++;
+    } else if (api == FETCH) {
+        const double now = clock_seconds();
+        client->outage.fetch_responses++;
+        if (now - atomic_exchange(&client->fetched_at, now) > client->fetch_wait_seconds + FETCH_PAUSE_SECONDS) {
+            client->interruptions++;
+        }
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
@@ -94,6 +116,9 @@ static bool open_handle(kafka_client *client, const client_options *options, fai
         return false;
     }
     set_callbacks(client, conf, options->type);
+    char milliseconds[24] = "";
+    rd_kafka_conf_get(conf, "fetch.wait.max.ms", milliseconds, &(size_t){sizeof milliseconds});
+    client->fetch_wait_seconds = strtod(milliseconds, NULL) / 1000;
     char reason[512];
     client->handle = rd_kafka_new(options->type, conf, reason, sizeof reason);
     if (!client->handle) {
@@ -171,6 +196,10 @@ const cluster *client_cluster(const kafka_client *client) {
 
 uint64_t client_heartbeats(const kafka_client *client) {
     return client->heartbeats;
+}
+
+uint64_t client_interruptions(const kafka_client *client) {
+    return client->interruptions;
 }
 
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue) {

@@ -44,6 +44,10 @@ const cluster *client_cluster(const kafka_client *client);
 /* How many heartbeats of Kafka 4's group protocol have been answered. */
 uint64_t client_heartbeats(const kafka_client *client);
 
+/* Grows whenever a consumer may have missed a change to its topics: when fetching goes on after a pause, and when
+ * metadata arrives, as it does after any failed fetch. */
+uint64_t client_interruptions(const kafka_client *client);
+
 /* Wakes the client's waker when this queue stops being empty. */
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue);
 

@@ -44,6 +44,16 @@ static bool explain_connection(const kafka_settings *settings, rd_kafka_resp_err
     return true;
 }
 
+static const char *advice_on_keys(const kafka_settings *settings, const char *topic) {
+    if (strcmp(topic, settings->dead_letter_topic) == 0) {
+        return "set its cleanup.policy to delete: a dead letter has its input's key, or none";
+    }
+    if (strcmp(topic, settings->output_topic) == 0) {
+        return "see that every record has a key, or has an id (input.id) while output.key is \"id\"";
+    }
+    return "give every record an id (input.id)";
+}
+
 static bool explain_topic(const kafka_settings *settings, rd_kafka_resp_err_t code, const char *topic, failure *out) {
     const char *key = key_of_topic(settings, topic);
     switch (code) {
@@ -56,13 +66,14 @@ static bool explain_topic(const kafka_settings *settings, rd_kafka_resp_err_t co
              kafka_is_input(settings, topic) ? "Read (Write, for `produce`)" : "Write (Read, for `consume`)", key);
         return true;
     case RD_KAFKA_RESP_ERR_INVALID_RECORD:
-        fail(out,
-             "the topic %s refuses a record, as a compacted topic does one that has no key. Change %s, or "
-             "give results a key with output.key = \"id\"",
-             topic, key);
+        fail(out, "the topic %s refuses a record, as a compacted topic does one that has no key. Change %s, or %s",
+             topic, key, advice_on_keys(settings, topic));
         return true;
     case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
-        fail(out, "the topic %s refuses the input's timestamps. Set output.timestamp = \"now\"", topic);
+        fail(
+            out,
+            "the topic %s refuses a result's timestamp as too old or too new. Set output.timestamp = \"now\" and no input.timestamp, or widen the topic's message.timestamp.before.max.ms",
+            topic);
         return true;
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
@@ -126,6 +137,16 @@ bool kafka_explain(const kafka_settings *settings, rd_kafka_resp_err_t code, con
     if (code == RD_KAFKA_RESP_ERR__FENCED) {
         return fail(out, "the brokers ended this worker's transaction: it took longer than transaction.timeout.ms, or "
                          "another worker has the same transactional.id");
+    }
+    if ((int)code == UNRELEASED_INSTANCE_ID) {
+        return fail(
+            out,
+            "another worker has the same group.instance.id, or was killed and has not timed out yet. Give each its own in kafka.properties");
+    }
+    if ((int)code == INVALID_REGULAR_EXPRESSION) {
+        fail_usage(
+            out, "the brokers refuse a pattern of input.topics. With group.protocol=consumer it must be valid in RE2");
+        return true;
     }
     detail = detail && *detail ? detail : rd_kafka_err2str(code);
     if (explain_connection(settings, code, detail, out)) {

@@ -6,6 +6,9 @@
 
 #include "worker/kafka/client/settings.h"
 
+/* Errors of Kafka 4's group protocol, which older headers lack. */
+enum { UNRELEASED_INSTANCE_ID = 111, INVALID_REGULAR_EXPRESSION = 128 };
+
 /* Describes the error. `topic` and `detail` may be NULL. Returns whether it is a refusal: something that the user
  * has to change, and that no wait will cure. */
 bool kafka_explain(const kafka_settings *settings, rd_kafka_resp_err_t code, const char *topic, const char *detail,

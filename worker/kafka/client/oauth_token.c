@@ -8,6 +8,7 @@
 
 enum {
     MAX_TOKEN_BYTES = 1 << 20,
+    MAX_EXTENSIONS = 16,
     /* The file is read at least this often, whatever the token says: it may be opaque, or be replaced early. */
     MAX_TOKEN_SECONDS = 60,
 };
@@ -49,7 +50,36 @@ static json_t *claims_of(const char *token) {
     return claims;
 }
 
-static bool set_token(rd_kafka_t *handle, const char *token, failure *error) {
+/* Names and values in turn, as librdkafka takes them. */
+typedef struct {
+    buffer text;
+    const char *parts[2 * MAX_EXTENSIONS];
+    size_t count;
+} extension_list;
+
+static bool parse_extensions(const char *given, extension_list *list, failure *error) {
+    if (!given || !*given) {
+        return true;
+    }
+    buffer_print(&list->text, given);
+    buffer_put(&list->text, '\0');
+    if (list->text.failed) {
+        return fail_memory(error);
+    }
+    char *rest = list->text.data;
+    for (char *item; (item = strsep(&rest, ","));) {
+        const char *name = strsep(&item, "=");
+        if (!item || list->count == 2 * MAX_EXTENSIONS) {
+            return fail(error, EXTENSIONS_PROPERTY " takes up to %d pairs NAME=VALUE, with commas between them",
+                        MAX_EXTENSIONS);
+        }
+        list->parts[list->count++] = name + strspn(name, " ");
+        list->parts[list->count++] = item;
+    }
+    return true;
+}
+
+static bool set_token(rd_kafka_t *handle, const char *token, extension_list *extensions, failure *error) {
     json_t *claims = claims_of(token);
     const json_t *expiry = json_object_get(claims, "exp");
     const char *subject = json_string_value(json_object_get(claims, "sub"));
@@ -60,20 +90,25 @@ static bool set_token(rd_kafka_t *handle, const char *token, failure *error) {
     if (until <= now) {
         ok = fail(error, "its token has expired");
     } else if (rd_kafka_oauthbearer_set_token(handle, token, (int64_t)(until * 1000), subject ? subject : "headtail",
-                                              NULL, 0, reason, sizeof reason)) {
+                                              extensions->parts, extensions->count, reason, sizeof reason)) {
         ok = fail(error, "%s", reason);
     }
     json_decref(claims);
     return ok;
 }
 
-bool token_refresh(rd_kafka_t *handle, const char *path, failure *error) {
+bool token_refresh(rd_kafka_t *handle, const kafka_settings *settings, failure *error) {
     buffer token = {0};
-    bool ok = read_token(path, &token, error);
+    extension_list extensions = {0};
+    bool ok = parse_extensions(kafka_property(settings, EXTENSIONS_PROPERTY), &extensions, error);
     if (ok) {
-        ok = set_token(handle, buffer_text(&token), error);
+        ok = read_token(settings->token_file, &token, error);
+    }
+    if (ok) {
+        ok = set_token(handle, buffer_text(&token), &extensions, error);
     }
     buffer_free(&token);
+    buffer_free(&extensions.text);
     if (!ok) {
         return fail_within(error, "kafka.token_file");
     }

@@ -3,10 +3,13 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include "worker/base/failure.h"
+#include "worker/kafka/client/settings.h"
 
-/* Gives the client the OAUTHBEARER token that the file holds now. librdkafka asks again when four fifths of the
+/* SASL extensions, as in "logicalCluster=lkc-1,identityPoolId=pool-2". */
+#define EXTENSIONS_PROPERTY "sasl.oauthbearer.extensions"
+
+/* Gives the client the OAUTHBEARER token that kafka.token_file holds now. librdkafka asks again when four fifths of the
  * token's life have passed, or ten seconds after a failure. */
-bool token_refresh(rd_kafka_t *handle, const char *path, failure *error);
+bool token_refresh(rd_kafka_t *handle, const kafka_settings *settings, failure *error);
 
 #endif

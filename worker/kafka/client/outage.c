@@ -5,6 +5,8 @@
 #include "worker/base/clock.h"
 #include "worker/kafka/client/kafka_errors.h"
 
+static const double RECOVERY_SECONDS = 60;
+
 void outage_note_failure(outage_tracker *outage, rd_kafka_resp_err_t code, const char *detail) {
     const bool fresh = outage->failed_at == 0 || outage->responses != outage->responses_before;
     if (fresh) {
@@ -29,18 +31,25 @@ void outage_describe(const outage_tracker *outage, const kafka_settings *setting
 }
 
 bool outage_check(outage_tracker *outage, const kafka_settings *settings, logger *log) {
-    if (outage->failed_at > 0 && outage->responses != outage->responses_before) {
-        if (outage->logged) {
-            log_info(log, "the brokers answer again");
-        }
+    const double now = clock_seconds();
+    const uint64_t fetch_responses = outage->fetch_responses;
+    if (outage->responses != outage->responses_before) {
         outage->failed_at = 0;
+    }
+    const bool down = outage->failed_at > 0 && now - outage->failed_at > OUTAGE_SECONDS;
+    if (down) {
+        if (!outage->logged) {
+            failure why;
+            outage_describe(outage, settings, &why);
+            log_warning(log, "%s. Waiting for them", why.message);
+        }
+        outage->logged = true;
+        outage->fetch_responses_before = fetch_responses;
+        outage->last_down_at = now;
+    } else if (outage->logged &&
+               (fetch_responses != outage->fetch_responses_before || now - outage->last_down_at > RECOVERY_SECONDS)) {
+        log_info(log, "the brokers answer again");
         outage->logged = false;
     }
-    if (outage->failed_at > 0 && !outage->logged && clock_seconds() - outage->failed_at > OUTAGE_SECONDS) {
-        failure why;
-        outage_describe(outage, settings, &why);
-        log_warning(log, "%s. Waiting for them", why.message);
-        outage->logged = true;
-    }
-    return outage->logged;
+    return down;
 }

@@ -13,14 +13,19 @@ enum { OUTAGE_SECONDS = 2 };
 
 /* Zero is its first state. */
 typedef struct {
-    _Atomic uint64_t responses; /* From any broker. librdkafka's threads count them. */
+    /* From any broker. librdkafka's threads count them. */
+    _Atomic uint64_t responses, fetch_responses;
 
     /* The latest connection that failed. */
     rd_kafka_resp_err_t code;
     char detail[512];
     double failed_at; /* 0: a broker has answered since. */
     uint64_t responses_before;
+
+    /* An outage is logged as over only when fetching works again, or no connection has failed for a long time. */
     bool logged;
+    uint64_t fetch_responses_before;
+    double last_down_at;
 } outage_tracker;
 
 void outage_note_failure(outage_tracker *outage, rd_kafka_resp_err_t code, const char *detail);

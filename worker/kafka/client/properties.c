@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "worker/kafka/client/oauth_token.h"
+
 static const property COMMON[] = {
     {"client.id", "headtail"},
     {"socket.nagle.disable", "true"},
@@ -19,6 +21,10 @@ static const property FOR_CONSUMERS[] = {
     {"auto.offset.reset", "earliest"}, {"fetch.wait.max.ms", "100"},
     {"fetch.queue.backoff.ms", "10"},  {0},
 };
+
+/* Azure closes a connection that has been idle for 240 seconds, and does not tell the client. */
+static const property FOR_EVENT_HUBS[] = {
+    {"metadata.max.age.ms", "180000"}, {"connections.max.idle.ms", "180000"}, {0}};
 
 static const property FOR_TOKENS[] = {{"security.protocol", "sasl_ssl"}, {"sasl.mechanism", "OAUTHBEARER"}, {0}};
 
@@ -40,8 +46,12 @@ static bool set_defaults(rd_kafka_conf_t *conf, const kafka_settings *settings, 
                          failure *error) {
     const property named[] = {
         {"bootstrap.servers", settings->brokers}, {"group.id", consumer ? settings->group : NULL}, {0}};
-    const property *const lists[] = {named, COMMON, consumer ? FOR_CONSUMERS : NULL,
-                                     *settings->token_file ? FOR_TOKENS : NULL, more};
+    const property *const lists[] = {named,
+                                     COMMON,
+                                     consumer ? FOR_CONSUMERS : NULL,
+                                     *settings->token_file ? FOR_TOKENS : NULL,
+                                     kafka_is_event_hubs(settings) ? FOR_EVENT_HUBS : NULL,
+                                     more};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         if (!set_all(conf, lists[i], true, error)) {
             return false;
@@ -58,6 +68,9 @@ static bool set_users_properties(rd_kafka_conf_t *conf, const kafka_settings *se
         snprintf(name, sizeof name, "%.*s", (int)(value - item - 1), item);
         if (strcmp(name, "transactional.id") == 0) {
             continue; /* Only the one producer that should have it is given it. */
+        }
+        if (*settings->token_file && strcmp(name, EXTENSIONS_PROPERTY) == 0) {
+            continue; /* They go with each token. */
         }
         if (!set_all(conf, (property[]){{name, value}, {0}}, false, error)) {
             return false;

@@ -44,6 +44,15 @@ const char *kafka_property(const kafka_settings *settings, const char *name) {
     return value;
 }
 
+bool kafka_uses_consumer_protocol(const kafka_settings *settings) {
+    const char *protocol = kafka_property(settings, "group.protocol");
+    return protocol && strcasecmp(protocol, "consumer") == 0;
+}
+
+bool kafka_is_event_hubs(const kafka_settings *settings) {
+    return strcasestr(settings->brokers, ".servicebus.") != NULL;
+}
+
 static bool matches(const char *pattern, const char *topic) {
     regex_t compiled;
     if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB)) {
@@ -156,6 +165,9 @@ static bool finish(void *untyped, const configuration *config, failure *error) {
     if (strcmp(settings->output_topic, settings->dead_letter_topic) == 0) {
         return fail_usage(error, "output.dead_letter_topic must not be output.topic");
     }
+    if (settings->max_memory && settings->max_memory < LEAST_MEMORY) {
+        return fail_usage(error, "kafka.max_memory must be at least 16MiB, or 0 to let the worker choose");
+    }
     return check_properties(settings, error);
 }
 
@@ -175,6 +187,10 @@ static const option OPTIONS[] = {
      .help = "With `exactly-once`, results and offsets are committed together in transactions."},
     {"kafka.stop_seconds", OPTION_REAL, FIELD(stop_seconds), .fallback = "8", .min = 1, .max = 3600,
      .help = "The longest time from SIGTERM to the exit. Records in flight get the first half of it to finish."},
+    {"kafka.max_memory", OPTION_BYTES, FIELD(max_memory), .fallback = "0", .max = 1ULL << 40,
+     .help =
+         "The memory for records that are in flight or fetched ahead, at least 16MiB. A record that needs more than "
+         "this alone is a dead letter. 0 is 512MiB, or less if the container's limit leaves less."},
     {"input.topics", OPTION_LIST, FIELD(topics), .fallback = "sentences", .min = 1,
      .help = "The topics to read. One that starts with `^` is a regular expression."},
     {"input.fail_fast", OPTION_BOOL, FIELD(fail_fast), .fallback = "true",

@@ -4,6 +4,8 @@
 
 #include "worker/config/option.h"
 
+enum { LEAST_MEMORY = 16 << 20 };
+
 typedef enum { AT_LEAST_ONCE, EXACTLY_ONCE } delivery_mode;
 
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     char *group;
     delivery_mode delivery;
     double stop_seconds;
+    size_t max_memory; /* 0: chosen by the worker. */
 
     string_list topics;
     bool fail_fast;
@@ -26,6 +29,11 @@ const char *delivery_name(delivery_mode delivery);
 
 /* The value that kafka.properties gives one of librdkafka's properties, or NULL. */
 const char *kafka_property(const kafka_settings *settings, const char *name);
+
+/* Whether group.protocol chooses Kafka 4's protocol. */
+bool kafka_uses_consumer_protocol(const kafka_settings *settings);
+
+bool kafka_is_event_hubs(const kafka_settings *settings);
 
 static inline bool topic_is_pattern(const char *topic) {
     return topic[0] == '^';

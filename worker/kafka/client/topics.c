@@ -3,14 +3,21 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "worker/base/clock.h"
 #include "worker/kafka/client/kafka_errors.h"
 
-enum { DEFAULT_MAX_BYTES = 1048588, DESCRIBE_MILLISECONDS = 5000 };
+enum {
+    DEFAULT_MAX_BYTES = 1048588,
+    EVENT_HUBS_MAX_BYTES = 1046528 - 1024, /* Its limit is on the whole request, so leave room for the header. */
+    TRY_MILLISECONDS = 1000,
+};
 
 /* A topic that is being created is unknown for a moment. */
 static const double CREATION_SECONDS = 2;
+
+static const double SLOW_SECONDS = 20;
 
 /* Short at first, so that a wrong password is told quickly; longer later, for a cluster that is far away. */
 static int timeout_since(double since) {
@@ -50,7 +57,7 @@ int brokers_reach(kafka_client *client, failure *error) {
     return count;
 }
 
-static int look_up(kafka_client *client, const char *topic, int32_t *broker, failure *error) {
+int topic_count_partitions(kafka_client *client, const char *topic, failure *error) {
     for (double first_answer = INFINITY;;) {
         const rd_kafka_metadata_t *answer = request_metadata(client, topic, false, error);
         if (!answer) {
@@ -58,7 +65,6 @@ static int look_up(kafka_client *client, const char *topic, int32_t *broker, fai
         }
         const rd_kafka_resp_err_t code = answer->topic_cnt ? answer->topics->err : RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
         const int count = code ? 0 : answer->topics->partition_cnt;
-        *broker = count ? answer->topics->partitions->leader : -1;
         rd_kafka_metadata_destroy(answer);
         if (count) {
             return count;
@@ -72,10 +78,6 @@ static int look_up(kafka_client *client, const char *topic, int32_t *broker, fai
         }
         nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
     }
-}
-
-int topic_count_partitions(kafka_client *client, const char *topic, failure *error) {
-    return look_up(client, topic, &(int32_t){0}, error);
 }
 
 static void read_config(const rd_kafka_ConfigResource_t *resource, topic_info *info) {
@@ -92,22 +94,37 @@ static void read_config(const rd_kafka_ConfigResource_t *resource, topic_info *i
     }
 }
 
-/* Many clusters do not let their clients see this, so a failure is no error. */
-static void describe_config(rd_kafka_t *handle, const char *topic, int32_t broker, topic_info *info) {
+/* Many clusters do not let their clients see a topic's settings. Waiting does not change such an answer. */
+static bool is_final(rd_kafka_resp_err_t code) {
+    switch (code) {
+    case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
+        return true;
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+    case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR_BROKER_NOT_AVAILABLE:
+        return false;
+    default:
+        return code > RD_KAFKA_RESP_ERR__END; /* The broker's own answer. */
+    }
+}
+
+static rd_kafka_resp_err_t describe_config(rd_kafka_t *handle, const char *topic, int32_t broker, int milliseconds,
+                                           topic_info *info) {
     rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
     rd_kafka_ConfigResource_t *question = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
     rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
-    rd_kafka_AdminOptions_set_request_timeout(options, DESCRIBE_MILLISECONDS, NULL, 0);
-    if (broker >= 0) {
-        rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
-    }
+    rd_kafka_AdminOptions_set_request_timeout(options, milliseconds, NULL, 0);
+    rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
     rd_kafka_DescribeConfigs(handle, &question, 1, options, queue);
     rd_kafka_event_t *event = rd_kafka_queue_poll(queue, -1);
-    if (event && !rd_kafka_event_error(event)) {
+    rd_kafka_resp_err_t code = rd_kafka_event_error(event);
+    if (!code) {
         size_t count;
         const rd_kafka_ConfigResource_t **answers =
             rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(event), &count);
-        if (count && !rd_kafka_ConfigResource_error(answers[0])) {
+        if (count) {
+            code = rd_kafka_ConfigResource_error(answers[0]);
             read_config(answers[0], info);
         }
     }
@@ -115,20 +132,66 @@ static void describe_config(rd_kafka_t *handle, const char *topic, int32_t broke
     rd_kafka_AdminOptions_destroy(options);
     rd_kafka_ConfigResource_destroy(question);
     rd_kafka_queue_destroy(queue);
+    return code;
+}
+
+/* Any broker knows a topic's settings, so this takes one that has just answered. -1: there is none. */
+static int32_t find_live_broker(rd_kafka_t *handle, int milliseconds) {
+    const rd_kafka_metadata_t *answer;
+    if (rd_kafka_metadata(handle, false, NULL, &answer, milliseconds)) {
+        return -1;
+    }
+    int32_t broker = answer->orig_broker_id;
+    if (broker < 0 && answer->broker_cnt) {
+        broker = answer->brokers[random() % answer->broker_cnt].id; /* A bootstrap address has no id. */
+    }
+    rd_kafka_metadata_destroy(answer);
+    return broker;
+}
+
+static bool try_describe(kafka_client *client, const char *topic, int milliseconds, topic_info *info) {
+    const kafka_settings *settings = client_cluster(client)->settings;
+    *info = (topic_info){.max_bytes = DEFAULT_MAX_BYTES};
+    const int32_t broker = find_live_broker(client_handle(client), milliseconds);
+    if (broker < 0) {
+        return false;
+    }
+    const rd_kafka_resp_err_t code = describe_config(client_handle(client), topic, broker, milliseconds, info);
+    const char *given = kafka_property(settings, "message.max.bytes");
+    if (given) {
+        const size_t limit = strtoull(given, NULL, 10);
+        info->max_bytes = info->limit_known ? MIN(limit, info->max_bytes) : limit;
+        return true;
+    }
+    if (kafka_is_event_hubs(settings)) {
+        info->max_bytes = MIN(info->max_bytes, (size_t)EVENT_HUBS_MAX_BYTES);
+    }
+    return is_final(code);
+}
+
+bool topic_try_describe(kafka_client *client, const char *topic, topic_info *info) {
+    return try_describe(client, topic, TRY_MILLISECONDS, info);
 }
 
 bool topic_describe(kafka_client *client, const char *topic, topic_info *info, failure *error) {
-    int32_t broker;
-    *info = (topic_info){.partitions = look_up(client, topic, &broker, error), .max_bytes = DEFAULT_MAX_BYTES};
-    if (!info->partitions) {
+    *info = (topic_info){0};
+    const int partitions = topic_count_partitions(client, topic, error);
+    if (!partitions) {
         return false;
     }
-    describe_config(client_handle(client), topic, broker, info);
-    const char *given = kafka_property(client_cluster(client)->settings, "message.max.bytes");
-    const size_t limit = given ? strtoull(given, NULL, 10) : 0;
-    if (limit && (!info->limit_known || limit < info->max_bytes)) {
-        info->max_bytes = limit;
+    const double since = clock_seconds();
+    while (!try_describe(client, topic, timeout_since(since), info)) {
+        if (clock_seconds() - since > SLOW_SECONDS) {
+            log_once(
+                client_cluster(client)->log, LOG_LEVEL_WARNING, "DescribeConfigs",
+                "no broker tells the settings of the topic %s. Waiting for one; message.max.bytes in kafka.properties gives the limit without asking",
+                topic);
+        }
+        if (!client_may_retry(client, since, error)) {
+            return false;
+        }
     }
+    info->partitions = partitions;
     return true;
 }
 
@@ -174,29 +237,43 @@ rd_kafka_topic_partition_list_t *topics_list_input(kafka_client *client, failure
     return list;
 }
 
-bool group_count_commits(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int *count,
-                         failure *error) {
+bool group_read_commits(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, failure *error) {
     const double since = clock_seconds();
     rd_kafka_resp_err_t code;
     while (partitions->cnt && (code = rd_kafka_committed(client_handle(client), partitions, timeout_since(since)))) {
-        if (kafka_explain(client_cluster(client)->settings, code, NULL, NULL, error) ||
-            !client_may_retry(client, since, error)) {
+        if (kafka_explain(client_cluster(client)->settings, code, NULL, NULL, error)) {
             return false;
         }
-    }
-    *count = 0;
-    for (int i = 0; i < partitions->cnt; i++) {
-        *count += !partitions->elems[i].err && partitions->elems[i].offset >= 0;
+        if (!client_may_retry(client, since, error)) {
+            return false;
+        }
     }
     return true;
 }
 
-bool group_count_input_commits(kafka_client *client, int *count, failure *error) {
-    rd_kafka_topic_partition_list_t *inputs = topics_list_input(client, error);
-    if (!inputs) {
+bool partitions_try_read_offsets(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int64_t which,
+                                 int milliseconds) {
+    for (int i = 0; i < partitions->cnt; i++) {
+        partitions->elems[i].offset = which;
+    }
+    if (partitions->cnt && rd_kafka_offsets_for_times(client_handle(client), partitions, milliseconds)) {
         return false;
     }
-    const bool ok = group_count_commits(client, inputs, count, error);
-    rd_kafka_topic_partition_list_destroy(inputs);
-    return ok;
+    for (int i = 0; i < partitions->cnt; i++) {
+        if (partitions->elems[i].err || partitions->elems[i].offset < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool partitions_read_offsets(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int64_t which,
+                             failure *error) {
+    const double since = clock_seconds();
+    while (!partitions_try_read_offsets(client, partitions, which, timeout_since(since))) {
+        if (!client_may_retry(client, since, error)) {
+            return fail_within(error, "a partition of input.topics has no leader that answers");
+        }
+    }
+    return true;
 }

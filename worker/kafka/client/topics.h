@@ -7,7 +7,7 @@
 typedef struct {
     int partitions;
     size_t max_bytes; /* The largest batch that it takes. */
-    bool limit_known; /* Otherwise max_bytes is message.max.bytes from kafka.properties, or Kafka's default. */
+    bool limit_known; /* Otherwise asking is denied, and max_bytes is message.max.bytes or Kafka's default. */
     bool compacted;
 } topic_info;
 
@@ -19,17 +19,25 @@ int topic_count_partitions(kafka_client *client, const char *topic, failure *err
 
 bool topic_describe(kafka_client *client, const char *topic, topic_info *info, failure *error);
 
+/* The same in one try of at most two seconds. False: the cluster has not answered. */
+bool topic_try_describe(kafka_client *client, const char *topic, topic_info *info);
+
 /* Every partition of input.topics, for the caller to destroy. A pattern may match none. NULL if it failed. */
 rd_kafka_topic_partition_list_t *topics_list_input(kafka_client *client, failure *error);
 
 /* Adds a topic's partitions, each to be read from its beginning. */
 void partitions_add(rd_kafka_topic_partition_list_t *list, const char *topic, int count);
 
-/* Fills in the group's committed offsets, and counts the partitions that have one. The client is a consumer. */
-bool group_count_commits(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int *count, failure *error);
+/* Fills in the group's committed offsets and their metadata. The client is a consumer. */
+bool group_read_commits(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, failure *error);
 
-/* The same count, for all partitions of input.topics. */
-bool group_count_input_commits(kafka_client *client, int *count, failure *error);
+/* Replaces the offset of each partition by that of its BEGINNING or END. The list may be empty. */
+bool partitions_read_offsets(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int64_t which,
+                             failure *error);
+
+/* The same in one try. */
+bool partitions_try_read_offsets(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int64_t which,
+                                 int milliseconds);
 
 /* A former name, until its last user has moved. */
 #define topic_facts topic_info

@@ -1,47 +1,37 @@
-#include <stdio.h>
+/* The consumer as a member of its group: joining, assignments, revocations and leaving. */
 #include <stdlib.h>
 
+#include "worker/base/buffer.h"
 #include "worker/base/clock.h"
 #include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/client/topics.h"
+#include "worker/kafka/consumer/clients.h"
 #include "worker/kafka/consumer/consumer_state.h"
+#include "worker/kafka/consumer/topic_identity.h"
 
-static kafka_client *connect_consumer(const kafka_consumer *consumer, failure *error) {
-    char kilobytes[24], bytes[24];
-    snprintf(kilobytes, sizeof kilobytes, "%zu", consumer->options.prefetch_bytes >> 10U);
-    snprintf(bytes, sizeof bytes, "%zu", consumer->options.prefetch_bytes);
-    const property defaults[] = {
-        /* With Kafka 4's protocol these three are the broker's to choose. */
-        {"partition.assignment.strategy", consumer->classic ? "cooperative-sticky" : NULL},
-        {"session.timeout.ms", consumer->classic ? "15000" : NULL},
-        {"heartbeat.interval.ms", consumer->classic ? "1000" : NULL},
-        /* librdkafka commits whether or not the last commit was answered, and heartbeats queue behind them: on a
-         * broker that is slower than this, the worker would be thrown out of its group. */
-        {"auto.commit.interval.ms", consumer->options.alone ? "50" : "1000"},
-        {"queued.max.messages.kbytes", kilobytes},
-        {"max.partition.fetch.bytes", bytes},
-        {"fetch.error.backoff.ms", "200"},
-        {0},
-    };
-    /* librdkafka's own commits wait for the group to be steady. One of ours could meet a new generation, and
-     * that costs the whole assignment. */
-    const property fixed[] = {{"enable.auto.commit", consumer->settings->delivery == AT_LEAST_ONCE ? "true" : "false"},
-                              {0}};
-    const client_options options = {RD_KAFKA_CONSUMER, defaults, fixed, consumer->options.waker};
-    return client_new(consumer->options.target, &options, error);
-}
-
-static bool check_input_exists(kafka_consumer *consumer, failure *error) {
-    partition_list *inputs = topics_list_input(consumer->client, error);
-    if (!inputs) {
+static bool list_input(kafka_consumer *consumer, failure *error) {
+    consumer->inputs = topics_list_input(consumer->client, error);
+    if (!consumer->inputs) {
         return false;
     }
-    const int count = inputs->cnt;
-    rd_kafka_topic_partition_list_destroy(inputs);
-    if (!count && consumer->options.needs_input) {
+    if (!consumer->options.drain) {
+        return true;
+    }
+    if (!consumer->inputs->cnt) {
         return fail(error, "no topic matches input.topics");
     }
-    return true;
+    consumer->starts = rd_kafka_topic_partition_list_copy(consumer->inputs);
+    consumer->ends = rd_kafka_topic_partition_list_copy(consumer->inputs);
+    if (!partitions_read_offsets(consumer->client, consumer->starts, RD_KAFKA_OFFSET_BEGINNING, error)) {
+        return false;
+    }
+    return partitions_read_offsets(consumer->client, consumer->ends, RD_KAFKA_OFFSET_END, error);
+}
+
+static bool starts_at_end(const kafka_settings *settings) {
+    const char *reset = kafka_property(settings, "auto.offset.reset");
+    return reset &&
+           (strcasecmp(reset, "latest") == 0 || strcasecmp(reset, "largest") == 0 || strcasecmp(reset, "end") == 0);
 }
 
 kafka_consumer *consumer_new(const consumer_options *options, failure *error) {
@@ -52,21 +42,28 @@ kafka_consumer *consumer_new(const consumer_options *options, failure *error) {
     }
     *consumer =
         (kafka_consumer){.options = *options, .settings = options->target->settings, .log = options->target->log};
-    const char *protocol = kafka_property(consumer->settings, "group.protocol");
-    consumer->classic = !protocol || strcasecmp(protocol, "consumer") != 0;
-    consumer->client = connect_consumer(consumer, error);
+    consumer->classic = !kafka_uses_consumer_protocol(consumer->settings);
+    consumer->starts_at_end = starts_at_end(consumer->settings);
+    consumer->metadata = commit_metadata_of(options->conditions);
+    consumer->client = member_client_new(options, error);
     if (!consumer->client) {
-        consumer_free(consumer);
-        return NULL;
+        goto failed;
     }
     consumer->handle = client_handle(consumer->client);
     consumer->group_queue = rd_kafka_queue_get_consumer(consumer->handle);
     client_watch(consumer->client, consumer->group_queue);
-    if (!check_input_exists(consumer, error)) {
-        consumer_free(consumer);
-        return NULL;
+    consumer->probe = probe_client_new(options, error);
+    if (!consumer->probe) {
+        goto failed;
+    }
+    if (!list_input(consumer, error)) {
+        goto failed;
     }
     return consumer;
+
+failed:
+    consumer_free(consumer);
+    return NULL;
 }
 
 static void on_records(rd_kafka_t *handle, void *opaque) {
@@ -74,6 +71,16 @@ static void on_records(rd_kafka_t *handle, void *opaque) {
     partition *target = opaque;
     target->has_messages = true;
     waker_wake(target->waker);
+}
+
+static topic_identity *identity_of(const kafka_consumer *consumer, const char *topic) {
+    for (size_t i = offset_tracker_count(consumer->options.tracker); i > 0; i--) {
+        const partition *other = consumer_partition(consumer, i - 1);
+        if (other->identity && strcmp(other->topic, topic) == 0) {
+            return topic_identity_share(other->identity);
+        }
+    }
+    return topic_identity_new();
 }
 
 static bool open_partition(kafka_consumer *consumer, const rd_kafka_topic_partition_t *given, failure *error) {
@@ -97,13 +104,20 @@ static bool open_partition(kafka_consumer *consumer, const rd_kafka_topic_partit
     added->first_offset = added->next_offset = added->stored = added->committed = NO_OFFSET;
     added->text_share = 1;
     TAILQ_INIT(&added->parked);
+    added->identity = identity_of(consumer, given->topic);
+    if (!added->identity) {
+        added->leaving = true;
+        return fail_memory(error);
+    }
     /* Before it is assigned, or its first records would go to the group's queue. */
     added->queue = rd_kafka_queue_get_partition(consumer->handle, given->topic, given->partition);
     if (!added->queue) {
+        added->leaving = true;
         return fail(error, "librdkafka has no queue for partition %d of %s", given->partition, given->topic);
     }
     rd_kafka_queue_forward(added->queue, NULL);
     rd_kafka_queue_cb_event_enable(added->queue, on_records, added);
+    prefetch_pause(consumer, added); /* Until it is started, and the budget has room for it. */
     return true;
 }
 
@@ -113,6 +127,11 @@ static void drop_message(void *record) {
 
 static void close_partition(kafka_consumer *consumer, partition *gone) {
     consumer->handover_uncommitted |= gone->stored != gone->committed;
+    positions_note_close(consumer, gone);
+    topic_identity_release(gone->identity);
+    if (gone->peeked) {
+        rd_kafka_message_destroy(gone->peeked);
+    }
     if (gone->queue) {
         rd_kafka_queue_cb_event_enable(gone->queue, NULL, NULL);
         rd_kafka_queue_destroy(gone->queue);
@@ -126,7 +145,7 @@ static void close_partition(kafka_consumer *consumer, partition *gone) {
 /* Returns how many are left. */
 static size_t close_partitions(kafka_consumer *consumer, bool all) {
     size_t kept = 0;
-    for (partition *each; (each = offset_tracker_owner_at(consumer->options.tracker, kept));) {
+    for (partition *each; (each = consumer_partition(consumer, kept));) {
         if (all || each->leaving) {
             close_partition(consumer, each);
         } else {
@@ -149,9 +168,13 @@ void consumer_free(kafka_consumer *consumer) {
     }
     close_partitions(consumer, true);
     metrics_set_lag(consumer->options.metrics, NULL, 0);
-    if (consumer->revoked) {
-        rd_kafka_topic_partition_list_destroy(consumer->revoked);
+    partition_list *const lists[] = {consumer->revoked, consumer->inputs, consumer->starts, consumer->ends};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        if (lists[i]) {
+            rd_kafka_topic_partition_list_destroy(lists[i]);
+        }
     }
+    client_free(consumer->probe);
     if (consumer->group_queue) {
         rd_kafka_queue_cb_event_enable(consumer->group_queue, NULL, NULL);
         rd_kafka_queue_destroy(consumer->group_queue);
@@ -182,9 +205,9 @@ static bool is_same_member(const kafka_consumer *consumer) {
     return same;
 }
 
-static error_class assign(kafka_consumer *consumer, const partition_list *given, failure *error) {
+static error_class assign(kafka_consumer *consumer, partition_list *given, failure *error) {
     error_class outcome = ERROR_TRANSIENT;
-    if (offset_tracker_owner_at(consumer->options.tracker, 0) && !is_same_member(consumer)) {
+    if (consumer_partition(consumer, 0) && !is_same_member(consumer)) {
         fail(error, "the group forgot this worker, and others may have had its partitions since");
         outcome = ERROR_FATAL;
     }
@@ -195,6 +218,9 @@ static error_class assign(kafka_consumer *consumer, const partition_list *given,
             outcome = ERROR_REFUSAL;
         }
     }
+    /* librdkafka before 2.1 commits the metadata that it is given here, and not that of the stored offsets. */
+    commit_metadata_attach(&consumer->metadata, false, given);
+    consumer->positions_retry_at = 0;
     /* The group waits for an answer, whatever has gone wrong. */
     if (is_cooperative(consumer)) {
         rd_kafka_error_t *cause = rd_kafka_incremental_assign(consumer->handle, given);
@@ -227,7 +253,7 @@ static void revoke(kafka_consumer *consumer, const partition_list *taken) {
     consumer->state.changed_at = clock_seconds();
     const bool all = !is_cooperative(consumer);
     partition *each;
-    for (size_t i = 0; (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
         each->leaving = all || rd_kafka_topic_partition_list_find(consumer->revoked, each->topic, each->number);
     }
     metrics_add(consumer->options.metrics, consumer->state.lost ? COUNT_LOST : COUNT_REVOKED, 1);
@@ -255,13 +281,26 @@ void consumer_hand_over(kafka_consumer *consumer) {
 }
 
 static bool assign_all(kafka_consumer *consumer, failure *error) {
-    partition_list *inputs = topics_list_input(consumer->client, error);
-    if (!inputs) {
-        return false;
+    partition_list *inputs = rd_kafka_topic_partition_list_copy(consumer->inputs);
+    for (int i = 0; i < inputs->cnt; i++) {
+        inputs->elems[i].offset = RD_KAFKA_OFFSET_STORED;
     }
     const error_class outcome = assign(consumer, inputs, error);
     rd_kafka_topic_partition_list_destroy(inputs);
     return outcome == ERROR_TRANSIENT;
+}
+
+static void add_subscription(const kafka_consumer *consumer, partition_list *topics, const char *name) {
+    buffer whole = {0};
+    /* With Kafka 4's protocol the broker matches a pattern against the whole name. */
+    if (!consumer->classic && topic_is_pattern(name)) {
+        buffer_printf(&whole, "^.*(%s).*", name);
+        name = buffer_text(&whole);
+    }
+    if (!rd_kafka_topic_partition_list_find(topics, name, RD_KAFKA_PARTITION_UA)) {
+        rd_kafka_topic_partition_list_add(topics, name, RD_KAFKA_PARTITION_UA);
+    }
+    buffer_free(&whole);
 }
 
 bool consumer_join(kafka_consumer *consumer, failure *error) {
@@ -271,9 +310,7 @@ bool consumer_join(kafka_consumer *consumer, failure *error) {
     const string_list *names = &consumer->settings->topics;
     partition_list *topics = rd_kafka_topic_partition_list_new(1);
     for (size_t i = 0; i < names->count; i++) {
-        if (!rd_kafka_topic_partition_list_find(topics, names->items[i], RD_KAFKA_PARTITION_UA)) {
-            rd_kafka_topic_partition_list_add(topics, names->items[i], RD_KAFKA_PARTITION_UA);
-        }
+        add_subscription(consumer, topics, names->items[i]);
     }
     const rd_kafka_resp_err_t code = rd_kafka_subscribe(consumer->handle, topics);
     rd_kafka_topic_partition_list_destroy(topics);
@@ -299,7 +336,7 @@ static error_class serve_event(kafka_consumer *consumer, rd_kafka_event_t *event
         revoke(consumer, rd_kafka_event_topic_partition_list(event));
         return ERROR_TRANSIENT;
     case RD_KAFKA_EVENT_OFFSET_COMMIT:
-        return consumer_note_commit(consumer, event, error);
+        return offsets_note_commit(consumer, event, error);
     case RD_KAFKA_EVENT_ERROR:
         return client_classify_error(consumer->client, event, error);
     case RD_KAFKA_EVENT_FETCH:
@@ -339,7 +376,33 @@ error_class consumer_serve(kafka_consumer *consumer, failure *error) {
     }
     notice_empty_assignment(consumer);
     consumer->state.closed |= closed;
-    return ERROR_TRANSIENT;
+    const error_class outcome = positions_advance(consumer, error);
+    if (!consumer->leaving) {
+        prefetch_balance(consumer);
+    }
+    return outcome;
+}
+
+void consumer_check_cluster(kafka_consumer *consumer) {
+    /* A new topic that ends where the old one did sends no message that would start this check. */
+    const partition *each;
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        positions_check_topic(consumer, each);
+    }
+    offsets_repair(consumer);
+    if (consumer->state.joined) {
+        group_offsets_check_conditions(consumer);
+    }
+}
+
+bool consumer_is_ready(const kafka_consumer *consumer) {
+    const partition *each;
+    for (size_t i = 0; consumer->starts_at_end && (each = consumer_partition(consumer, i)); i++) {
+        if (!each->started) {
+            return false;
+        }
+    }
+    return consumer->state.joined;
 }
 
 const membership *consumer_membership(const kafka_consumer *consumer) {

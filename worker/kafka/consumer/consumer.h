@@ -22,9 +22,12 @@ typedef struct {
     ht_engine *engine; /* The lanes of partitions that go are cancelled. */
     metrics *metrics;
     thread_waker *waker;
-    size_t prefetch_bytes; /* For each partition. */
-    bool needs_input;      /* Patterns that match no topic are an error. */
-    bool alone;            /* Take every partition without joining the group. */
+    const string_list *conditions; /* input.where. */
+    size_t prefetch_bytes;         /* For each partition. */
+    size_t prefetch_budget;        /* For all of them. */
+    size_t max_batch_bytes;        /* What a compressed batch may expand to. */
+    bool drain;                    /* The input must exist, and a partition is not fetched past its end. */
+    bool alone;                    /* Take every partition without joining the group. */
 } consumer_options;
 
 typedef struct {
@@ -46,7 +49,7 @@ bool consumer_join(kafka_consumer *consumer, failure *error);
 /* Starts to leave the group, which revokes everything. Go on serving until the membership is closed. */
 void consumer_leave(kafka_consumer *consumer);
 
-/* Serves the group's events. */
+/* Serves the group's events, and starts, pauses and resumes the fetching of partitions. */
 error_class consumer_serve(kafka_consumer *consumer, failure *error);
 
 const membership *consumer_membership(const kafka_consumer *consumer);
@@ -55,15 +58,27 @@ kafka_client *consumer_client(const kafka_consumer *consumer);
 /* Answers the revocation: what the leaving partitions still hold is dropped. */
 void consumer_hand_over(kafka_consumer *consumer);
 
-/* The partition's next record, which may be a gap; `*out` is NULL if there is none for now. */
-bool consumer_read(kafka_consumer *consumer, partition *from, double now, input_message **out, failure *error);
+/* Leaves the partition's next message in `from->peeked`, which stays NULL if there is none for now. */
+bool consumer_peek(kafka_consumer *consumer, partition *from, failure *error);
+
+/* Takes that message as a record or a gap, with at most `max_value` bytes of its value. NULL: out of memory. */
+input_message *consumer_take(partition *from, size_t max_value, double now);
 
 /* At least once: hands each partition's committable offset to librdkafka, which commits it within a second. */
 void consumer_store_offsets(kafka_consumer *consumer);
 
-/* librdkafka never commits an offset below the last one, as it must after the log has been cut back. Call this now
- * and then: if commits are overdue, it blocks for a moment, to look for that and put it right. */
-void consumer_repair_commits(kafka_consumer *consumer);
+/* Call this now and then while the brokers answer. It may block for a moment, to look at the topics and the group. */
+void consumer_check_cluster(kafka_consumer *consumer);
+
+/* Whether the records that arrive from now on will be served, even if the worker is stopped at once. */
+bool consumer_is_ready(const kafka_consumer *consumer);
+
+/* Counts the input partitions in which the group has served records. It blocks. */
+bool consumer_count_commits(kafka_consumer *consumer, int *count, failure *error);
+
+/* For a drain: how many offsets of other members' partitions the group has yet to commit, to reach the ends that they
+ * had when this consumer was made. -1: there is no answer for now. It blocks for a moment. */
+int64_t consumer_count_others_backlog(kafka_consumer *consumer);
 
 /* Whether every stored offset is known to be committed, those of partitions that have gone too. */
 bool consumer_is_committed(const kafka_consumer *consumer);
@@ -71,6 +86,7 @@ bool consumer_is_committed(const kafka_consumer *consumer);
 /* Exactly once: this worker's member id and generation, for the caller to destroy. NULL if it has none just now. */
 rd_kafka_consumer_group_metadata_t *consumer_group_metadata(kafka_consumer *consumer);
 
+/* Sets the gauges of the partitions: their lag, and how many are paused or blocked. */
 void consumer_report_lag(kafka_consumer *consumer);
 
 #endif

@@ -1,62 +1,120 @@
 /* A consumer's partitions, read one record at a time. */
+#include <inttypes.h>
+
 #include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/consumer/consumer_state.h"
+#include "worker/kafka/consumer/topic_identity.h"
 
-/* librdkafka would step over a batch that it cannot read, and its records would be lost without a trace. */
-static bool survive_fetch_error(const kafka_consumer *consumer, const partition *from,
-                                const rd_kafka_message_t *message, failure *error) {
+/* Nothing tells how many records the batch has, so they can neither be skipped nor become dead letters. */
+static void block_partition(kafka_consumer *consumer, partition *from, const rd_kafka_message_t *message) {
+    const char *advice = "";
+    if (message->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION) {
+        advice = " It may expand to more than is allowed: raise kafka.max_memory, and receive.message.max.bytes if "
+                 "kafka.properties sets that.";
+    }
+    log_error(consumer->log,
+              "%s, partition %d stops at offset %" PRId64 ", whose batch cannot be read (%s).%s To skip it, move "
+              "the group's offset past it. The other partitions go on",
+              from->topic, from->number, message->offset, rd_kafka_message_errstr(message), advice);
+    from->blocked = true;
+    prefetch_pause(consumer, from);
+}
+
+static bool handle_fetch_error(kafka_consumer *consumer, partition *from, const rd_kafka_message_t *message,
+                               failure *error) {
     const rd_kafka_resp_err_t code = message->err;
+    if (code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+        code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED) {
+        block_partition(consumer, from, message);
+        return true;
+    }
     const bool refused = kafka_explain(consumer->settings, code, from->topic, rd_kafka_message_errstr(message), error);
     const bool deleted = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
-    const bool unreadable = code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
-                            code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
-    if (unreadable || (refused && !deleted)) {
+    if (refused && !deleted) {
         return false;
     }
     log_once(consumer->log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "%s", error->message);
     return true;
 }
 
-static bool take_message(kafka_consumer *consumer, partition *from, rd_kafka_message_t *message, double now,
-                         input_message **out, failure *error) {
+/* Whether the end of the partition lies past offsets without records, which have to be committed too. */
+static bool ends_after_gap(const kafka_consumer *consumer, const partition *from, int64_t end) {
+    if (from->next_offset != NO_OFFSET) {
+        return end > from->next_offset;
+    }
+    int64_t low = 0, high;
+    rd_kafka_get_watermark_offsets(consumer->handle, from->topic, from->number, &low, &high);
+    return from->went_back || (end > 0 && end > low);
+}
+
+/* Keeps the message in `from->peeked` if it is a record or a gap. */
+static bool inspect(kafka_consumer *consumer, partition *from, rd_kafka_message_t *message, failure *error) {
     const bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (message->err && !end) {
-        return survive_fetch_error(consumer, from, message, error);
+        return handle_fetch_error(consumer, from, message, error);
     }
-    from->at_end = end;
-    if (from->first_offset == NO_OFFSET) {
-        from->first_offset = from->next_offset = message->offset;
-    }
-    if (end && message->offset <= from->next_offset) {
+    if (positions_check_topic(consumer, from)) {
         return true;
     }
-    if (!(*out = input_message_new(message, now))) {
-        return fail_memory(error);
+    positions_note_offset(consumer, from, message->offset);
+    prefetch_note_message(consumer, from, message);
+    if (from->first_offset == NO_OFFSET) {
+        from->first_offset = message->offset;
     }
-    (*out)->is_gap = end;
-    from->next_offset = message->offset + !end;
-    from->read_since_wake += message->len + 1;
-    if (from->read_since_wake >= consumer->options.prefetch_bytes / 4) {
-        from->read_since_wake = 0;
-        client_wake_fetchers(consumer->client);
+    if (end && !ends_after_gap(consumer, from, message->offset)) {
+        from->next_offset = message->offset;
+        from->at_end = true;
+    } else {
+        from->peeked = message;
+        from->at_end = false;
     }
     return true;
 }
 
-bool consumer_read(kafka_consumer *consumer, partition *from, double now, input_message **out, failure *error) {
-    bool ok = true;
-    for (*out = NULL; ok && !*out && from->has_messages;) {
-        rd_kafka_message_t *message = rd_kafka_consume_queue(from->queue, 0);
-        if (message) {
-            ok = take_message(consumer, from, message, now, out, error);
-            rd_kafka_message_destroy(message);
-        } else {
-            /* In this order, or a record that comes between the two would wait for the next. */
-            from->has_messages = false;
-            if (rd_kafka_queue_length(from->queue)) {
-                from->has_messages = true;
-            }
+static rd_kafka_message_t *pop_message(partition *from) {
+    rd_kafka_message_t *message = rd_kafka_consume_queue(from->queue, 0);
+    if (!message) {
+        /* In this order, or a record that comes between the two would wait for the next. */
+        from->has_messages = false;
+        if (rd_kafka_queue_length(from->queue)) {
+            from->has_messages = true;
         }
     }
-    return ok;
+    return message;
+}
+
+bool consumer_peek(kafka_consumer *consumer, partition *from, failure *error) {
+    while (!from->peeked && partition_is_readable(from)) {
+        rd_kafka_message_t *message = pop_message(from);
+        if (!message) {
+            continue;
+        }
+        const bool ok = inspect(consumer, from, message, error);
+        if (!from->peeked) {
+            rd_kafka_message_destroy(message);
+        }
+        if (!ok) {
+            return false;
+        }
+    }
+    return true;
+}
+
+input_message *consumer_take(partition *from, size_t max_value, double now) {
+    rd_kafka_message_t *message = from->peeked;
+    input_message *record = input_message_new(message, max_value, now);
+    if (!record) {
+        return NULL;
+    }
+    record->is_gap = message->err != RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (record->is_gap) {
+        from->next_offset = message->offset;
+        from->at_end = true;
+    } else {
+        from->next_offset = message->offset + 1;
+        topic_identity_note_record(from->identity, message);
+    }
+    from->peeked = NULL;
+    rd_kafka_message_destroy(message);
+    return record;
 }

@@ -178,6 +178,13 @@ void partition_offsets_recall(partition_offsets *records) {
     records->delivered = records->settled;
 }
 
+void partition_offsets_reset(partition_offsets *records) {
+    for (uint64_t sequence = records->settled; sequence < records->admitted; sequence++) {
+        entry_at(records, sequence)->next_offset = 0;
+    }
+    records->settled_offset = 0;
+}
+
 size_t partition_offsets_size(const partition_offsets *records) {
     return records->admitted - records->settled;
 }

@@ -72,6 +72,9 @@ void *partition_offsets_settle(partition_offsets *records);
  */
 void partition_offsets_recall(partition_offsets *records);
 
+/* The log has started anew, so the offsets that were admitted mean nothing in it: they all become 0. */
+void partition_offsets_reset(partition_offsets *records);
+
 /* Records that are admitted and not settled. */
 size_t partition_offsets_size(const partition_offsets *records);
 

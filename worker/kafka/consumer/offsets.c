@@ -8,14 +8,13 @@
 
 enum { QUERY_MILLISECONDS = 200 };
 
-static const double COMMIT_SILENCE_SECONDS = 3;
+static const double REPAIR_SECONDS = 1;
 
-error_class consumer_note_commit(kafka_consumer *consumer, rd_kafka_event_t *event, failure *error) {
+error_class offsets_note_commit(kafka_consumer *consumer, rd_kafka_event_t *event, failure *error) {
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     if (code == RD_KAFKA_RESP_ERR__NO_OFFSET) {
         return ERROR_TRANSIENT;
     }
-    consumer->commit_heard_at = clock_seconds();
     partition_list *offsets = rd_kafka_event_topic_partition_list(event);
     for (int i = 0; offsets && !code && i < offsets->cnt; i++) {
         if (offsets->elems[i].offset >= 0) {
@@ -23,10 +22,11 @@ error_class consumer_note_commit(kafka_consumer *consumer, rd_kafka_event_t *eve
         }
     }
     partition *each;
-    for (size_t i = 0; offsets && !code && (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
+    for (size_t i = 0; offsets && !code && (each = consumer_partition(consumer, i)); i++) {
         const rd_kafka_topic_partition_t *done = rd_kafka_topic_partition_list_find(offsets, each->topic, each->number);
         if (done && done->offset >= 0 && each->stored != NO_OFFSET) {
             each->committed = done->offset;
+            each->went_back &= each->next_offset == NO_OFFSET || done->offset > each->stored;
         }
     }
     metrics_add(consumer->options.metrics, code ? COUNT_FAILED_COMMITS : COUNT_COMMITS, 1);
@@ -45,7 +45,7 @@ error_class consumer_note_commit(kafka_consumer *consumer, rd_kafka_event_t *eve
 void consumer_store_offsets(kafka_consumer *consumer) {
     partition_list *offsets = NULL;
     partition *each;
-    for (size_t i = 0; (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
         if (partition_offsets_committable(each->records) != each->stored) {
             if (!offsets) {
                 offsets = rd_kafka_topic_partition_list_new(4);
@@ -55,6 +55,7 @@ void consumer_store_offsets(kafka_consumer *consumer) {
         }
     }
     if (offsets) {
+        commit_metadata_attach(&consumer->metadata, false, offsets);
         rd_kafka_offsets_store(consumer->handle, offsets);
         rd_kafka_topic_partition_list_destroy(offsets);
     }
@@ -62,7 +63,7 @@ void consumer_store_offsets(kafka_consumer *consumer) {
 
 bool consumer_is_committed(const kafka_consumer *consumer) {
     const partition *each;
-    for (size_t i = 0; (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
         if (each->stored != each->committed) {
             return false;
         }
@@ -70,39 +71,39 @@ bool consumer_is_committed(const kafka_consumer *consumer) {
     return !consumer->handover_uncommitted;
 }
 
-/* The question is answered only while the group is steady, so the commit is unlikely to meet a new generation. */
-void consumer_repair_commits(kafka_consumer *consumer) {
-    if (consumer_is_committed(consumer)) {
-        consumer->commit_heard_at = clock_seconds();
-    }
-    if (clock_seconds() - consumer->commit_heard_at < COMMIT_SILENCE_SECONDS || consumer->state.revoking) {
+/* librdkafka never commits an offset below the last one by itself, as it must after a partition has gone back. */
+void offsets_repair(kafka_consumer *consumer) {
+    if (clock_seconds() < consumer->repair_at || consumer->state.revoking) {
         return;
     }
-    partition_list *known = rd_kafka_topic_partition_list_new(4), *repaired = rd_kafka_topic_partition_list_new(4);
+    partition_list *lower = rd_kafka_topic_partition_list_new(0);
     const partition *each;
-    for (size_t i = 0; (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
-        rd_kafka_topic_partition_list_add(known, each->topic, each->number);
-    }
-    const bool answered = known->cnt && !rd_kafka_committed(consumer->handle, known, QUERY_MILLISECONDS);
-    for (size_t i = 0; answered && (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
-        const rd_kafka_topic_partition_t *found = rd_kafka_topic_partition_list_find(known, each->topic, each->number);
-        if (each->stored != each->committed && !found->err && found->offset >= each->stored) {
-            rd_kafka_topic_partition_list_add(repaired, each->topic, each->number)->offset = each->stored;
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        if (each->went_back && each->stored != each->committed) {
+            partition_list_add(lower, each)->offset = each->stored;
         }
     }
-    if (repaired->cnt) {
-        rd_kafka_commit_queue(consumer->handle, repaired, consumer->group_queue, NULL, NULL);
+    if (lower->cnt) {
+        /* This question is answered only while the group is steady, so the commit is unlikely to meet a new generation.
+         */
+        partition_list *answer = rd_kafka_topic_partition_list_copy(lower);
+        if (!rd_kafka_committed(consumer->handle, answer, QUERY_MILLISECONDS)) {
+            commit_metadata_attach(&consumer->metadata, false, lower);
+            rd_kafka_commit_queue(consumer->handle, lower, consumer->group_queue, NULL, NULL);
+            consumer->repair_at = clock_seconds() + REPAIR_SECONDS;
+        }
+        rd_kafka_topic_partition_list_destroy(answer);
     }
-    rd_kafka_topic_partition_list_destroy(known);
-    rd_kafka_topic_partition_list_destroy(repaired);
-    consumer->commit_heard_at = clock_seconds();
+    rd_kafka_topic_partition_list_destroy(lower);
 }
 
 void consumer_report_lag(kafka_consumer *consumer) {
     partition_lag *lags = calloc(offset_tracker_count(consumer->options.tracker) + 1, sizeof *lags);
-    size_t count = 0;
+    size_t count = 0, paused = 0, blocked = 0;
     const partition *each;
-    for (size_t i = 0; lags && (each = offset_tracker_owner_at(consumer->options.tracker, i)); i++) {
+    for (size_t i = 0; lags && (each = consumer_partition(consumer, i)); i++) {
+        paused += each->paused && !each->blocked;
+        blocked += each->blocked;
         const int64_t delivered = partition_offsets_committable(each->records);
         const int64_t position = delivered == NO_OFFSET ? each->first_offset : delivered;
         int64_t low, high;
@@ -113,4 +114,6 @@ void consumer_report_lag(kafka_consumer *consumer) {
         }
     }
     metrics_set_lag(consumer->options.metrics, lags, count);
+    metrics_set(consumer->options.metrics, GAUGE_PAUSED_PARTITIONS, paused);
+    metrics_set(consumer->options.metrics, GAUGE_BLOCKED_PARTITIONS, blocked);
 }

@@ -5,27 +5,49 @@
 #include "worker/base/waker.h"
 #include "worker/kafka/input_message.h"
 
+typedef struct topic_identity topic_identity;
+
 typedef struct {
     partition_offsets *records;
     int32_t number;
+    topic_identity *identity;
 
     rd_kafka_queue_t *queue; /* Its own, so that it can be left unread while the others go on. */
     thread_waker *waker;
-    atomic_bool has_messages; /* The queue may not be empty. */
+    atomic_bool has_messages;   /* The queue may not be empty. */
+    rd_kafka_message_t *peeked; /* Out of the queue, and not yet taken. */
     size_t read_since_wake;
 
-    bool leaving; /* It is revoked: nothing more is read or released. */
+    bool started; /* Its first offset is decided. */
+    bool leaving; /* It is revoked: nothing more is read or sent. */
+    bool blocked; /* Its next batch cannot be read. */
     bool at_end;
     bool in_transaction;
-    int64_t first_offset, next_offset; /* The first that was read, and the one after the last. */
+
+    int64_t first_offset, next_offset; /* The first to be read, and the one after the last; or NO_OFFSET. */
     int64_t stored, committed;
+    bool must_seek; /* Fetching has yet to be moved to `next_offset`, or without one to the beginning. */
+    bool went_back; /* `stored` may be lower than an offset that was committed before. */
+
+    /* For prefetch.c. */
+    bool paused;
+    double turn_changed_at; /* When it was paused or resumed. */
+    bool read_since_resume;
+    double mean_message_bytes;
+    size_t peak_queue_bytes; /* Since it was last at its end. 0: not known. */
 
     size_t work;       /* Bytes of text that are with the codec pool or the engine, as estimated when they were read. */
+    size_t scratch;    /* Bytes of memory that those need while they are there, as estimated. */
     size_t held;       /* Bytes of memory in records that are not settled. */
     double text_share; /* How much of its recent messages was text. */
     task_list parked;
 
     char topic[];
 } partition;
+
+/* Before it is started, a partition is paused, and its queue can hold only errors. */
+static inline bool partition_is_readable(const partition *each) {
+    return (each->has_messages || each->peeked) && !each->must_seek && !each->blocked && !each->leaving;
+}
 
 #endif

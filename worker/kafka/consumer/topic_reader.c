@@ -31,7 +31,7 @@ static bool take_message(topic_reader *self, rd_kafka_message_t *message, failur
         log_once(target->log, LOG_LEVEL_WARNING, rd_kafka_err2name(message->err), "%s", error->message);
         return true;
     }
-    input_message *record = input_message_new(message, 0);
+    input_message *record = input_message_new(message, SIZE_MAX, 0);
     if (!record) {
         return fail_memory(error);
     }

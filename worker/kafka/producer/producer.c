@@ -6,7 +6,6 @@
 
 #include "worker/kafka/client/topics.h"
 #include "worker/kafka/producer/output_message.h"
-#include "worker/kafka/producer/transactional_id.h"
 
 enum { RESULTS, DEAD_LETTERS, TOPIC_COUNT };
 
@@ -19,7 +18,7 @@ struct kafka_producer {
     thread_waker *waker;
     partitioner *by_key;
     const char *names[TOPIC_COUNT];
-    size_t limits[TOPIC_COUNT];
+    topic_info infos[TOPIC_COUNT];
     rd_kafka_topic_t *topics[TOPIC_COUNT];
     task_list sent, refused;
     size_t in_flight;
@@ -43,8 +42,9 @@ static int32_t choose_partition(const rd_kafka_topic_t *topic, const void *key, 
 
 static kafka_client *new_client(const kafka_producer *producer, const cluster *target, const char *transactional_id,
                                 failure *error) {
-    const size_t results = producer->limits[RESULTS], letters = producer->limits[DEAD_LETTERS];
-    const size_properties sizes = size_properties_for(target->settings, MIN(results, letters), MAX(results, letters));
+    const size_t results = producer->infos[RESULTS].max_bytes, letters = producer->infos[DEAD_LETTERS].max_bytes;
+    /* Sizes are checked before producing, and a limit may be raised, so librdkafka is given none. */
+    const size_properties sizes = size_properties_for(target->settings, MIN(results, letters), SIZE_MAX);
     const property defaults[] = {
         {"linger.ms", "1"},
         {"queue.buffering.max.messages", "10000000"}, /* The partitions' allowances bound it. */
@@ -81,7 +81,7 @@ static bool open_topic(kafka_producer *producer, int which, failure *error) {
 
 static bool connect_producer(kafka_producer *producer, const cluster *target, const char *transactional_id,
                              failure *error) {
-    if (!size_limits_read(target, producer->names, TOPIC_COUNT, producer->limits, error)) {
+    if (!size_limits_read(target, producer->names, TOPIC_COUNT, producer->infos, error)) {
         return false;
     }
     producer->client = new_client(producer, target, transactional_id, error);
@@ -92,9 +92,6 @@ static bool connect_producer(kafka_producer *producer, const cluster *target, co
         if (!open_topic(producer, i, error)) {
             return false;
         }
-    }
-    if (transactional_id) {
-        return transactional_id_register(producer->client, error);
     }
     return true;
 }
@@ -139,7 +136,27 @@ kafka_client *producer_client(const kafka_producer *producer) {
 }
 
 size_t producer_limit(const kafka_producer *producer, bool dead_letters) {
-    return producer->limits[dead_letters ? DEAD_LETTERS : RESULTS];
+    return producer->infos[dead_letters ? DEAD_LETTERS : RESULTS].max_bytes;
+}
+
+bool producer_knows_limit(const kafka_producer *producer, bool dead_letters) {
+    return producer->infos[dead_letters ? DEAD_LETTERS : RESULTS].limit_known;
+}
+
+bool producer_refresh_limits(kafka_producer *producer) {
+    for (int i = 0; i < TOPIC_COUNT; i++) {
+        topic_info now;
+        if (!topic_try_describe(producer->client, producer->names[i], &now)) {
+            return false;
+        }
+        /* A lower limit needs smaller batches, and so a new producer. The first batch that fails leads to that. */
+        if (now.max_bytes > producer->infos[i].max_bytes) {
+            log_info(client_cluster(producer->client)->log, "the topic %s now takes messages of up to %zu bytes",
+                     producer->names[i], now.max_bytes);
+            producer->infos[i] = now;
+        }
+    }
+    return true;
 }
 
 static int destination_of(const input_message *record) {
@@ -153,7 +170,7 @@ const char *producer_topic_of(const kafka_producer *producer, const input_messag
 bool producer_send(kafka_producer *producer, input_message *record) {
     const int which = destination_of(record);
     const output_message message = which == DEAD_LETTERS
-                                       ? output_message_of_dead_letter(record, producer->limits[which])
+                                       ? output_message_of_dead_letter(record, producer->infos[which].max_bytes)
                                        : output_message_of_result(record, producer->records);
     const rd_kafka_vu_t parts[] = {
         {RD_KAFKA_VTYPE_RKT, .u.rkt = producer->topics[which]},

@@ -8,7 +8,7 @@
 
 typedef struct kafka_producer kafka_producer;
 
-/* Connects, learns the topics' limits and, given an id, starts transactions. It blocks. */
+/* Connects, and learns the topics' limits. It blocks. A transactional id has yet to be registered. */
 kafka_producer *producer_new(const cluster *target, const record_settings *records, const char *transactional_id,
                              thread_waker *waker, failure *error);
 
@@ -19,6 +19,12 @@ kafka_client *producer_client(const kafka_producer *producer);
 
 /* The largest message that the topic takes. */
 size_t producer_limit(const kafka_producer *producer, bool dead_letters);
+
+/* Whether the brokers have told that limit. If asking is denied, it is assumed. */
+bool producer_knows_limit(const kafka_producer *producer, bool dead_letters);
+
+/* Asks for the limits again, and takes those that were raised. It blocks for a moment. False: there was no answer. */
+bool producer_refresh_limits(kafka_producer *producer);
 
 /* The topic to which a finished record goes. */
 const char *producer_topic_of(const kafka_producer *producer, const input_message *record);

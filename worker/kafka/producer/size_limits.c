@@ -4,15 +4,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "worker/kafka/client/topics.h"
-
-bool size_limits_read(const cluster *target, const char *const *topics, size_t count, size_t *limits, failure *error) {
+bool size_limits_read(const cluster *target, const char *const *topics, size_t count, topic_info *infos,
+                      failure *error) {
     kafka_client *probe = client_new(target, &(client_options){.type = RD_KAFKA_PRODUCER}, error);
     bool ok = probe != NULL;
     for (size_t i = 0; ok && i < count; i++) {
-        topic_info info;
-        ok = topic_describe(probe, topics[i], &info, error);
-        limits[i] = info.max_bytes;
+        ok = topic_describe(probe, topics[i], &infos[i], error);
     }
     client_free(probe);
     return ok;
@@ -26,6 +23,6 @@ size_properties size_properties_for(const kafka_settings *settings, size_t least
     /* The broker refuses the whole of a batch that is too large, the small messages in it too. */
     snprintf(sizes.batch_size, sizeof sizes.batch_size, "%zu", MIN(batch, least_limit));
     snprintf(sizes.message_max_bytes, sizeof sizes.message_max_bytes, "%zu",
-             MIN(greatest_limit + LIBRARY_MARGIN, (size_t)LIBRARY_MAX));
+             MIN(greatest_limit, (size_t)LIBRARY_MAX - LIBRARY_MARGIN) + LIBRARY_MARGIN);
     return sizes;
 }

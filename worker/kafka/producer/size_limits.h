@@ -2,10 +2,11 @@
 #ifndef WORKER_KAFKA_PRODUCER_SIZE_LIMITS_H
 #define WORKER_KAFKA_PRODUCER_SIZE_LIMITS_H
 
-#include "worker/kafka/client/client.h"
+#include "worker/kafka/client/topics.h"
 
-/* Asks through a client of its own, because a producer's sizes are fixed when it is made. It blocks. */
-bool size_limits_read(const cluster *target, const char *const *topics, size_t count, size_t *limits, failure *error);
+/* Asks through a client of its own, because a producer's batch size is fixed when it is made. It blocks. */
+bool size_limits_read(const cluster *target, const char *const *topics, size_t count, topic_info *infos,
+                      failure *error);
 
 /* The largest batch that keeps within a topic's limit, and the property that lets such a message through. */
 typedef struct {

@@ -7,8 +7,10 @@
 #include "worker/kafka/session/commits.h"
 
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
+#include "worker/kafka/client/commit_metadata.h"
 #include "worker/kafka/client/kafka_errors.h"
 
 static const double TRANSACTION_SECONDS = 0.1;
@@ -16,7 +18,33 @@ static const double TRANSACTION_SECONDS = 0.1;
 /* The whole group waits for a revoked partition. After this long it goes, and its last results are made again. */
 static const double HANDOVER_SECONDS = 10;
 
-static void count_outcome(const kafka_worker *worker, const input_message *record) {
+/* A tombstone has no id, so it keeps its key. With results that are keyed by id, it deletes one only if that is the
+ * same. */
+static void check_key(kafka_worker *worker, const input_message *record) {
+    const tagging_task *task = &record->task;
+    if (worker->options.records->key != OUTPUT_KEY_ID) {
+        return;
+    }
+    if (task->outcome == TASK_TAGGED && task->passthrough->id.data) {
+        const ht_string id = task->passthrough->id, key = task->message.key;
+        if (!key.data || key.length != id.length || memcmp(key.data, id.data, id.length) != 0) {
+            worker->keys = KEYS_DIFFER_FROM_IDS;
+        } else if (worker->keys == KEYS_UNSEEN) {
+            worker->keys = KEYS_ARE_IDS;
+        }
+    } else if (task->outcome == TASK_TOMBSTONE && !task->message.value.data && worker->keys != KEYS_ARE_IDS) {
+        metrics_add(worker->metrics, COUNT_UNMATCHED_TOMBSTONES, 1);
+        log_once(
+            worker->log, LOG_LEVEL_WARNING, "output.key",
+            "the tombstone at %s, partition %d, offset %lld keeps its input's key, but "
+            "output.key = \"id\" keys results by id, so compaction may never delete its result. Set output.key = \"input\", or key the input by id; "
+            "further ones are only counted",
+            record->source.topic, record->source.partition, (long long)record->source.offset);
+    }
+}
+
+static void count_outcome(kafka_worker *worker, const input_message *record) {
+    check_key(worker, record);
     const char *code = reject_name(record->task.code);
     switch (record->task.outcome) {
     case TASK_REJECTED:
@@ -50,6 +78,7 @@ static void settle(kafka_session *session) {
                 count_outcome(session->worker, record);
                 metrics_observe_latency(session->worker->metrics, session->now - record->read_at, age);
             }
+            session->drain.moved_at = session->now;
             each->held -= record->held;
             input_message_free(record);
         }
@@ -90,6 +119,8 @@ static void end_transaction(kafka_session *session) {
                 partition_offsets_committable(each->records);
         }
     }
+    const commit_metadata metadata = commit_metadata_of(&session->worker->options.records->where);
+    commit_metadata_attach(&metadata, false, offsets);
     transactor_end(session->transactor, offsets,
                    session->must_abort ? NULL : consumer_group_metadata(session->consumer));
     session->transaction = TRANSACTION_ENDING;

@@ -1,24 +1,28 @@
 #include "worker/kafka/session/session.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "worker/base/clock.h"
 #include "worker/formats/avro/builtin.h"
 #include "worker/formats/registry/blocking.h"
-#include "worker/kafka/client/topics.h"
+#include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/producer/output_message.h"
+#include "worker/kafka/producer/transactional_id.h"
 #include "worker/kafka/session/commits.h"
 #include "worker/kafka/session/delivery.h"
 #include "worker/kafka/session/dispatch.h"
+#include "worker/kafka/session/drain.h"
 
 static const double TICK_SECONDS = 0.5;
+static const double STARTING_SECONDS = 0.025;
 static const double SLOW_OUTPUT_SECONDS = 20;
 
 /* A worker that keeps up with its producer is always at the end, so fail-fast also waits for a pause. */
 static const double FAIL_FAST_QUIET_SECONDS = 2;
 
-/* A worker that joins a busy group is given nothing until the others have let go. */
-static const double EMPTY_ASSIGNMENT_SECONDS = 7;
+/* Longer than the brokers' default session timeout, after which a killed worker's group.instance.id is free. */
+static const double INSTANCE_WAIT_SECONDS = 60;
 
 /* The shares of kafka.stop_seconds by which each phase is given up. */
 static const double PHASE_DEADLINES[] = {[PHASE_FINISHING] = 0.5, [PHASE_FLUSHING] = 0.7, [PHASE_LEAVING] = 0.85};
@@ -29,8 +33,8 @@ static bool is_stopping(const kafka_session *session) {
 
 typedef struct {
     size_t partitions, records;
-    bool all_at_end; /* Or waiting for a registry that is down. */
-    bool working, releasable;
+    bool all_at_end; /* Or blocked, or waiting for a registry that is down. */
+    bool working, releasable, parked, starting;
 } partitions_summary;
 
 static bool registry_is_up(const kafka_session *session) {
@@ -43,7 +47,9 @@ static partitions_summary summarize(const kafka_session *session) {
     partitions_summary summary = {.all_at_end = true};
     for (const partition *each; (each = session_partition(session, summary.partitions)); summary.partitions++) {
         summary.records += partition_offsets_size(each->records);
-        summary.all_at_end &= TAILQ_EMPTY(&each->parked) ? each->at_end : !registry_is_up(session);
+        summary.all_at_end &= TAILQ_EMPTY(&each->parked) ? each->at_end || each->blocked : !registry_is_up(session);
+        summary.parked |= !TAILQ_EMPTY(&each->parked);
+        summary.starting |= !each->started || each->must_seek;
         summary.working |= each->work > 0;
         summary.releasable |= partition_offsets_next(each->records) != NULL;
     }
@@ -56,7 +62,7 @@ static void act_on_fail_fast(kafka_session *session) {
     failure error;
     int commits;
     watchdog_pause(session->worker->options.watchdog);
-    if (!group_count_input_commits(consumer_client(session->consumer), &commits, &error)) {
+    if (!consumer_count_commits(session->consumer, &commits, &error)) {
         session_end(session, ENDS_IN_FAILURE, PHASE_LEAVING, &error);
         return;
     }
@@ -72,11 +78,10 @@ static void act_on_fail_fast(kafka_session *session) {
     session_end(session, ENDS_IN_FAILURE, PHASE_LEAVING, &error);
 }
 
-static bool is_drained(const kafka_session *session, partitions_summary summary) {
+static bool has_served_own_partitions(const kafka_session *session, partitions_summary summary) {
     const membership *member = consumer_membership(session->consumer);
     return member->joined && !member->revoking && !member->expects_assignment && summary.all_at_end &&
-           !summary.records && (summary.partitions || session->now > member->changed_at + EMPTY_ASSIGNMENT_SECONDS) &&
-           commits_are_complete(session);
+           !summary.records && commits_are_complete(session);
 }
 
 static bool is_phase_done(const kafka_session *session, partitions_summary summary) {
@@ -95,7 +100,9 @@ static bool is_phase_done(const kafka_session *session, partitions_summary summa
 
 static void advance_phase(kafka_session *session, partitions_summary summary) {
     if (session->phase == PHASE_RUNNING) {
-        session->drained = session->worker->options.drain && is_drained(session, summary);
+        if (session->worker->options.drain && has_served_own_partitions(session, summary)) {
+            session->drained = drain_is_complete(session);
+        }
         if (session->drained) {
             session_enter(session, PHASE_LEAVING);
         } else if (is_stopping(session)) {
@@ -136,14 +143,56 @@ static void tick(kafka_session *session) {
     metrics_sample_engine(options->metrics);
     consumer_report_lag(session->consumer);
     if (reachable && session->phase < PHASE_LEAVING) {
-        consumer_repair_commits(session->consumer);
+        consumer_check_cluster(session->consumer);
+    }
+    if (options->drain && session->phase == PHASE_RUNNING) {
+        const char *outage = NULL;
+        if (!reachable || slow) {
+            outage = "the brokers";
+        } else if (summarize(session).parked && !registry_is_up(session)) {
+            outage = "the registry";
+        }
+        drain_check_progress(session, outage);
+    }
+}
+
+static bool register_id(kafka_session *session, failure *error) {
+    watchdog_pause(session->worker->options.watchdog);
+    session->id_registered = transactional_id_register(producer_client(session->producer), error);
+    return session->id_registered;
+}
+
+/* With Kafka 4's protocol the group keeps the first of two workers with one group.instance.id. The second must then
+ * not register the transactional id that follows from it, which would fence the first. */
+static bool registers_id_late(const kafka_settings *settings) {
+    return kafka_uses_consumer_protocol(settings) && kafka_property(settings, "group.instance.id");
+}
+
+static void serve_group(kafka_session *session) {
+    kafka_worker *worker = session->worker;
+    failure why;
+    error_class outcome = consumer_serve(session->consumer, &why);
+    if (outcome == ERROR_FATAL && (int)rd_kafka_fatal_error(client_handle(consumer_client(session->consumer)), NULL,
+                                                            0) == UNRELEASED_INSTANCE_ID) {
+        if (worker->instance_taken_since == 0) {
+            worker->instance_taken_since = session->now;
+        } else if (session->now - worker->instance_taken_since > INSTANCE_WAIT_SECONDS) {
+            outcome = ERROR_REFUSAL;
+        }
+    }
+    session_handle_error(session, outcome, &why);
+    if (session->phase != PHASE_RUNNING || !session_partition(session, 0)) {
+        return;
+    }
+    worker->instance_taken_since = 0;
+    if (session->transactor && !session->id_registered && !register_id(session, &why)) {
+        session_end(session, ENDS_IN_FAILURE, PHASE_LEAVING, &why);
     }
 }
 
 static void run_round(kafka_session *session, bool schema_news) {
     const worker_options *options = &session->worker->options;
-    failure why;
-    session_handle_error(session, consumer_serve(session->consumer, &why), &why);
+    serve_group(session);
     delivery_take_reports(session);
     commits_advance(session);
     dispatch_collect(session, schema_news);
@@ -154,18 +203,24 @@ static void run_round(kafka_session *session, bool schema_news) {
         (options->drain || session->now > session->rejected_at + FAIL_FAST_QUIET_SECONDS)) {
         fail_fast_note_end(&session->worker->sample);
     }
+    if (session->waiting_epoch) {
+        fail_fast_note_end(&session->worker->sample); /* Only sending can free memory for the rest of the sample. */
+    }
+    if (summary.starting) {
+        session_wake_at(session, session->now + STARTING_SECONDS);
+    }
     if (session->worker->sample.state == FAIL_FAST_TRIPPED && session->phase == PHASE_RUNNING) {
         act_on_fail_fast(session);
     }
     delivery_send(session);
     advance_phase(session, summary);
     metrics_set(options->metrics, GAUGE_IN_FLIGHT, summary.records);
-    metrics_set(options->metrics, GAUGE_READY,
-                session->phase == PHASE_RUNNING && consumer_membership(session->consumer)->joined);
+    metrics_set(options->metrics, GAUGE_READY, session->phase == PHASE_RUNNING && consumer_is_ready(session->consumer));
 }
 
 static void run_loop(kafka_session *session) {
     const schema_registry *registry = session->worker->options.registry;
+    session->drain.moved_at = clock_seconds();
     for (double next_tick = 0; session->phase != PHASE_OVER;) {
         const bool schema_news = waker_wait(&session->worker->waker, registry ? registry_descriptor(registry) : -1,
                                             fmax(0, session->wake_at - clock_seconds()));
@@ -202,6 +257,23 @@ static bool start_pool(kafka_worker *worker, failure *error) {
     return worker->pool != NULL;
 }
 
+static void warn_of_assumed_limits(const kafka_session *session) {
+    const kafka_settings *settings = session->worker->settings;
+    if (session->worker->options.alone || kafka_property(settings, "message.max.bytes")) {
+        return;
+    }
+    const char *const topics[] = {settings->output_topic, settings->dead_letter_topic};
+    for (int dead_letters = 0; dead_letters <= 1; dead_letters++) {
+        if (!producer_knows_limit(session->producer, dead_letters)) {
+            log_once(
+                session->worker->log, LOG_LEVEL_WARNING, "assumed limit",
+                "the brokers do not show the settings of %s, so messages "
+                "of up to %zu bytes are assumed to fit. Grant this user DescribeConfigs on it, or give message.max.bytes in kafka.properties",
+                topics[dead_letters], producer_limit(session->producer, dead_letters));
+        }
+    }
+}
+
 static bool connect_session(kafka_session *session, failure *error) {
     kafka_worker *worker = session->worker;
     const worker_options *options = &worker->options;
@@ -210,8 +282,12 @@ static bool connect_session(kafka_session *session, failure *error) {
                                            .engine = options->engine,
                                            .metrics = worker->metrics,
                                            .waker = &worker->waker,
-                                           .prefetch_bytes = worker->prefetch_bytes,
-                                           .needs_input = options->drain,
+                                           .conditions = &options->records->where,
+                                           .prefetch_bytes = worker->budgets.partition_prefetch,
+                                           .prefetch_budget = worker->budgets.prefetch,
+                                           .max_batch_bytes =
+                                               MIN(worker->budgets.one_record, 2 * worker->budgets.in_flight),
+                                           .drain = options->drain,
                                            .alone = options->alone};
     session->consumer = consumer_new(&for_consumer, error);
     if (!session->consumer) {
@@ -222,7 +298,11 @@ static bool connect_session(kafka_session *session, failure *error) {
     if (!session->producer) {
         return false;
     }
+    warn_of_assumed_limits(session);
     if (worker->transactional_id) {
+        if (!registers_id_late(worker->settings) && !register_id(session, error)) {
+            return false;
+        }
         session->transactor = transactor_new(producer_client(session->producer), &worker->waker, error);
         if (!session->transactor) {
             return false;
@@ -255,6 +335,7 @@ static void check_ending(kafka_session *session) {
 session_ending session_run(kafka_worker *worker, failure *error) {
     stop_supervisor *supervisor = worker->options.supervisor;
     kafka_session session = {.worker = worker};
+    TAILQ_INIT(&session.oversized);
     if (connect_session(&session, &session.error)) {
         supervisor_set_waker(supervisor, &worker->waker);
         supervisor_expect(supervisor, STATUS_FAILED);
@@ -266,6 +347,7 @@ session_ending session_run(kafka_worker *worker, failure *error) {
         supervisor_expect(supervisor, session.error.status);
         supervisor_limit(supervisor, true);
     }
+    input_messages_free(&session.oversized);
     transactor_free(session.transactor);
     producer_free(session.producer);
     consumer_free(session.consumer);

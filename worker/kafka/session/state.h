@@ -10,6 +10,7 @@
 #include "worker/kafka/consumer/consumer.h"
 #include "worker/kafka/producer/producer.h"
 #include "worker/kafka/producer/transactor.h"
+#include "worker/kafka/session/budgets.h"
 #include "worker/kafka/session/fail_fast.h"
 #include "worker/kafka/session/worker.h"
 #include "worker/tagging/codec_pool.h"
@@ -25,8 +26,10 @@ typedef struct {
     codec_pool *pool;
     fail_fast sample;
     char *transactional_id; /* NULL: at least once. */
-    size_t work_budget, memory_budget, prefetch_bytes;
-    size_t refused_limit; /* The last session's. */
+    worker_budgets budgets;
+    size_t refused_limit;        /* The last session's. */
+    double instance_taken_since; /* When the group first refused group.instance.id, or 0. */
+    enum { KEYS_UNSEEN, KEYS_ARE_IDS, KEYS_DIFFER_FROM_IDS } keys;
 } kafka_worker;
 
 /* A session only moves down this list. */
@@ -49,6 +52,13 @@ typedef enum {
 } transaction_state;
 
 typedef struct {
+    double moved_at;     /* When a record was last served, here or by another member. */
+    double outage_since; /* 0: there is none. */
+    double check_at;     /* When the other members' offsets are looked at next. */
+    int64_t others_backlog;
+} drain_progress;
+
+typedef struct {
     kafka_worker *worker;
     kafka_consumer *consumer;
     kafka_producer *producer;
@@ -60,14 +70,19 @@ typedef struct {
     session_ending ending;
     failure error;
     bool drained;
+    drain_progress drain;
     size_t refused_limit; /* The limit that was in use when the broker found a message too large. */
 
-    bool behind;        /* In this round a partition had more to read than it was allowed. */
-    double rejected_at; /* When a record of the fail-fast sample was last rejected. */
+    bool behind;            /* In this round a partition had more to read than it was allowed. */
+    double rejected_at;     /* When a record of the fail-fast sample was last rejected. */
+    uint64_t waiting_epoch; /* Of the partition whose next record waits for memory, or 0. */
+    task_list oversized;    /* Records that are too large for an output topic, until its limit is read again. */
+    double limits_read_at, limits_retry_at;
     double sent_at, reported_at;
     bool slow_output_logged;
 
     kafka_transactor *transactor; /* NULL: at least once. */
+    bool id_registered;
     transaction_state transaction;
     double transaction_since; /* When it was opened; or, with none, when the next may be. */
     bool must_abort;          /* Not all that was sent can be committed, so nothing more is sent. */

@@ -1,13 +1,17 @@
 #include "worker/kafka/session/worker.h"
 
-#include <math.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "worker/base/free_memory.h"
 #include "worker/kafka/producer/transactional_id.h"
 #include "worker/kafka/session/session.h"
 
-enum { RESTART_SECONDS = 1 };
+enum { RESTART_SECONDS = 1, INSTANCE_RETRY_SECONDS = 5, LARGE_BLOCK_BYTES = 2 << 20 };
+
+/* About how many threads librdkafka starts for the three clients. */
+enum { CLIENT_THREADS = 16 };
 
 /* Nothing is in flight between two sessions. False: a stop has been asked for. */
 static bool prepare_restart(kafka_worker *worker, const failure *why) {
@@ -20,31 +24,18 @@ static bool prepare_restart(kafka_worker *worker, const failure *why) {
         return false;
     }
     supervisor_limit(options->supervisor, false);
-    options->target.retry_seconds = INFINITY;
-    sleep(RESTART_SECONDS);
+    sleep(worker->instance_taken_since > 0 ? INSTANCE_RETRY_SECONDS : RESTART_SECONDS);
     return true;
-}
-
-static size_t clamp(size_t value, size_t least, size_t most) {
-    if (value < least) {
-        return least;
-    }
-    return value < most ? value : most;
-}
-
-/* The budgets scale with the engine's batch size, so memory does not grow with the backlog. */
-static void size_budgets(kafka_worker *worker) {
-    enum { BYTES_PER_PIECE = 5, BATCHES_AHEAD = 4, GPU_SLOTS = 2, KIB = 1 << 10, MIB = 1 << 20 };
-    const ht_engine_info *info = ht_engine_describe(worker->options.engine);
-    const size_t round = (size_t)(info->gpu ? GPU_SLOTS : info->threads) * (size_t)info->batch_pieces * BYTES_PER_PIECE;
-    worker->work_budget = clamp(BATCHES_AHEAD * round, 8 * KIB, 8 * MIB);
-    worker->memory_budget = clamp(32 * worker->work_budget, 4 * MIB, 32 * MIB);
-    worker->prefetch_bytes = clamp(4 * worker->work_budget, 128 * KIB, 4 * MIB);
 }
 
 static bool open_worker(kafka_worker *worker, failure *error) {
     worker->sample.state = worker->settings->fail_fast ? FAIL_FAST_SAMPLING : FAIL_FAST_PASSED;
-    size_budgets(worker);
+    const size_t available = free_memory(CLIENT_THREADS), reserved = worker->options.reserved_memory;
+    worker->budgets = budgets_choose(ht_engine_describe(worker->options.engine), worker->settings->max_memory,
+                                     available > reserved ? available - reserved : 0, worker->log);
+    metrics_set(worker->metrics, GAUGE_MEMORY_BUDGET, worker->budgets.in_flight + worker->budgets.prefetch);
+    /* By default glibc raises this after a large block is freed, and then keeps such blocks in each thread's heap. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
     if (!waker_open(&worker->waker, error)) {
         return false;
     }

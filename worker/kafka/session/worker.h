@@ -23,6 +23,7 @@ typedef struct {
     metrics *metrics;
     stall_watchdog *watchdog;    /* May be NULL. */
     stop_supervisor *supervisor; /* May be NULL: then there is no way to stop it, and no deadline. */
+    size_t reserved_memory;      /* What the engine may still take, as its cache does. */
     bool drain;                  /* End once the partitions are read to their ends and committed. */
     bool alone;                  /* Take every partition without joining the group. */
 } worker_options;

@@ -1,0 +1,246 @@
+/* Where each partition is read from: at first, and after its log has changed under the worker. */
+#include <inttypes.h>
+
+#include "worker/base/clock.h"
+#include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/client/topics.h"
+#include "worker/kafka/consumer/consumer_state.h"
+#include "worker/kafka/consumer/topic_identity.h"
+
+enum {
+    QUERY_MILLISECONDS = 1000,
+    NO_TIMEOUT = -1, /* For seeks, which wait only for librdkafka's own thread. */
+};
+
+static const double RETRY_SOON_SECONDS = 0.02, COMMIT_RETRY_SECONDS = 0.2;
+
+static void note_committed(kafka_consumer *consumer, const partition *target) {
+    rd_kafka_topic_partition_t *known = partition_list_find(consumer->inputs, target);
+    if (known) {
+        known->offset = 0;
+    }
+}
+
+static void start_at(partition *target, int64_t offset) {
+    target->started = true;
+    target->first_offset = target->next_offset = offset;
+    topic_identity_note_start(target->identity, target->number, offset);
+}
+
+/* auto.offset.reset=latest is meant for a new group. All records of a partition that has appeared since, or whose
+ * commit has gone with its topic, are new. Returns whether the partition is left to start at its end. */
+static bool start_without_commit(kafka_consumer *consumer, partition *target) {
+    const rd_kafka_topic_partition_t *known = partition_list_find(consumer->inputs, target);
+    if (known && known->offset >= 0) {
+        log_once(consumer->log, LOG_LEVEL_WARNING, target->topic,
+                 "the group's offsets for %s are gone, as when a topic is deleted and created again. Reading it from "
+                 "its beginning",
+                 target->topic);
+    } else if (known && consumer->starts_at_end) {
+        return true;
+    }
+    start_at(target, NO_OFFSET);
+    target->must_seek = consumer->starts_at_end;
+    return false;
+}
+
+static rd_kafka_resp_err_t commit_and_wait(kafka_consumer *consumer, const partition_list *offsets) {
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(consumer->handle);
+    rd_kafka_resp_err_t code = rd_kafka_commit_queue(consumer->handle, offsets, queue, NULL, NULL);
+    if (!code) {
+        rd_kafka_event_t *event = rd_kafka_queue_poll(queue, QUERY_MILLISECONDS);
+        code = event ? rd_kafka_event_error(event) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+        rd_kafka_event_destroy(event);
+    }
+    rd_kafka_queue_destroy(queue);
+    return code;
+}
+
+/* The ends are committed before anything is read. Otherwise each restart would skip to the end again. A partition
+ * starts once that commit has been read back. */
+static error_class commit_ends(kafka_consumer *consumer, partition_list *ends, failure *error) {
+    consumer->positions_retry_at = clock_seconds() + COMMIT_RETRY_SECONDS;
+    if (!partitions_try_read_offsets(consumer->client, ends, RD_KAFKA_OFFSET_END, QUERY_MILLISECONDS)) {
+        return ERROR_TRANSIENT;
+    }
+    commit_metadata_attach(&consumer->metadata, true, ends);
+    const rd_kafka_resp_err_t code = commit_and_wait(consumer, ends);
+    if (code && kafka_explain(consumer->settings, code, NULL, NULL, error)) {
+        return ERROR_REFUSAL;
+    }
+    return ERROR_TRANSIENT;
+}
+
+/*
+ * Takes out the partitions that librdkafka has not started yet. Until it has, a transaction of their last owner may
+ * still move their offsets, and resuming them could overtake the start, which librdkafka then drops. It does not tell
+ * when it has, but it refuses this seek, which changes nothing, with another error before than after.
+ */
+static void keep_started(kafka_consumer *consumer, partition_list *partitions) {
+    for (int i = 0; i < partitions->cnt; i++) {
+        partitions->elems[i].offset = RD_KAFKA_OFFSET_STORED;
+    }
+    rd_kafka_error_destroy(rd_kafka_seek_partitions(consumer->handle, partitions, NO_TIMEOUT));
+    for (int i = partitions->cnt - 1; i >= 0; i--) {
+        if (partitions->elems[i].err != RD_KAFKA_RESP_ERR__INVALID_ARG && partitions->elems[i].err) {
+            rd_kafka_topic_partition_list_del_by_idx(partitions, i);
+        } else {
+            partitions->elems[i].err = RD_KAFKA_RESP_ERR_NO_ERROR;
+        }
+    }
+}
+
+static error_class start_partitions(kafka_consumer *consumer, const partition_list *unstarted, failure *error) {
+    partition_list *commits = group_offsets_read(consumer, unstarted);
+    if (!commits) {
+        return ERROR_TRANSIENT;
+    }
+    partition_list *at_end = rd_kafka_topic_partition_list_new(0);
+    partition *each;
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        const rd_kafka_topic_partition_t *commit = partition_list_find(commits, each);
+        if (!commit || commit->err) {
+            continue;
+        }
+        if (commit->offset >= 0) {
+            start_at(each, commit->offset);
+            note_committed(consumer, each);
+        } else if (start_without_commit(consumer, each)) {
+            partition_list_add(at_end, each);
+            each->must_seek = true; /* librdkafka has looked for the end at another moment. */
+        }
+    }
+    error_class outcome = ERROR_TRANSIENT;
+    if (at_end->cnt) {
+        outcome = commit_ends(consumer, at_end, error);
+    }
+    rd_kafka_topic_partition_list_destroy(at_end);
+    rd_kafka_topic_partition_list_destroy(commits);
+    return outcome;
+}
+
+static void seek_partitions(kafka_consumer *consumer, partition_list *targets) {
+    rd_kafka_error_t *cause = rd_kafka_seek_partitions(consumer->handle, targets, NO_TIMEOUT);
+    if (cause) {
+        rd_kafka_error_destroy(cause);
+        return;
+    }
+    partition *each;
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        const rd_kafka_topic_partition_t *result = partition_list_find(targets, each);
+        if (result && !result->err) {
+            each->must_seek = false;
+            each->has_messages = true;
+        }
+    }
+}
+
+static bool is_positioned(const partition *each) {
+    return each->leaving || (each->started && !each->must_seek);
+}
+
+error_class positions_advance(kafka_consumer *consumer, failure *error) {
+    size_t index = 0;
+    partition *each;
+    while ((each = consumer_partition(consumer, index)) && is_positioned(each)) {
+        index++;
+    }
+    if (!each || consumer->leaving || clock_seconds() < consumer->positions_retry_at) {
+        return ERROR_TRANSIENT;
+    }
+    consumer->positions_retry_at = clock_seconds() + RETRY_SOON_SECONDS;
+    partition_list *unstarted = rd_kafka_topic_partition_list_new(0), *seeks = rd_kafka_topic_partition_list_new(0);
+    for (; (each = consumer_partition(consumer, index)); index++) {
+        if (is_positioned(each)) {
+            continue;
+        }
+        if (each->started) {
+            partition_list_add(seeks, each)->offset =
+                each->next_offset == NO_OFFSET ? RD_KAFKA_OFFSET_BEGINNING : each->next_offset;
+        } else {
+            partition_list_add(unstarted, each);
+        }
+    }
+    error_class outcome = ERROR_TRANSIENT;
+    if (seeks->cnt) {
+        seek_partitions(consumer, seeks);
+    }
+    if (unstarted->cnt) {
+        keep_started(consumer, unstarted);
+    }
+    if (unstarted->cnt) {
+        outcome = start_partitions(consumer, unstarted, error);
+    }
+    rd_kafka_topic_partition_list_destroy(unstarted);
+    rd_kafka_topic_partition_list_destroy(seeks);
+    return outcome;
+}
+
+/* The records that are in flight are still served, but no longer move the committed offset. */
+static void go_back(kafka_consumer *consumer, partition *target) {
+    partition_offsets_reset(target->records);
+    target->first_offset = target->next_offset = NO_OFFSET;
+    target->went_back = true;
+    target->at_end = false;
+    metrics_add(consumer->options.metrics, COUNT_REWINDS, 1);
+}
+
+bool positions_check_topic(kafka_consumer *consumer, const partition *member) {
+    if (!topic_identity_has_changed(member->identity, member->topic, client_interruptions(consumer->client),
+                                    consumer->probe)) {
+        return false;
+    }
+    log_warning(consumer->log,
+                "a record that was read from %s is no longer at its offset: the topic was deleted and "
+                "created again, or its log was truncated. Reading it from its beginning",
+                member->topic);
+    partition *each;
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        if (each->identity != member->identity || !each->started) {
+            continue;
+        }
+        go_back(consumer, each);
+        each->must_seek = true;
+        each->blocked = false;
+        if (each->peeked) {
+            rd_kafka_message_destroy(each->peeked);
+            each->peeked = NULL;
+        }
+    }
+    consumer->positions_retry_at = 0;
+    waker_wake(consumer->options.waker);
+    return true;
+}
+
+void positions_note_offset(kafka_consumer *consumer, partition *from, int64_t offset) {
+    const int64_t expected = from->next_offset;
+    if (expected == NO_OFFSET || offset == expected) {
+        return;
+    }
+    if (offset < expected) {
+        log_warning(consumer->log,
+                    "offset reset in %s, partition %d: its log ends before offset %" PRId64 ". Going on from "
+                    "offset %" PRId64,
+                    from->topic, from->number, expected, offset);
+        go_back(consumer, from);
+        return;
+    }
+    /* Compaction and transactions leave gaps too, but above the log's start. */
+    int64_t low, high;
+    if (!rd_kafka_get_watermark_offsets(consumer->handle, from->topic, from->number, &low, &high) && low > expected) {
+        log_warning(consumer->log,
+                    "%" PRId64 " records of %s, partition %d will have no result: offset %" PRId64 " was deleted "
+                    "before it was read. Going on from offset %" PRId64
+                    ". Keep the topic's records longer, or add workers",
+                    offset - expected, from->topic, from->number, expected, offset);
+        metrics_add(consumer->options.metrics, COUNT_EXPIRED, (uint64_t)(offset - expected));
+    }
+}
+
+void positions_note_close(kafka_consumer *consumer, const partition *gone) {
+    const bool exactly_once = consumer->settings->delivery == EXACTLY_ONCE;
+    if ((exactly_once ? partition_offsets_committable(gone->records) : gone->committed) != NO_OFFSET &&
+        !gone->in_transaction) {
+        note_committed(consumer, gone);
+    }
+}

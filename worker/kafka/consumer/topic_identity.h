@@ -1,0 +1,27 @@
+/*
+ * Notices that a topic was deleted and created again. It keeps its name, and librdkafka keeps its positions, so the new
+ * topic's first records would be passed over. Not every librdkafka gives topic ids, so a topic is known by its
+ * content instead: a record that was read must still be the one at its offset.
+ */
+#ifndef WORKER_KAFKA_CONSUMER_TOPIC_IDENTITY_H
+#define WORKER_KAFKA_CONSUMER_TOPIC_IDENTITY_H
+
+#include "worker/kafka/client/client.h"
+#include "worker/kafka/consumer/partition.h"
+
+/* One for each topic, shared by its partitions. NULL: out of memory. */
+topic_identity *topic_identity_new(void);
+topic_identity *topic_identity_share(topic_identity *identity);
+void topic_identity_release(topic_identity *identity);
+
+/* A partition is to be read from this committed offset. What lies before it will do until a record is read. */
+void topic_identity_note_start(topic_identity *identity, int32_t partition_number, int64_t offset);
+
+void topic_identity_note_record(topic_identity *identity, const rd_kafka_message_t *message);
+
+/* True, once, if the topic is no longer the same. `interruptions` is the consumer's count: only when that has changed
+ * does this ask through `probe`, which blocks for a moment. While there is no answer, it returns false. */
+bool topic_identity_has_changed(topic_identity *identity, const char *topic, uint64_t interruptions,
+                                kafka_client *probe);
+
+#endif
