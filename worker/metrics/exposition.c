@@ -76,6 +76,25 @@ static void write_records(page *to, metrics *self) {
                     &self->end_to_end);
 }
 
+static void path_sample(const page *to, const path_misses *misses, const char *reason, uint64_t count) {
+    buffer_print(to->out, to->name);
+    label(to->out, '{', "key", misses->key);
+    label(to->out, ',', "path", misses->path);
+    label(to->out, ',', "reason", reason);
+    buffer_printf(to->out, "} %" PRIu64 "\n", count);
+}
+
+static void write_paths(page *to, metrics *self) {
+    family(to, "headtail_path_misses_total", "counter", "Records that lack a configured path, or have another shape.");
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < self->paths.count; i++) {
+        const path_misses *misses = &self->paths.items[i];
+        path_sample(to, misses, "absent", misses->absent);
+        path_sample(to, misses, "other_shape", misses->other_shape);
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
 static void write_group(page *to, metrics *self) {
     single(to, "headtail_assigned_partitions", "gauge", "Partitions that this worker owns.",
            self->values[GAUGE_PARTITIONS]);
@@ -176,6 +195,7 @@ void metrics_render(metrics *self, buffer *out) {
     page to = {.out = out};
     ht_engine *engine = self->engine;
     write_records(&to, self);
+    write_paths(&to, self);
     write_group(&to, self);
     if (engine) {
         write_engine(&to, self, engine);

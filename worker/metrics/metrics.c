@@ -22,6 +22,7 @@ void metrics_free(metrics *self) {
     if (self) {
         pthread_mutex_destroy(&self->lock);
         free(self->lags);
+        free(self->paths.items);
         free((void *)self->entities);
         free(self);
     }
@@ -86,6 +87,19 @@ static void observe(histogram *latencies, double seconds) {
 void metrics_observe_latency(metrics *self, double processing_seconds, double end_to_end_seconds) {
     observe(&self->processing, processing_seconds);
     observe(&self->end_to_end, end_to_end_seconds);
+}
+
+void metrics_count_path_miss(metrics *self, const char *key, const char *path, bool other_shape) {
+    pthread_mutex_lock(&self->lock);
+    size_t i = 0;
+    while (i < self->paths.count && self->paths.items[i].path != path) {
+        i++;
+    }
+    if (i < self->paths.count || array_push(&self->paths, (path_misses){.key = key, .path = path})) {
+        self->paths.items[i].absent += !other_shape;
+        self->paths.items[i].other_shape += other_shape;
+    }
+    pthread_mutex_unlock(&self->lock);
 }
 
 void metrics_set_lag(metrics *self, partition_lag *lags, size_t count) {

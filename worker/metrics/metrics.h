@@ -60,6 +60,9 @@ void metrics_set(metrics *self, metric which, uint64_t value);
 uint64_t metrics_get(metrics *self, metric which);
 
 void metrics_count_entities(metrics *self, const ht_result *result);
+/* A record lacks a configured path, or has it in another shape. The strings must outlive the metrics. */
+void metrics_count_path_miss(metrics *self, const char *key, const char *path, bool other_shape);
+
 void metrics_count_dead_letter(metrics *self, reject_code code);
 
 /* A negative latency is one that is not known. */

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "worker/base/array.h"
 #include "worker/metrics/metrics.h"
 
 enum { LATENCY_BOUNDS = 18 };
@@ -16,6 +17,11 @@ typedef struct {
     _Atomic uint64_t counts[LATENCY_BOUNDS + 1]; /* Each bucket's own; the last has no bound. */
     _Atomic double sum;
 } histogram;
+
+typedef struct {
+    const char *key, *path;
+    uint64_t absent, other_shape;
+} path_misses;
 
 struct metrics {
     const char *delivery;
@@ -33,6 +39,7 @@ struct metrics {
     ht_engine *_Atomic engine;
 
     pthread_mutex_t lock; /* Guards the rest. */
+    ARRAY(path_misses) paths;
     partition_lag *lags;
     size_t lag_count;
     ht_engine_stats last_stats;

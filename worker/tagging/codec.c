@@ -136,6 +136,12 @@ static void take_rejection(tagging_task *task, const input_record *input) {
     }
 }
 
+static void count_path_misses(metrics *all, const input_record *input) {
+    for (size_t i = 0; i < input->miss_count; i++) {
+        metrics_count_path_miss(all, input->misses[i].key, input->misses[i].path, input->misses[i].other_shape);
+    }
+}
+
 bool codec_start(record_codec *codec, tagging_task *task) {
     if (task->outcome != TASK_PENDING && task->outcome != TASK_WAITING) {
         return false; /* The client has judged it already. */
@@ -148,7 +154,11 @@ bool codec_start(record_codec *codec, tagging_task *task) {
         task->schema_generation = registry_generation(codec->options.registry);
     }
     input_record input;
-    switch (record_read(codec->reader, &task->message, &input)) {
+    const record_status status = record_read(codec->reader, &task->message, &input);
+    if (codec->options.metrics && status != RECORD_WAITING) {
+        count_path_misses(codec->options.metrics, &input);
+    }
+    switch (status) {
     case RECORD_READY:
         task->passthrough = input.passthrough;
         return submit(codec, task, &input.record);

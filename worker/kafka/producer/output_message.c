@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 enum { HEADER_FRAMING_BYTES = 10 };
 
@@ -63,6 +64,15 @@ static unsigned replaced_parts(const input_message *record, const record_setting
     return NEW_VALUE | (is_keyed_by_id(record, settings) ? NEW_KEY : 0);
 }
 
+/* 0 is now. Brokers refuse a timestamp that lies far ahead, as the date of a coming issue or an embargo does. */
+static int64_t result_timestamp(const input_message *record, const record_settings *settings) {
+    const int64_t own_date = record->task.passthrough ? record->task.passthrough->timestamp : 0;
+    if (own_date) {
+        return own_date / 1000 <= time(NULL) ? own_date : 0;
+    }
+    return settings->timestamp == OUTPUT_TIMESTAMP_INPUT ? record->timestamp : 0;
+}
+
 size_t output_message_overhead(const input_message *record, const record_settings *settings) {
     return MESSAGE_FRAMING_BYTES + result_key(record, settings).length +
            carry_headers(record, replaced_parts(record, settings), NULL);
@@ -79,7 +89,7 @@ output_message output_message_of_result(const input_message *record, const recor
         .key = result_key(record, settings),
         .value = {record->task.output, record->task.output_length},
         .headers = record->headers ? rd_kafka_headers_new(rd_kafka_header_cnt(record->headers)) : NULL,
-        .timestamp = settings->timestamp == OUTPUT_TIMESTAMP_INPUT ? record->timestamp : 0,
+        .timestamp = result_timestamp(record, settings),
     };
     carry_headers(record, replaced_parts(record, settings), result.headers);
     return result;
