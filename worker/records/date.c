@@ -115,7 +115,8 @@ bool date_parse(ht_string text, int64_t *milliseconds) {
     char *end;
     const double number = strtod(copy, &end);
     const bool all_digits = strspn(copy, DIGITS) == text.length;
-    if (*end || (all_digits && (text.length == 4 || text.length == 8))) {
+    const bool is_number = !*end && strspn(copy, DIGITS ".eE+-") == text.length;
+    if (!is_number || (all_digits && (text.length == 4 || text.length == 8))) {
         return parse_calendar(copy, milliseconds);
     }
     if (!isfinite(number) || fabs(number) >= LAST_MILLISECONDS) {

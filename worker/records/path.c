@@ -100,6 +100,7 @@ void path_free(record_path *path) {
     for (const path_step *step = path->steps; step->kind != STEP_END; step++) {
         condition_free(step->filter);
     }
+    path_free(path->alternative);
     free(path);
 }
 
@@ -150,6 +151,20 @@ static condition_value parse_value(ht_string text, char **room) {
     return value;
 }
 
+static record_path *parse_alternatives(const char *start, const char *end, failure *error) {
+    const char *const bar = find_unescaped(start, end, '|', true);
+    record_path *path = path_new(string_trimmed(between(start, bar)), error);
+    if (!path || bar == end) {
+        return path;
+    }
+    path->alternative = parse_alternatives(bar + 1, end, error);
+    if (!path->alternative) {
+        path_free(path);
+        return NULL;
+    }
+    return path;
+}
+
 record_condition *condition_new(ht_string text, failure *error) {
     const char *const end = text.data + text.length;
     const char *const equals = find_unescaped(text.data, end, '=', true);
@@ -165,7 +180,7 @@ record_condition *condition_new(ht_string text, failure *error) {
         return NULL;
     }
     condition->negated = equals[-1] == '!';
-    condition->path = path_new(string_trimmed(between(text.data, equals - condition->negated)), error);
+    condition->path = parse_alternatives(text.data, equals - condition->negated, error);
     if (!condition->path) {
         free(condition);
         return NULL;

@@ -2,7 +2,7 @@
  * The syntax of paths into a record, and of conditions on them. Each can hold the other.
  *
  * Paths are `abstract.text`, `passages[].text`, `headlines[0].value` and `bodies[role=text].value`. A condition is
- * `PATH=VALUE` or `PATH!=VALUE`, where `en|de` is either value and `en*` is a prefix. A backslash makes the next
+ * `PATH=VALUE` or `PATH!=VALUE`, where `a|b` is either path or value, and `en*` is a prefix. A backslash makes the next
  * character part of a name or a value.
  */
 #ifndef WORKER_RECORDS_PATH_H
@@ -22,9 +22,10 @@ typedef struct {
     record_condition *filter;
 } path_step;
 
-typedef struct {
-    ht_string text;    /* As it was given, with a NUL after it. */
-    path_step steps[]; /* The first is a name, and the last STEP_END. */
+typedef struct record_path {
+    ht_string text;                  /* As it was given, with a NUL after it. */
+    struct record_path *alternative; /* In a condition, the path after `|`. This one owns it. */
+    path_step steps[];               /* The first is a name, and the last STEP_END. */
 } record_path;
 
 typedef struct {

@@ -72,7 +72,7 @@ static void report_absent(path_monitor *monitor, size_t index) {
 
 static void report_shape(path_monitor *monitor, size_t index, const walk_findings *found) {
     const selected_path *entry = &monitor->selection.all.items[index];
-    const char *path = entry->path->text.data;
+    const char *path = found->misfit_path->text.data;
     if (atomic_exchange(&monitor->histories[index].shape_reported, true)) {
         return;
     }

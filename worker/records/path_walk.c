@@ -136,6 +136,7 @@ static bool end_without_name(const walker *self, const path_step *step, const va
     }
     if (has_no_fields && !found->misfit) {
         found->misfit = item;
+        found->misfit_path = self->path;
         found->misfit_step = step;
     }
     return true;
@@ -287,7 +288,10 @@ bool condition_holds(const record_condition *condition, const value_node *root, 
                      walk_findings *found) {
     value_search search = {.condition = condition, .scratch = scratch};
     path_walk walk = {.visit = differs, .context = &search, .scratch = scratch, .spread = true};
-    bool matched = !path_follow(condition->path, root, &walk);
+    bool matched = false;
+    for (const record_path *path = condition->path; path && !matched; path = path->alternative) {
+        matched = !path_follow(path, root, &walk);
+    }
     if (!search.any_value) {
         matched = lists_null(condition);
     }

@@ -27,6 +27,7 @@ typedef struct {
     size_t dead_ends; /* ...and how often at a name that is not there. */
     /* The first value that has no fields where the path goes on with one, and that name. */
     const value_node *misfit;
+    const record_path *misfit_path;
     const path_step *misfit_step;
 } walk_findings;
 
