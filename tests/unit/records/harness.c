@@ -107,12 +107,13 @@ static void show(buffer *line, const char *before, ht_string text) {
 const char *outcome(harness *test, record_message message) {
     const record_status status = harness_read(test, message);
     const input_record *out = &test->input;
-    if (status != RECORD_READY && status != RECORD_REJECTED) {
+    if (status != RECORD_READY && status != RECORD_REJECTED && status != RECORD_DELETED) {
         return status == RECORD_SKIPPED ? "skipped" : status == RECORD_WAITING ? "waiting" : "no memory";
     }
     buffer *line = &test->line;
     buffer_clear(line);
     show(line, out->id.data ? "#" : "-", out->id);
+    buffer_print(line, status == RECORD_DELETED ? " deleted" : "");
     if (status == RECORD_REJECTED) {
         buffer_printf(line, " %s: %s", reject_name(out->why.code), out->why.message);
         return buffer_text(line);

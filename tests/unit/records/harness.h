@@ -48,7 +48,8 @@ failure refusal_of(const char *const *settings);
 /* Reads a copy that has not a byte to spare, so that a sanitizer sees any read past its end. */
 record_status harness_read(harness *test, record_message message);
 
-/* `#ID field=text field=text +copied=value`, `#ID tokens=a|b`, `#ID CODE: MESSAGE`, `skipped` or `waiting`. */
+/* `#ID field=text field=text +copied=value`, `#ID tokens=a|b`, `#ID CODE: MESSAGE`, `#ID deleted`, `skipped` or
+ * `waiting`. */
 const char *outcome(harness *test, record_message message);
 
 void check_outcome(harness *test, record_message message, const char *wanted, const char *file, int line);

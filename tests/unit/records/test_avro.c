@@ -25,6 +25,8 @@ static void values_are_read(void **state) {
     assert_value("'float'", "\xcd\xcc\xcc\x3d", "- text=t +x=0.1");
     assert_value("'double'", "\0\0\0\0\0\0\0\x40", "- text=t +x=2.0");
     assert_value("/* 'a\n/ */ {'type':'enum', // b\n'name':'E','symbols':['\\'//']}/**/", "\0", "- text=t +x=\"//");
+    assert_value("{'type':'fixed','name':'U','size':16,'logicalType':'uuid'}", "0123456789:;<=>?",
+                 "- text=t +x=30313233-3435-3637-3839-3a3b3c3d3e3f");
     assert_value("'bytes'", "\4\xff\1", "- text=t +x=ff01");
     assert_value("{'type':{'type':'string','avro.java.string':'String'}}", "\2a", "- text=t +x=a");
     assert_value("{'type':'bytes','logicalType':'decimal','scale':3}", "\2\xfb", "- text=t +x=-0.005");

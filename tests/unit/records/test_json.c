@@ -36,6 +36,17 @@ static void text_that_is_not_unicode_names_its_byte_and_its_record(void **state)
     harness_free(test);
 }
 
+static void a_lone_surrogate_matters_only_where_it_is_read(void **state) {
+    (void)state;
+    harness *test = harness_new(NULL, SETTINGS("output.copy=by", "output.merge=true"));
+    assert_outcome(test, "{\"text\":\"a\",\"cut\\udc00\":\"b\\ud83d\\u0041\"}", "- text=a");
+    assert_true(strings_equal(test->input.passthrough->members, BYTES("\"text\":\"a\",\"cut\uFFFD\":\"b\uFFFDA\"")));
+    assert_outcome(test, "{\"text\":\"a\",\"by\":[\"\\ud83d\"]}", "- invalid_utf8: by has * at byte 19");
+    assert_outcome(test, "{\"id\":\"\\ud83d\",\"text\":\"a\"}", "- invalid_utf8: the id has * at byte 7");
+    assert_outcome(test, "{\"tokens\":[\"\\ud83d\"],\"text\":\"a\"}", "- invalid_utf8: tokens has * at byte 12");
+    harness_free(test);
+}
+
 static void every_prefix_is_cut_short(void **state) {
     (void)state;
     harness *test = harness_new(NULL, NULL);
@@ -86,6 +97,7 @@ int main(void) {
         cmocka_unit_test(what_people_write_is_read),
         cmocka_unit_test(faults_name_their_byte),
         cmocka_unit_test(text_that_is_not_unicode_names_its_byte_and_its_record),
+        cmocka_unit_test(a_lone_surrogate_matters_only_where_it_is_read),
         cmocka_unit_test(every_prefix_is_cut_short),
         cmocka_unit_test(limits_are_exact_and_settable),
     };

@@ -30,10 +30,80 @@ static void tokens_win_over_text(void **state) {
     harness_free(test);
 }
 
+static void tokens_that_are_none_do_not_hide_the_text(void **state) {
+    (void)state;
+    harness *test = harness_new(NULL, NULL);
+    assert_json(test, "{'tokens':[],'text':'yes'}", "- text=yes");
+    assert_json(test, "{'tokens':412,'text':'yes'}", "- text=yes");
+    assert_json(test, "{'tokens':['a',101],'text':'yes'}", "- text=yes");
+    assert_json(test, "{'tokens':{'in':3},'text':'yes'}", "- text=yes");
+    assert_false(test->input.record.tokens);
+    harness_free(test);
+
+    test = harness_new(NULL, SETTINGS("input.tokens=tokens"));
+    assert_json(test, "{'tokens':412,'text':'no'}", "- wrong_type: tokens * a number*");
+    harness_free(test);
+}
+
+static void filters_pick_items(void **state) {
+    (void)state;
+    harness *test =
+        harness_new(NULL, SETTINGS("input.text=b[role=text].v,c[m.k!=x|y*]. v", "input.where=t[k=l].v|lang=en*"));
+    assert_json(test, "{'lang':'en-GB','b':[{'role':'html','v':'no'},{'role':'text','v':'A'}]}", "- b[1].v=A");
+    assert_json(test, "{'t':[{'k':'l','v':'en'}],'b':{'role':'text','v':'A'}}", "- b.v=A");
+    assert_json(test, "{'lang':'en','c':[{'m':{'k':'yes'},' v':'no'},{' v':'C'}]}", "- c[1]. v=C");
+    assert_json(test, "{'lang':'en','b':[{'role':'html','v':'no'}]}", "- missing_field: *");
+    assert_json(test, "{'lang':'den','t':[{'k':'m','v':'en'}],'b':[]}", "skipped");
+    harness_free(test);
+
+    test = harness_new(NULL, SETTINGS("input.where=a=x\\*|'y*'|n*"));
+    assert_json(test, "{'a':'x*','text':''}", "- text=");
+    assert_json(test, "{'a':'xx','text':''}", "skipped");
+    assert_json(test, "{'a':'yy','text':''}", "skipped");
+    assert_json(test, "{'text':''}", "skipped");
+    harness_free(test);
+}
+
+static void paths_go_on_into_json_and_flat_names(void **state) {
+    (void)state;
+    harness *test = harness_new(NULL, SETTINGS("input.id=after.id", "input.text=after.text,p[]"));
+    assert_json(test, "{'after':' {\\'id\\':7,\\'text\\':\\'a\\\\nb\\'}'}", "#7 after.text=a\nb");
+    assert_json(test, "{'p':'[\\'A\\',\\'B\\']'}", "- p[0]=A p[1]=B");
+    assert_json(test, "{'p':'[1]'}", "- p=[1]");
+    assert_json(test, "{'after':'{broken'}", "- missing_field: *");
+    assert_json(test, "{'after.id':1,'after.text':'flat'}", "#1 after.text=flat");
+    harness_free(test);
+}
+
+static void each_item_is_read_by_the_path_that_fits_it(void **state) {
+    (void)state;
+    harness *test = harness_new(NULL, SETTINGS("input.text=t,t[].#text"));
+    assert_json(test, "{'t':'A'}", "- t=A");
+    assert_int_equal(test->input.miss_count, 0);
+    assert_json(test, "{'t':{'@l':'x','#text':'A'}}", "- t.#text=A");
+    assert_json(test, "{'t':['A',{'#text':'B'}]}", "- t[0]=A t[1].#text=B");
+    assert_json(test, "{'t':7}", "- wrong_type: *");
+    harness_free(test);
+}
+
+static void a_deletion_needs_an_id_and_no_text(void **state) {
+    (void)state;
+    harness *test =
+        harness_new(NULL, SETTINGS("input.delete_where=op=d,sure=true", "input.where=lang=en", "input.id=ids[]"));
+    assert_json(test, "{'op':'d','sure':true,'ids':7,'text':5}", "#7 deleted");
+    assert_json(test, "{'op':'d','ids':7,'lang':'en','text':'a'}", "#7 text=a");
+    assert_message(test, "#k deleted", BYTES("{\"op\":\"d\",\"sure\":true}"), .key = BYTES("k"));
+    assert_json(test, "{'op':'d','sure':true}", "- missing_field: *input.delete_where*input.id*");
+    assert_json(test, "{'op':'d','sure':true,'ids':[1,2]}", "#1 wrong_type: *several ids*");
+    harness_free(test);
+}
+
 static void null_is_empty_and_missing_is_an_error(void **state) {
     (void)state;
     harness *test = harness_new(NULL, NULL);
     assert_json(test, "{'id':'n','text':null}", "#n");
+    assert_json(test, "{'id':NaN,'text':NaN}", "-");
+    assert_json(test, "{'id':Infinity,'text':''}", "- text=");
     assert_json(test, "{'tokens':null}", "-");
     assert_json(test, "{'text':''}", "- text=");
     assert_json(test, "{}", "- missing_field: *its fields: none");
@@ -155,6 +225,10 @@ static void wrong_settings_are_refused_by_key(void **state) {
                                         "input.text=a[",
                                         "input.text=a[x]",
                                         "input.text=a[]b",
+                                        "input.text=a[b=c",
+                                        "input.text=a[b=c][0]",
+                                        "input.delete_where=op",
+                                        "input.optional=a..b",
                                         "input.id=.a",
                                         "input.id=a\\",
                                         "input.tokens=a[-1]",
@@ -175,6 +249,11 @@ static void wrong_settings_are_refused_by_key(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tokens_win_over_text),
+        cmocka_unit_test(tokens_that_are_none_do_not_hide_the_text),
+        cmocka_unit_test(filters_pick_items),
+        cmocka_unit_test(paths_go_on_into_json_and_flat_names),
+        cmocka_unit_test(each_item_is_read_by_the_path_that_fits_it),
+        cmocka_unit_test(a_deletion_needs_an_id_and_no_text),
         cmocka_unit_test(null_is_empty_and_missing_is_an_error),
         cmocka_unit_test(a_long_list_of_fields_is_shortened),
         cmocka_unit_test(wrong_types_are_named),
