@@ -54,10 +54,9 @@ services:
       KAFKA_LOG_RETENTION_HOURS: 1
     healthcheck:
       test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "kafka:19092", --list]
-      interval: 30s
+      interval: 10s
       timeout: 20s
       start_period: 60s
-      start_interval: 2s
 
   registry:
     image: apicurio/apicurio-registry-mem:2.3.1.Final

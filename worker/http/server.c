@@ -4,11 +4,22 @@
 #include <microhttpd.h>
 #include <netdb.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
-enum { MAX_CONNECTIONS = 256, IDLE_SECONDS = 10 };
+/* The limit that libmicrohttpd is given is higher, to leave room for those that have been told to go. */
+enum { MAX_CLIENTS = 128, CONNECTION_LIMIT = 2 * MAX_CLIENTS, IDLE_SECONDS = 10 };
 
+typedef struct http_client {
+    TAILQ_ENTRY(http_client) link;
+    int socket; /* -1 once it has been told to go. */
+} http_client;
+
+/* Only the daemon's thread touches the clients. */
 struct monitor_server {
+    metrics *metrics;
+    TAILQ_HEAD(, http_client) clients; /* Oldest first. Each is closed after its first request, so they are all idle. */
+    int client_count;
     struct MHD_Daemon *daemon;
 };
 
@@ -26,19 +37,53 @@ static unsigned route(metrics *all, const char *method, const char *path, buffer
         buffer_print(body, "try /metrics, /healthz or /readyz\n");
         return MHD_HTTP_NOT_FOUND;
     }
-    const char *trouble = metrics_health_problem(all);
-    if (!trouble && readiness && !metrics_get(all, GAUGE_READY)) {
-        trouble = "not a member of the consumer group";
+    const char *problem = metrics_health_problem(all);
+    if (!problem && readiness && !metrics_get(all, GAUGE_READY)) {
+        problem = "not a member of the consumer group";
     }
-    buffer_printf(body, "%s\n", trouble ? trouble : "ok");
-    return trouble ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+    buffer_printf(body, "%s\n", problem ? problem : "ok");
+    return problem ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
 }
 
-static enum MHD_Result answer(void *all, struct MHD_Connection *connection, const char *path, const char *method,
+static void unlist(monitor_server *server, http_client *client) {
+    TAILQ_REMOVE(&server->clients, client, link);
+    server->client_count--;
+    client->socket = -1;
+}
+
+/* At its limit libmicrohttpd accepts nobody, and a probe would wait until idle clients time out. So each new client
+ * past MAX_CLIENTS takes the place of the oldest. */
+static void track_client(void *context, struct MHD_Connection *connection, void **tracked,
+                         enum MHD_ConnectionNotificationCode event) {
+    monitor_server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        http_client *client = *tracked;
+        if (client && client->socket >= 0) {
+            unlist(server, client);
+        }
+        free(client);
+        return;
+    }
+    if (server->client_count == MAX_CLIENTS) {
+        http_client *oldest = TAILQ_FIRST(&server->clients);
+        shutdown(oldest->socket, SHUT_RD);
+        unlist(server, oldest);
+    }
+    http_client *client = *tracked = malloc(sizeof *client);
+    if (client) {
+        client->socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        TAILQ_INSERT_TAIL(&server->clients, client, link);
+        server->client_count++;
+    }
+}
+
+/* The answer is queued before the request has been read to its end, so libmicrohttpd then closes the connection. */
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path, const char *method,
                               const char *version, const char *upload, size_t *upload_size, void **request) {
     (void)version, (void)upload, (void)upload_size, (void)request;
+    const monitor_server *server = context;
     buffer body = {0};
-    const unsigned status = route(all, method, path, &body);
+    const unsigned status = route(server->metrics, method, path, &body);
     struct MHD_Response *response =
         body.failed ? NULL : MHD_create_response_from_buffer(body.length, body.data, MHD_RESPMEM_MUST_COPY);
     buffer_free(&body);
@@ -108,10 +153,12 @@ bool monitor_start(monitor_server **out, const monitor_settings *settings, metri
     }
     monitor_server *server = calloc(1, sizeof *server);
     if (server) {
-        server->daemon =
-            MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, all,
-                             MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-                             MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+        server->metrics = all;
+        TAILQ_INIT(&server->clients);
+        server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, server,
+                                          MHD_OPTION_NOTIFY_CONNECTION, track_client, server, MHD_OPTION_LISTEN_SOCKET,
+                                          listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTION_LIMIT,
+                                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     }
     if (!server || !server->daemon) {
         close(listener);
