@@ -48,9 +48,12 @@ def install():
     return home
 
 
-def _call(port, method, path, body=None):
+def _call(port, method, path, body=None, headers=None):
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE)) as connection:
-        connection.request(method, path, body, {"Content-Type": MEDIA_TYPE})
+        own = {
+            name: value for name, value in (headers or {}).items() if name.startswith(("Content-Type", "X-Registry"))
+        }
+        connection.request(method, path, body, {"Content-Type": MEDIA_TYPE} | own)
         response = connection.getresponse()
         return response.status, response.read()
 
@@ -65,13 +68,14 @@ class _Forwarder(BaseHTTPRequestHandler):
         gate = self.server.gate
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         gate.requests.append((self.command, self.path.removeprefix(API)))
+        gate.headers.append(self.headers)
         sent = self.headers.get("Authorization")
         if gate.authorization and sent != gate.authorization:
             # Repeating the header is what a careless server does, and no message of ours may pass it on.
             answer = 401, json.dumps({"error_code": 401, "message": f"Unauthorized: {sent}"}).encode()
         else:
             answer = gate.override and gate.override(*gate.requests[-1])
-        status, content = answer or _call(gate.upstream, self.command, self.path, body or None)
+        status, content = answer or _call(gate.upstream, self.command, self.path, body or None, self.headers)
         self.send_response(status)
         self.send_header("Content-Type", MEDIA_TYPE)
         self.send_header("Content-Length", str(len(content)))
@@ -95,7 +99,7 @@ class Gate:
 
     def __init__(self, upstream, authorization=None, tls=None, override=None):
         self.upstream, self.authorization, self.tls, self.override = upstream, authorization, tls, override
-        self.port, self.requests, self._server = free_port(), [], None
+        self.port, self.requests, self.headers, self._server = free_port(), [], [], None
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}{API}"
 
     def start(self):

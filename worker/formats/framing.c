@@ -29,6 +29,7 @@ struct message_reader {
 typedef struct {
     message_reader *reader;
     ht_string bytes;
+    const char *topic, *part; /* Its subject in a registry is TOPIC-PART. */
     input_format format;
     value_tree *tree;
     rejection *why;
@@ -86,20 +87,16 @@ static bool opens_with(ht_string bytes, size_t start, const char *openings) {
     return start < bytes.length && bytes.data[start] && strchr(openings, bytes.data[start]);
 }
 
-static bool has_confluent_frame(ht_string bytes) {
+static bool has_id_prefix(ht_string bytes) {
     return bytes.length >= CONFLUENT_FRAME_BYTES && bytes.data[0] == 0;
 }
 
-static schema_key confluent_id(ht_string frame) {
-    const unsigned char *bytes = (const unsigned char *)frame.data;
-    return (schema_key){.number = (uint32_t)bytes[1] << 24U | bytes[2] << 16U | bytes[3] << 8U | bytes[4]};
-}
-
-static bool read_by_registry(reading *in, const schema_key *id, size_t start) {
+static bool read_by_registry(reading *in, schema_key *id, size_t start) {
     const schema_source *schemas = in->reader->schemas;
     const avro_tree *schema = NULL;
     value_tree_clear(in->tree);
     in->reader->used_registry = true;
+    schema_id_set_subject(id, in->topic, in->part);
     switch (schemas->find(schemas->context, id, &schema, in->why)) {
     case LOOKUP_AVRO:
         return read_avro(in, schema, start);
@@ -116,35 +113,32 @@ static bool read_by_registry(reading *in, const schema_key *id, size_t start) {
     }
 }
 
-static bool read_by_header(reading *in, ht_string header) {
-    schema_key id = {.is_guid = true};
-    if (header.length == CONFLUENT_FRAME_BYTES && header.data[0] == 0) {
-        id = confluent_id(header);
-    } else if (header.length > sizeof id.guid && header.data[0] == 1) {
-        memcpy(id.guid, header.data + 1, sizeof id.guid);
-    } else {
-        return reject(in->why, REJECT_UNKNOWN_SCHEMA, "the header " SCHEMA_ID_HEADER " holds no schema id or GUID");
+static bool read_by_header(reading *in, const schema_headers *headers) {
+    schema_key id;
+    if (!schema_id_from_headers(headers, &id)) {
+        return reject(in->why, REJECT_UNKNOWN_SCHEMA, "the header %s holds no schema id", schema_header_name(headers));
     }
     return read_by_registry(in, &id, 0);
 }
 
-static bool read_confluent(reading *in) {
-    const schema_key id = confluent_id(in->bytes);
+static bool read_prefixed(reading *in) {
+    schema_key id;
+    const size_t start = schema_id_from_prefix(in->bytes, &id);
     if (in->reader->schemas) {
-        return read_by_registry(in, &id, CONFLUENT_FRAME_BYTES);
+        return read_by_registry(in, &id, start);
     }
-    if (in->format == INPUT_AUTO && opens_with(in->bytes, CONFLUENT_FRAME_BYTES, "{")) {
-        return read_json(in, CONFLUENT_FRAME_BYTES);
+    if (in->format == INPUT_AUTO && opens_with(in->bytes, start, "{")) {
+        return read_json(in, start);
     }
     const avro_tree *own = in->reader->own_schema;
     if (!own) {
         return reject(in->why, REJECT_UNKNOWN_SCHEMA,
-                      "the record names schema %" PRIu32 " of a registry: set registry.url", id.number);
+                      "the record names schema %" PRIu64 " of a registry: set registry.url", id.number);
     }
-    if (read_avro(in, own, CONFLUENT_FRAME_BYTES)) {
+    if (read_avro(in, own, start)) {
         return true;
     }
-    /* If it is not framed either, the fault to report is the one that it has as bare Avro. */
+    /* If it has no prefix either, the fault to report is the one that it has as bare Avro. */
     return read_avro(in, own, 0);
 }
 
@@ -171,10 +165,10 @@ static bool read_single_object(const reading *in) {
                   fingerprint);
 }
 
-static bool reject_unframed(const reading *in, ht_string header) {
-    if (header.data) {
-        return reject(in->why, REJECT_UNKNOWN_SCHEMA,
-                      "the header " SCHEMA_ID_HEADER " names a schema of a registry: set registry.url");
+static bool reject_unframed(const reading *in, const schema_headers *headers) {
+    if (schema_headers_present(headers)) {
+        return reject(in->why, REJECT_UNKNOWN_SCHEMA, "the header %s names a schema of a registry: set registry.url",
+                      schema_header_name(headers));
     }
     if (!in->bytes.length) {
         return reject(in->why, REJECT_UNKNOWN_FORMAT, "the record is empty, which is neither JSON nor Avro");
@@ -191,7 +185,7 @@ static bool reject_unframed(const reading *in, ht_string header) {
                   "input.format = \"text\", and for bare Avro set input.schema");
 }
 
-static bool read_unframed(const reading *in, ht_string header) {
+static bool read_unframed(const reading *in, const schema_headers *headers) {
     if (in->format == INPUT_AUTO && opens_with(in->bytes, 0, "{[")) {
         return read_json(in, 0);
     }
@@ -201,13 +195,10 @@ static bool read_unframed(const reading *in, ht_string header) {
     if (in->reader->own_schema) {
         return false; /* `why` already says why the record is not bare Avro. */
     }
-    return reject_unframed(in, header);
+    return reject_unframed(in, headers);
 }
 
-static bool read_detected(reading *in, ht_string header) {
-    if (header.data && in->reader->schemas) {
-        return read_by_header(in, header);
-    }
+static bool read_detected(reading *in, const schema_headers *headers) {
     const avro_tree *own = in->reader->own_schema;
     const bool single_object = in->bytes.length >= 2 && !memcmp(in->bytes.data, SINGLE_OBJECT_MARKER, 2);
     if (single_object) {
@@ -227,21 +218,46 @@ static bool read_detected(reading *in, ht_string header) {
     if (own && read_avro(in, own, 0)) {
         return true;
     }
-    if (has_confluent_frame(in->bytes) && (own || !header.data)) {
-        return read_confluent(in);
+    if (has_id_prefix(in->bytes) && (own || !headers->confluent.data)) {
+        return read_prefixed(in);
     }
-    return read_unframed(in, header);
+    return read_unframed(in, headers);
 }
 
-static bool read_structured(reading *in, ht_string header) {
+/* Apicurio's serializers put their headers on JSON too, and release 0.1.0 passed them on to its results. So a record
+ * that does not fit the schema that they name is read as if it had none. */
+static bool read_by_apicurio_header(reading *in, const schema_headers *headers) {
+    if (in->format == INPUT_AUTO && opens_with(in->bytes, 0, "{") && read_json(in, 0)) {
+        return true;
+    }
+    if (read_by_header(in, headers)) {
+        return true;
+    }
+    if (in->waiting) {
+        return false;
+    }
+    const rejection by_header = *in->why;
+    value_tree_clear(in->tree);
+    if (read_detected(in, headers)) {
+        return true;
+    }
+    *in->why = by_header;
+    return false;
+}
+
+static bool read_structured(reading *in, const schema_headers *headers) {
     switch (in->format) {
     case INPUT_JSON:
-        return read_json(in, has_confluent_frame(in->bytes) ? CONFLUENT_FRAME_BYTES : 0);
+        return read_json(in, schema_id_from_prefix(in->bytes, &(schema_key){0}));
     case INPUT_XML:
         return read_xml(in);
     default:
-        return read_detected(in, header);
+        break;
     }
+    if (!in->reader->schemas || !schema_headers_present(headers)) {
+        return read_detected(in, headers);
+    }
+    return headers->confluent.data ? read_by_header(in, headers) : read_by_apicurio_header(in, headers);
 }
 
 static bool read_any(reading *in, const record_message *message) {
@@ -257,7 +273,7 @@ static bool read_any(reading *in, const record_message *message) {
             in->tree, (ht_string){0},
             (value_node){.kind = VALUE_BYTES, .data = in->bytes.data, .length = (uint32_t)in->bytes.length});
     }
-    const bool read = read_structured(in, message->schema_header);
+    const bool read = read_structured(in, &message->value_headers);
     if (!read && !in->reader->used_registry && reject_foreign(in->bytes, in->why)) {
         value_tree_clear(in->tree);
     }
@@ -278,6 +294,8 @@ record_status message_read(message_reader *reader, const record_message *message
                            rejection *why) {
     reading in = {.reader = reader,
                   .bytes = message->value.data ? message->value : string_of(""),
+                  .topic = message->topic,
+                  .part = "value",
                   .format = message->format == INPUT_AUTO ? format : message->format,
                   .tree = tree,
                   .why = why};
@@ -286,16 +304,21 @@ record_status message_read(message_reader *reader, const record_message *message
     return status_of(&in, read_any(&in, message));
 }
 
-record_status message_read_key(message_reader *reader, ht_string key, value_tree *tree) {
-    if (!reader->used_registry || !has_confluent_frame(key) || key.length > reader->limits.max_bytes) {
+record_status message_read_key(message_reader *reader, const record_message *message, value_tree *tree) {
+    if (!reader->schemas || message->key.length > reader->limits.max_bytes) {
         return RECORD_REJECTED;
     }
     rejection ignored;
-    reading in = {.reader = reader, .bytes = key, .tree = tree, .why = &ignored};
-    const schema_key id = confluent_id(key);
+    reading in = {
+        .reader = reader, .bytes = message->key, .topic = message->topic, .part = "key", .tree = tree, .why = &ignored};
+    if (schema_headers_present(&message->key_headers)) {
+        return status_of(&in, read_by_header(&in, &message->key_headers));
+    }
+    schema_key id;
+    const size_t start = schema_id_from_prefix(message->key, &id);
     /* Binary keys can start with a zero too. Most of them are told by an id that no registry has reached. */
-    if (!id.number || id.number >= LIKELY_IDS) {
+    if (!reader->used_registry || !start || !id.number || id.number >= LIKELY_IDS) {
         return RECORD_REJECTED;
     }
-    return status_of(&in, read_by_registry(&in, &id, CONFLUENT_FRAME_BYTES));
+    return status_of(&in, read_by_registry(&in, &id, start));
 }

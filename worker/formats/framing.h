@@ -17,7 +17,8 @@ void message_reader_free(message_reader *reader);
 record_status message_read(message_reader *reader, const record_message *message, input_format format, value_tree *tree,
                            rejection *why);
 
-/* Reads a key that has Confluent's frame, if the last value had a schema from the registry too. Otherwise rejects. */
-record_status message_read_key(message_reader *reader, ht_string key, value_tree *tree);
+/* Reads a key whose schema is named in a header, or in a prefix if the last value came with one too. Otherwise rejects.
+ */
+record_status message_read_key(message_reader *reader, const record_message *message, value_tree *tree);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef WORKER_FORMATS_MESSAGE_H
 #define WORKER_FORMATS_MESSAGE_H
 
-#include "worker/formats/schema_source.h"
+#include "worker/formats/schema_id.h"
 
 /* In the order of input.format's choices. The last three are formats of files only. */
 typedef enum {
@@ -19,7 +19,8 @@ typedef enum {
 /* A part that is absent has NULL data. Tombstones are not read. */
 typedef struct {
     ht_string value, key;
-    ht_string schema_header; /* The value of SCHEMA_ID_HEADER. */
+    schema_headers value_headers, key_headers;
+    const char *topic; /* It names the subject of the schemas. */
 
     /* A file knows the form of its records. On a topic both are zero, and input.format decides. */
     input_format format;

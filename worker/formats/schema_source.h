@@ -9,10 +9,22 @@
 
 typedef struct avro_tree avro_tree;
 
+typedef enum {
+    SCHEMA_KEY_ID,
+    SCHEMA_KEY_GUID,
+    SCHEMA_KEY_APICURIO_GLOBAL_ID,
+    SCHEMA_KEY_APICURIO_CONTENT_ID,
+} schema_key_kind;
+
+/* Kafka's longest topic name, "-value" and a NUL. */
+enum { SUBJECT_CAPACITY = 256 };
+
 typedef struct {
-    bool is_guid;
-    uint32_t number;
+    schema_key_kind kind;
+    uint64_t number;
     uint8_t guid[16];
+    /* In a registry with contexts, an id is unique only together with its subject. "" if there is none. */
+    char subject[SUBJECT_CAPACITY];
 } schema_key;
 
 typedef enum {

@@ -9,5 +9,5 @@ add_library(worker_kafka STATIC
   producer/output_message.c producer/producer.c producer/size_limits.c producer/topic_writer.c
   producer/transactional_id.c producer/transactor.c
   session/budgets.c session/commits.c session/delivery.c session/dispatch.c session/drain.c session/fail_fast.c
-  session/session.c session/state.c session/supervisor.c session/worker.c)
+  session/schema_denial.c session/session.c session/state.c session/supervisor.c session/worker.c)
 target_link_libraries(worker_kafka PUBLIC worker_http worker_tagging PkgConfig::RDKAFKA)

@@ -13,6 +13,17 @@ static ht_string keep(char **room, const void *data, size_t length) {
     return kept;
 }
 
+static void find_schema_headers(input_message *record) {
+    record_message *message = &record->task.message;
+    message->topic = record->source.topic;
+    message->value_headers = (schema_headers){input_message_header(record, SCHEMA_ID_HEADER),
+                                              input_message_header(record, "apicurio.value.globalId"),
+                                              input_message_header(record, "apicurio.value.contentId")};
+    message->key_headers = (schema_headers){input_message_header(record, "__key_schema_id"),
+                                            input_message_header(record, "apicurio.key.globalId"),
+                                            input_message_header(record, "apicurio.key.contentId")};
+}
+
 input_message *input_message_new(rd_kafka_message_t *message, size_t max_value, double now) {
     const char *topic = rd_kafka_topic_name(message->rkt);
     const size_t topic_size = strlen(topic) + 1;
@@ -31,7 +42,7 @@ input_message *input_message_new(rd_kafka_message_t *message, size_t max_value, 
         record->task.message.value = keep(&room, message->payload, value_size);
         const rd_kafka_resp_err_t code = rd_kafka_message_detach_headers(message, &record->headers);
         record->incomplete = value_size < message->len || (code && code != RD_KAFKA_RESP_ERR__NOENT);
-        record->task.message.schema_header = input_message_header(record, SCHEMA_ID_HEADER);
+        find_schema_headers(record);
     }
     return record;
 }

@@ -84,7 +84,7 @@ const value_node *record_reader_root(const record_reader *reader) {
 /* A key of one field, such as a table's primary key, stands for that field. A binary key is no id. */
 static record_status id_from_key(record_reader *reader, const record_message *message, ht_string *id) {
     const ht_string key = message->key;
-    const record_status status = message_read_key(reader->messages, key, &reader->key);
+    const record_status status = message_read_key(reader->messages, message, &reader->key);
     if (status == RECORD_READY) {
         const value_node *root = value_tree_root(&reader->key);
         *id = picker_render_id(&reader->picker, root->kind == VALUE_OBJECT && root->span == 2 ? root + 1 : root);

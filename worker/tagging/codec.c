@@ -153,6 +153,10 @@ bool codec_start(record_codec *codec, tagging_task *task) {
     if (codec->options.registry) {
         task->schema_generation = registry_generation(codec->options.registry);
     }
+    /* A task that waited may have been rejected before. */
+    task->may_be_denied = false;
+    passthrough_free(task->passthrough);
+    task->passthrough = NULL;
     input_record input;
     const record_status status = record_read(codec->reader, &task->message, &input);
     if (codec->options.metrics && status != RECORD_WAITING) {

@@ -19,6 +19,7 @@ void task_destroy(tagging_task *task) {
 void task_reject(tagging_task *task, const rejection *why) {
     free(task->reason);
     task->code = why->code;
+    task->may_be_denied = why->may_be_denied;
     task->reason = strdup(why->message);
     task->outcome = task->reason ? TASK_REJECTED : TASK_FAILED;
 }

@@ -39,7 +39,8 @@ struct tagging_task {
     ht_result *result;
 
     reject_code code;
-    char *reason; /* Why it was rejected or has failed. Read it with task_reason. */
+    bool may_be_denied; /* As in the rejection. */
+    char *reason;       /* Why it was rejected or has failed. Read it with task_reason. */
 };
 
 typedef TAILQ_HEAD(task_list, tagging_task) task_list;

@@ -6,7 +6,7 @@
 
 static schema_lookup find(void *context, const schema_key *id, const avro_tree **schema, rejection *why) {
     *schema = context;
-    switch (id->is_guid ? id->guid[15] : id->number) {
+    switch (id->kind == SCHEMA_KEY_GUID ? id->guid[15] : id->number) {
     case 1:
         return LOOKUP_AVRO;
     case 2:

@@ -21,9 +21,10 @@ static void without_a_registry(void **state) {
     assert_outcome(test, "\xc3\1\1\0\0\0\0\0\0\0" AVRO, "- unknown_schema: *0000000000000001*input.schema*");
     assert_outcome(test, "IL-2 binds.", "- unknown_format: *not JSON, and not Avro*input.format*");
     assert_outcome(test, "", "- unknown_format: the record is empty*");
-    assert_message(test, "- unknown_schema: *header*registry.url", BYTES(AVRO), .schema_header = BYTES(FRAME));
-    assert_message(test, "- text=json", BYTES(JSON), .schema_header = BYTES(JSON_FRAME));
-    assert_message(test, "- text=avro", BYTES(SINGLE_OBJECT AVRO), .schema_header = BYTES(FRAME));
+    assert_message(test, "- unknown_schema: *header*registry.url", BYTES(AVRO),
+                   .value_headers.confluent = BYTES(FRAME));
+    assert_message(test, "- text=json", BYTES(JSON), .value_headers.confluent = BYTES(JSON_FRAME));
+    assert_message(test, "- text=avro", BYTES(SINGLE_OBJECT AVRO), .value_headers.confluent = BYTES(FRAME));
     harness_free(test);
 }
 
@@ -36,10 +37,10 @@ static void with_a_registry(void **state) {
     assert_outcome(test, SINGLE_OBJECT AVRO, "- text=avro");
     assert_outcome(test, WAITING_FRAME AVRO, "waiting");
     assert_outcome(test, "\0\0\0\0\7" AVRO, "- unknown_schema: *");
-    assert_message(test, "- text=avro", BYTES(AVRO), .schema_header = BYTES(FRAME));
-    assert_message(test, "- text=avro", BYTES(AVRO), .schema_header = BYTES(GUID_OF("\1")));
-    assert_message(test, "- text=json", BYTES(JSON), .schema_header = BYTES(GUID_OF("\2")));
-    assert_message(test, "- unknown_schema: the header *", BYTES(AVRO), .schema_header = BYTES("1"));
+    assert_message(test, "- text=avro", BYTES(AVRO), .value_headers.confluent = BYTES(FRAME));
+    assert_message(test, "- text=avro", BYTES(AVRO), .value_headers.confluent = BYTES(GUID_OF("\1")));
+    assert_message(test, "- text=json", BYTES(JSON), .value_headers.confluent = BYTES(GUID_OF("\2")));
+    assert_message(test, "- unknown_schema: the header *", BYTES(AVRO), .value_headers.confluent = BYTES("1"));
     harness_free(test);
 
     test = harness_new("'string'", NULL);

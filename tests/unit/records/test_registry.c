@@ -35,7 +35,7 @@ static void the_cache_is_bounded_and_forgets_only_rejections(void **state) {
     assert_int_equal(schema_cache_find(cache, &oldest, 1e9)->outcome, LOOKUP_JSON);
 
     size_t wanted = 0;
-    assert_null(schema_cache_find(cache, &(schema_key){.is_guid = true}, 0));
+    assert_null(schema_cache_find(cache, &(schema_key){.kind = SCHEMA_KEY_GUID}, 0));
     for (uint32_t id = 1; id <= MAX_REJECTED; id++) {
         assert_null(schema_cache_find(cache, &(schema_key){.number = id}, 0));
     }

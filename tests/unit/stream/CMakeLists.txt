@@ -1,3 +1,4 @@
+headtail_test(test_unknown_schemas SOURCES test_unknown_schemas.c)
 headtail_test(test_offset_tracker SOURCES test_offset_tracker.c LIBRARIES worker_kafka)
 headtail_test(test_fail_fast SOURCES test_fail_fast.c LIBRARIES worker_kafka)
 headtail_test(test_output_message SOURCES test_output_message.c LIBRARIES worker_kafka)

@@ -39,12 +39,12 @@ void schema_cache_free(schema_cache *cache) {
 }
 
 static bool same_id(const schema_key *a, const schema_key *b) {
-    return a->is_guid == b->is_guid &&
-           (a->is_guid ? !memcmp(a->guid, b->guid, sizeof a->guid) : a->number == b->number);
+    return a->kind == b->kind && a->number == b->number && memcmp(a->guid, b->guid, sizeof a->guid) == 0 &&
+           strcmp(a->subject, b->subject) == 0;
 }
 
 static known_schema **bucket_of(schema_cache *cache, const schema_key *id) {
-    return &cache->buckets[(id->is_guid ? id->guid[0] : id->number) % BUCKETS];
+    return &cache->buckets[(id->guid[0] + id->number) % BUCKETS];
 }
 
 static void want(schema_cache *cache, const schema_key *id) {
@@ -78,16 +78,16 @@ bool schema_cache_next(const schema_cache *cache, schema_key *id) {
 }
 
 static void remember_rejection(schema_cache *cache, known_schema *entry) {
-    known_schema **slot = &cache->rejected[cache->rejected_total++ % MAX_REJECTED];
-    if (*slot) {
-        known_schema **link = bucket_of(cache, &(*slot)->id);
-        while (*link != *slot) {
+    known_schema **oldest = &cache->rejected[cache->rejected_total++ % MAX_REJECTED];
+    if (*oldest) {
+        known_schema **link = bucket_of(cache, &(*oldest)->id);
+        while (*link != *oldest) {
             link = &(*link)->next;
         }
-        *link = (*slot)->next;
-        free(*slot);
+        *link = (*oldest)->next;
+        free(*oldest);
     }
-    *slot = entry;
+    *oldest = entry;
 }
 
 void schema_cache_settle(schema_cache *cache, const fetched_schema *schema, double now) {

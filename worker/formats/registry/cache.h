@@ -2,11 +2,11 @@
 #ifndef WORKER_FORMATS_REGISTRY_CACHE_H
 #define WORKER_FORMATS_REGISTRY_CACHE_H
 
-#include "worker/formats/registry/fetch.h"
+#include "worker/formats/registry/schema_fetch.h"
 
 /* Damaged records can name any number of ids, so those that are wanted or unknown are bounded. A schema that is
  * unknown now may be registered later, so that is forgotten after a while. */
-enum { MAX_WANTED = 256, MAX_REJECTED = 1024, REJECTED_SECONDS = 30 };
+enum { MAX_WANTED = 256, MAX_REJECTED = 1024, REJECTED_SECONDS = 5 };
 
 typedef struct schema_cache schema_cache;
 

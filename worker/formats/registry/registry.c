@@ -13,7 +13,9 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
+#include "worker/formats/registry/apicurio.h"
 #include "worker/formats/registry/cache.h"
+#include "worker/formats/registry/confluent.h"
 #include "worker/formats/registry/subject.h"
 
 enum { CALL_SECONDS = 10, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 2000 };
@@ -32,11 +34,11 @@ struct schema_registry {
     schema_cache *cache;
     bool stopping;
     registry_status health;
-    failure trouble;
+    failure last_error;
 };
 
 static registry_call begin_call(const schema_registry *registry) {
-    return (registry_call){registry->settings, registry->stop, clock_seconds() + CALL_SECONDS};
+    return (registry_call){registry->settings, registry->settings->url, registry->stop, clock_seconds() + CALL_SECONDS};
 }
 
 static schema_lookup find_schema(void *context, const schema_key *id, const avro_tree **schema, rejection *why) {
@@ -67,19 +69,20 @@ static bool await_wanted(schema_registry *registry, schema_key *id) {
 }
 
 /* A message ends with what to do, after its last colon. The rest may name the schema, and so differ for each. */
-static const char *cure_of(const failure *error) {
+static const char *remedy_of(const failure *error) {
     const char *colon = strrchr(error->message, ':');
     return colon ? colon : error->message;
 }
 
 static void note_health(schema_registry *registry, registry_status status, const failure *error) {
     pthread_mutex_lock(&registry->lock);
-    /* An outage shows itself in many ways, but each refusal has its own cure. */
-    const bool changed = !registry->stopping &&
-                         (status != registry->health ||
-                          (status == REGISTRY_REFUSED && strcmp(cure_of(error), cure_of(&registry->trouble)) != 0));
+    /* An outage shows itself in many ways, but each refusal has its own remedy. */
+    const bool changed =
+        !registry->stopping &&
+        (status != registry->health ||
+         (status == REGISTRY_REFUSED && strcmp(remedy_of(error), remedy_of(&registry->last_error)) != 0));
     registry->health = status;
-    registry->trouble = *error;
+    registry->last_error = *error;
     pthread_mutex_unlock(&registry->lock);
     if (changed && status == REGISTRY_OK) {
         log_info(registry->log, "the registry answers again");
@@ -87,6 +90,21 @@ static void note_health(schema_registry *registry, registry_status status, const
         log_at(registry->log, status == REGISTRY_REFUSED ? LOG_LEVEL_ERROR : LOG_LEVEL_WARNING,
                "%s. Records that need a schema wait for it", error->message);
     }
+}
+
+static registry_status fetch_schema(const registry_call *call, const schema_key *id, fetched_schema *schema,
+                                    failure *error) {
+    schema_fetch fetch;
+    registry_status status;
+    if (!schema_fetch_start(&fetch, call, id, error)) {
+        status = registry_no_memory(error);
+    } else if (id->kind == SCHEMA_KEY_ID || id->kind == SCHEMA_KEY_GUID) {
+        status = confluent_fetch(&fetch, id);
+    } else {
+        status = apicurio_fetch(&fetch, id);
+    }
+    *schema = schema_fetch_finish(&fetch, status);
+    return status;
 }
 
 /* A fetch that fails is forgotten after a pause. The records that still wait then ask again, so nothing is retried for
@@ -193,11 +211,15 @@ uint64_t registry_generation(schema_registry *registry) {
     return registry->generation;
 }
 
+uint64_t registry_max_unknown(const schema_registry *registry) {
+    return (uint64_t)registry->settings->max_unknown;
+}
+
 registry_status registry_health(schema_registry *registry, failure *error) {
     pthread_mutex_lock(&registry->lock);
     const registry_status health = registry->health;
     if (health != REGISTRY_OK) {
-        *error = registry->trouble;
+        *error = registry->last_error;
     }
     pthread_mutex_unlock(&registry->lock);
     return health;
@@ -211,5 +233,5 @@ registry_status registry_schema_id(schema_registry *registry, const char *topic,
 
 registry_status registry_check(schema_registry *registry, failure *error) {
     const registry_call call = begin_call(registry);
-    return fetch_check(&call, error);
+    return confluent_check(&call, error);
 }

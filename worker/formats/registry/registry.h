@@ -2,7 +2,7 @@
  * A Confluent-compatible schema registry, as a cache that fills itself.
  *
  * A record that names an unknown schema is told to wait, and a thread of the registry's own fetches it. Only "no such
- * schema" and "a schema that cannot be used" are ever the record's fault. Anything else (an outage, a wrong URL or
+ * schema" and "a schema that cannot be used" can be the record's fault. Anything else (an outage, a wrong URL or
  * password) is logged once, with the key to fix, and tried again for as long as a record waits.
  */
 #ifndef WORKER_FORMATS_REGISTRY_REGISTRY_H
@@ -27,18 +27,21 @@ schema_registry *registry_new(const registry_settings *settings, logger *log, fa
 /* Gives up a fetch that is under way. */
 void registry_free(schema_registry *registry);
 
-/* For decoders. Owned by the registry. NULL for a NULL registry. */
+/* For record readers. Owned by the registry. NULL for a NULL registry. */
 const schema_source *registry_source(schema_registry *registry);
 
-/* Readable once a fetch has ended. Call registry_take_news, then decode the waiting records again. */
+/* Readable once a fetch has ended. Call registry_take_news, then read the waiting records again. */
 int registry_descriptor(const schema_registry *registry);
 
 /* Clears the descriptor, and returns registry_generation. */
 uint64_t registry_take_news(schema_registry *registry);
 
-/* Counts the fetches that have ended. A thread that decodes reads it first: if it has moved by the time that the record
- * is parked, the news came early, and the record must be tried again. */
+/* Counts the fetches that have ended. A thread that reads records asks for it first: if it has moved by the time that
+ * the record is parked, the news came early, and the record must be tried again. */
 uint64_t registry_generation(schema_registry *registry);
+
+/* registry.max_unknown */
+uint64_t registry_max_unknown(const schema_registry *registry);
 
 /* How the last fetch went, with the reason unless it was OK. */
 registry_status registry_health(schema_registry *registry, failure *error);

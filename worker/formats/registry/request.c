@@ -28,7 +28,10 @@ static bool read_secret_file(const char *path, const char *key, buffer *secret, 
     while (secret->length && secret->data[secret->length - 1] == '\n') {
         secret->length--;
     }
-    return secret->length || fail_usage(error, "%s: %s is empty", key, path);
+    if (!secret->length) {
+        return fail_usage(error, "%s: %s is empty", key, path);
+    }
+    return true;
 }
 
 static const char *secret_key(const registry_settings *settings) {
@@ -99,12 +102,23 @@ static bool add_header(transfer *request, const char *header) {
     return longer;
 }
 
+static bool add_headers(transfer *request, const registry_settings *settings, bool has_body) {
+    for (size_t i = 0; i < settings->headers.count; i++) {
+        if (!add_header(request, settings->headers.items[i])) {
+            return false;
+        }
+    }
+    if (has_body && (!add_header(request, "Content-Type: " MEDIA_TYPE) || !add_header(request, "Expect:"))) {
+        return false;
+    }
+    return add_header(request, "Accept: " MEDIA_TYPE ", application/json, */*;q=0.1");
+}
+
 /* Redirects are not followed: the credentials are for one host. */
 static bool prepare(transfer *request, const registry_call *call, const char *path, const char *body) {
     CURL *easy = request->easy = curl_easy_init();
-    buffer_printf(&request->url, "%s%s", call->settings->url, path);
-    if (!easy || request->url.failed || !add_header(request, "Accept: " MEDIA_TYPE ", application/json") ||
-        (body && (!add_header(request, "Content-Type: " MEDIA_TYPE) || !add_header(request, "Expect:")))) {
+    buffer_printf(&request->url, "%s%s", call->url, path);
+    if (!easy || request->url.failed || !add_headers(request, call->settings, body != NULL)) {
         return false;
     }
     const long milliseconds = (long)((call->deadline - clock_seconds()) * 1000);
@@ -140,14 +154,14 @@ static CURLcode perform(CURL *easy, int stop) {
     return code;
 }
 
-static registry_status refused(const registry_call *call, const char *what, const char *advice, failure *error) {
-    fail(error, "the registry at %s %s: check %s", call->settings->url, what, advice);
+static registry_status refused(const registry_call *call, const char *what, const char *remedy, failure *error) {
+    fail(error, "the registry at %s %s: check %s", call->settings->url, what, remedy);
     return REGISTRY_REFUSED;
 }
 
 registry_status not_a_registry(const registry_call *call, const char *path, failure *error) {
-    fail(error, "%s%s does not answer as a schema registry does: check registry.url (Apicurio's ends in %s)",
-         call->settings->url, path, "/apis/ccompat/v6 or v7");
+    fail(error, "%s%s does not answer as a schema registry does: check registry.url (Apicurio's ends in %s)", call->url,
+         path, "/apis/ccompat/v6 or v7");
     return REGISTRY_REFUSED;
 }
 
@@ -174,7 +188,7 @@ static registry_status explain_status(const registry_call *call, const char *pat
                                       failure *error) {
     const registry_settings *settings = call->settings;
     const long status = reply->status;
-    char what[128], advice[128];
+    char what[128], remedy[128];
     if (status >= 200 && status < 300 && reply->body) {
         return REGISTRY_OK;
     }
@@ -190,9 +204,9 @@ static registry_status explain_status(const registry_call *call, const char *pat
                  : status == 401 ? "does not accept the credentials"
                                  : "does not allow this with these credentials",
                  status);
-        snprintf(advice, sizeof advice, "%s%s%s", sent && !*settings->user ? "" : "registry.user and ",
+        snprintf(remedy, sizeof remedy, "%s%s%s", sent && !*settings->user ? "" : "registry.user and ",
                  secret_key(settings), sent ? "" : ", or registry.token");
-        return refused(call, what, advice, error);
+        return refused(call, what, remedy, error);
     }
     if (status >= 300 && status < 400) {
         return refused(call, "redirects, which headtail does not follow", "registry.url", error);
@@ -215,7 +229,8 @@ static registry_status exchange(transfer *request, const registry_call *call, co
         return explain_transport(call, code, request->detail, error);
     }
     curl_easy_getinfo(request->easy, CURLINFO_RESPONSE_CODE, &reply->status);
-    reply->body = json_loadb(buffer_text(&request->received), request->received.length, JSON_ALLOW_NUL, NULL);
+    reply->body =
+        json_loadb(buffer_text(&request->received), request->received.length, JSON_ALLOW_NUL | JSON_DECODE_ANY, NULL);
     reply->error_code = (long)json_integer_value(json_object_get(reply->body, "error_code"));
     return explain_status(call, path, reply, error);
 }
@@ -237,10 +252,9 @@ registry_status registry_request(const registry_call *call, const char *path, co
     return status;
 }
 
-void add_subject_path(buffer *path, const char *subject) {
-    buffer_print(path, "/subjects/");
-    for (const unsigned char *at = (const unsigned char *)subject; *at; at++) {
-        buffer_printf(path, isalnum(*at) || strchr("-._", *at) ? "%c" : "%%%02X", *at);
+void append_url_escaped(buffer *url, const char *text) {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        buffer_printf(url, isalnum(*at) || strchr("-._", *at) ? "%c" : "%%%02X", *at);
     }
 }
 

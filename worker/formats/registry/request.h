@@ -8,10 +8,11 @@
 #include "worker/formats/registry/registry.h"
 
 /* The registry's error codes. */
-enum { NO_SUCH_SUBJECT = 40401, NO_SUCH_SCHEMA = 40403 };
+enum { NOT_AUTHORIZED = 40301, NO_SUCH_SUBJECT = 40401, NO_SUCH_SCHEMA = 40403 };
 
 typedef struct {
     const registry_settings *settings;
+    const char *url; /* What paths are added to. */
     int stop;        /* A descriptor. Once it is readable, requests are given up. */
     double deadline; /* On clock_seconds. */
 } registry_call;
@@ -35,7 +36,6 @@ registry_status not_a_registry(const registry_call *call, const char *path, fail
 
 registry_status registry_no_memory(failure *error);
 
-/* Appends "/subjects/NAME", escaped. */
-void add_subject_path(buffer *path, const char *subject);
+void append_url_escaped(buffer *url, const char *text);
 
 #endif

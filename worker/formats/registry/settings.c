@@ -20,6 +20,11 @@ static const option options[] = {
     {"registry.certificate_file", OPTION_STRING, FIELD(certificate_file),
      .help = "The client's certificate for mutual TLS, in PEM."},
     {"registry.key_file", OPTION_STRING, FIELD(key_file), .help = "That certificate's private key, in PEM."},
+    {"registry.headers", OPTION_LIST, FIELD(headers), .secret = true,
+     .help = "HTTP headers for every request, each as `name=value`, such as Confluent Cloud's `target-sr-cluster`."},
+    {"registry.max_unknown", OPTION_INTEGER, FIELD(max_unknown), "9", .max = 1000000,
+     .help =
+         "A partition waits once more than this many records in a row name a schema that the registry does not give, since that is also how lost rights look. With 0 they all become dead letters."},
     {"registry.subject", OPTION_CHOICE, FIELD(subject), "topic",
      .choices = OPTION_CHOICES("topic", "record", "topic-record"),
      .help = "The subject of what headtail writes: `TOPIC-value`, `headtail.Entities` or `TOPIC-headtail.Entities`."},
@@ -66,11 +71,29 @@ static bool finish_url(registry_settings *settings, failure *error) {
     return done;
 }
 
+/* No message may quote a header, whose value could be a secret. */
+static bool finish_header(char **header, failure *error) {
+    static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+    const size_t name = strspn(*header, NAME_CHARACTERS);
+    const char *rest = *header + name;
+    rest += strspn(rest, " ");
+    const char *value = *rest == '=' || *rest == ':' ? rest + 1 + strspn(rest + 1, " ") : "";
+    if (!name || !*value || strpbrk(value, "\r\n")) {
+        return fail_usage(error, "registry.headers: each is `name=value`, on one line");
+    }
+    return option_set_string(header, error, "%.*s: %s", (int)name, *header, value);
+}
+
 static bool finish(void *fields, const configuration *config, failure *error) {
     (void)config;
     registry_settings *settings = fields;
     if (*settings->url && !finish_url(settings, error)) {
         return false;
+    }
+    for (size_t i = 0; i < settings->headers.count; i++) {
+        if (!finish_header(&settings->headers.items[i], error)) {
+            return false;
+        }
     }
     const int secrets =
         !!*settings->password + !!*settings->password_file + !!*settings->token + !!*settings->token_file;

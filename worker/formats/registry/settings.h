@@ -11,6 +11,8 @@ typedef struct {
     char *user, *password, *password_file;
     char *token, *token_file;
     char *ca_file, *certificate_file, *key_file;
+    string_list headers; /* Each as "Name: value". */
+    int max_unknown;
     subject_strategy subject;
     bool may_register;
 } registry_settings;

@@ -1,5 +1,6 @@
 #include "worker/formats/registry/subject.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 #include "worker/formats/avro/schema.h"
@@ -7,33 +8,35 @@
 
 typedef struct {
     const registry_call *call;
-    buffer subject, path, body;
+    buffer subject, path;
+    char *body;
     uint64_t fingerprint;
     int64_t id; /* -1 until it is known. */
     failure *error;
-} search;
+} subject_search;
 
-static bool has_id(search *job, const json_t *entry) {
+static bool has_id(subject_search *search, const json_t *entry) {
     const json_t *id = json_object_get(entry, "id");
     const bool valid = json_is_integer(id) && json_integer_value(id) >= 0 && json_integer_value(id) <= INT32_MAX;
-    job->id = valid ? json_integer_value(id) : -1;
+    search->id = valid ? json_integer_value(id) : -1;
     return valid;
 }
 
 /* `tail` follows the subject's path. */
-static registry_status ask(search *job, const char *tail, const char *body, registry_reply *reply) {
-    buffer_clear(&job->path);
-    add_subject_path(&job->path, buffer_text(&job->subject));
-    buffer_print(&job->path, tail);
+static registry_status ask(subject_search *search, const char *tail, const char *body, registry_reply *reply) {
+    buffer_clear(&search->path);
+    buffer_print(&search->path, "/subjects/");
+    append_url_escaped(&search->path, buffer_text(&search->subject));
+    buffer_print(&search->path, tail);
     *reply = (registry_reply){0};
-    return job->path.failed ? registry_no_memory(job->error)
-                            : registry_request(job->call, buffer_text(&job->path), body, reply, job->error);
+    return search->path.failed ? registry_no_memory(search->error)
+                               : registry_request(search->call, buffer_text(&search->path), body, reply, search->error);
 }
 
-static registry_status post_schema(search *job, const char *tail, registry_reply *reply) {
-    registry_status status = ask(job, tail, buffer_text(&job->body), reply);
-    if (status == REGISTRY_OK && !has_id(job, reply->body)) {
-        status = not_a_registry(job->call, buffer_text(&job->path), job->error);
+static registry_status post_schema(subject_search *search, const char *tail, registry_reply *reply) {
+    registry_status status = ask(search, tail, search->body, reply);
+    if (status == REGISTRY_OK && !has_id(search, reply->body)) {
+        status = not_a_registry(search->call, buffer_text(&search->path), search->error);
     }
     json_decref(reply->body);
     return status;
@@ -43,16 +46,16 @@ static bool is_absent(const registry_reply *reply) {
     return reply->error_code >= NO_SUCH_SUBJECT && reply->error_code <= NO_SUCH_SCHEMA;
 }
 
-static registry_status compare_version(search *job, json_int_t version) {
+static registry_status compare_version(subject_search *search, json_int_t version) {
     char tail[40];
     snprintf(tail, sizeof tail, "/versions/%" JSON_INTEGER_FORMAT, version);
     registry_reply reply;
-    const registry_status status = ask(job, tail, NULL, &reply);
+    const registry_status status = ask(search, tail, NULL, &reply);
     const char *text = json_string_value(json_object_get(reply.body, "schema"));
     failure ignored;
     avro_tree *tree = text ? avro_tree_parse(string_of(text), &ignored) : NULL;
-    if (tree && avro_tree_fingerprint(tree) == job->fingerprint) {
-        has_id(job, reply.body);
+    if (tree && avro_tree_fingerprint(tree) == search->fingerprint) {
+        has_id(search, reply.body);
     }
     avro_tree_free(tree);
     json_decref(reply.body);
@@ -60,54 +63,57 @@ static registry_status compare_version(search *job, json_int_t version) {
 }
 
 /* A registry's own look-up may compare texts, and whoever registered the schema may have reformatted it. */
-static registry_status find_equivalent(search *job) {
+static registry_status find_equivalent(subject_search *search) {
     registry_reply reply;
-    registry_status status = ask(job, "/versions", NULL, &reply);
-    for (size_t i = json_array_size(reply.body); i-- && status == REGISTRY_OK && job->id < 0;) {
-        status = compare_version(job, json_integer_value(json_array_get(reply.body, i)));
+    registry_status status = ask(search, "/versions", NULL, &reply);
+    for (size_t i = json_array_size(reply.body); i-- && status == REGISTRY_OK && search->id < 0;) {
+        status = compare_version(search, json_integer_value(json_array_get(reply.body, i)));
     }
     json_decref(reply.body);
-    if (job->id < 0 && (status == REGISTRY_OK || is_absent(&reply))) {
-        fail(job->error,
+    if (search->id < 0 && (status == REGISTRY_OK || is_absent(&reply))) {
+        fail(search->error,
              "the subject %s lacks headtail's schema, and registry.register is off: register it there from schemas/, "
              "or check registry.subject",
-             buffer_text(&job->subject));
+             buffer_text(&search->subject));
         return REGISTRY_REFUSED;
     }
     return status;
 }
 
-static registry_status register_schema(search *job) {
+static registry_status register_schema(subject_search *search) {
     enum { CONFLICT_RETRIES = 3 };
     registry_reply reply;
-    registry_status status = post_schema(job, "/versions", &reply);
+    registry_status status = post_schema(search, "/versions", &reply);
     /* Workers that start together race to create the subject, and Apicurio tells the losers of a conflict. */
     for (int i = 0; i < CONFLICT_RETRIES && reply.status == 409; i++) {
         nanosleep(&(struct timespec){.tv_nsec = 250000000}, NULL);
-        status = post_schema(job, "/versions", &reply);
+        status = post_schema(search, "/versions", &reply);
     }
     if (reply.status == 409) {
-        fail(job->error,
+        fail(search->error,
              "the subject %s has a schema that headtail's is not compatible with: write to another topic, or set "
              "registry.subject",
-             buffer_text(&job->subject));
+             buffer_text(&search->subject));
     } else if (status == REGISTRY_REFUSED) {
-        fail_within(job->error, "cannot register a schema under the subject %s (see registry.register)",
-                    buffer_text(&job->subject));
+        fail_within(search->error, "cannot register a schema under the subject %s (see registry.register)",
+                    buffer_text(&search->subject));
     }
     return status;
 }
 
 /* It looks before it registers, so that credentials which may only read are enough once the schema is there. */
-static registry_status find_or_register(search *job, bool read_only) {
+static registry_status find_or_register(subject_search *search, bool read_only) {
     registry_reply reply;
-    const registry_status status = post_schema(job, "", &reply);
-    const bool may_register = job->call->settings->may_register;
+    const registry_status status = post_schema(search, "", &reply);
+    const bool may_register = search->call->settings->may_register;
     /* A proxy that forbids registering may well forbid every POST. */
     if (!may_register && (is_absent(&reply) || reply.status == 403 || reply.status == 405)) {
-        return find_equivalent(job);
+        return find_equivalent(search);
     }
-    return !is_absent(&reply) ? status : read_only ? REGISTRY_OK : register_schema(job);
+    if (!is_absent(&reply)) {
+        return status;
+    }
+    return read_only ? REGISTRY_OK : register_schema(search);
 }
 
 registry_status subject_schema_id(const registry_call *call, const char *topic, const char *schema, bool read_only,
@@ -116,21 +122,21 @@ registry_status subject_schema_id(const registry_call *call, const char *topic, 
     if (!tree) {
         return REGISTRY_REFUSED;
     }
-    search job = {.call = call, .fingerprint = avro_tree_fingerprint(tree), .id = -1, .error = error};
+    subject_search search = {.call = call, .fingerprint = avro_tree_fingerprint(tree), .id = -1, .error = error};
     const subject_strategy strategy = call->settings->subject;
     if (strategy != SUBJECT_RECORD) {
-        buffer_printf(&job.subject, "%s-", topic);
+        buffer_printf(&search.subject, "%s-", topic);
     }
-    buffer_print(&job.subject, strategy == SUBJECT_TOPIC ? "value" : avro_tree_root(tree)->name);
+    buffer_print(&search.subject, strategy == SUBJECT_TOPIC ? "value" : avro_tree_root(tree)->name);
     avro_tree_free(tree);
-    buffer_print(&job.body, "{\"schema\":");
-    buffer_json_string(&job.body, schema, strlen(schema));
-    buffer_put(&job.body, '}');
+    json_t *request = json_pack("{ss}", "schema", schema);
+    search.body = json_dumps(request, JSON_COMPACT);
+    json_decref(request);
     const registry_status status =
-        job.subject.failed || job.body.failed ? registry_no_memory(error) : find_or_register(&job, read_only);
-    *id = job.id;
-    buffer_free(&job.subject);
-    buffer_free(&job.path);
-    buffer_free(&job.body);
+        search.subject.failed || !search.body ? registry_no_memory(error) : find_or_register(&search, read_only);
+    *id = search.id;
+    buffer_free(&search.subject);
+    buffer_free(&search.path);
+    free(search.body);
     return status;
 }

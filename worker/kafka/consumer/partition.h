@@ -3,6 +3,7 @@
 #define WORKER_KAFKA_CONSUMER_PARTITION_H
 
 #include "worker/base/waker.h"
+#include "worker/kafka/consumer/unknown_schemas.h"
 #include "worker/kafka/input_message.h"
 
 typedef struct topic_identity topic_identity;
@@ -41,6 +42,8 @@ typedef struct {
     size_t held;       /* Bytes of memory in records that are not settled. */
     double text_share; /* How much of its recent messages was text. */
     task_list parked;
+    unknown_schema_run unknown_schemas;
+    bool schema_denied; /* It waits because of that run, and the log has said so. */
 
     char topic[];
 } partition;

@@ -10,6 +10,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/kafka/producer/output_message.h"
+#include "worker/kafka/session/schema_denial.h"
 
 static const double LIMITS_RETRY_SECONDS = 2;
 
@@ -131,6 +132,9 @@ static void collect_record(kafka_session *session, input_message *record) {
         TAILQ_INSERT_TAIL(&session->oversized, &record->task, link);
         session_wake_at(session, session->limits_retry_at);
         return;
+    }
+    if (source) {
+        schema_denial_note(session, source, record);
     }
     if (record->sampled) {
         note_sample(&session->worker->sample, record, source != NULL);

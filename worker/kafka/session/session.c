@@ -13,6 +13,7 @@
 #include "worker/kafka/session/delivery.h"
 #include "worker/kafka/session/dispatch.h"
 #include "worker/kafka/session/drain.h"
+#include "worker/kafka/session/schema_denial.h"
 
 static const double TICK_SECONDS = 0.5;
 static const double STARTING_SECONDS = 0.025;
@@ -40,7 +41,7 @@ typedef struct {
 static bool registry_is_up(const kafka_session *session) {
     schema_registry *registry = session->worker->options.registry;
     failure why;
-    return registry && registry_health(registry, &why) == REGISTRY_OK;
+    return registry && !session->schema_denied && registry_health(registry, &why) == REGISTRY_OK;
 }
 
 static partitions_summary summarize(const kafka_session *session) {
@@ -139,6 +140,9 @@ static void tick(kafka_session *session) {
     }
     session->slow_output_logged = slow;
     metrics_set(options->metrics, GAUGE_BROKERS_UP, reachable && !slow);
+    if (schema_denial_tick(session)) {
+        dispatch_collect(session, true);
+    }
     metrics_set(options->metrics, GAUGE_REGISTRY_UP, registry_is_up(session));
     metrics_sample_engine(options->metrics);
     consumer_report_lag(session->consumer);

@@ -80,6 +80,7 @@ typedef struct {
     double limits_read_at, limits_retry_at;
     double sent_at, reported_at;
     bool slow_output_logged;
+    bool schema_denied; /* As for some partition. */
 
     kafka_transactor *transactor; /* NULL: at least once. */
     bool id_registered;

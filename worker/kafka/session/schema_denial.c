@@ -1,0 +1,62 @@
+#include "worker/kafka/session/schema_denial.h"
+
+#include <inttypes.h>
+
+/* No registry reaches it, so the record counts as not yet read with the newest schemas. */
+static const uint64_t STALE_GENERATION = UINT64_MAX;
+
+void schema_denial_note(kafka_session *session, partition *source, input_message *record) {
+    schema_registry *registry = session->worker->options.registry;
+    tagging_task *task = &record->task;
+    if (!registry) {
+        return;
+    }
+    const uint64_t number = record->mark.sequence;
+    unknown_schemas_note(&source->unknown_schemas, number, task->may_be_denied || task->outcome == TASK_WAITING);
+    if (task->may_be_denied &&
+        unknown_schemas_must_wait(&source->unknown_schemas, number, registry_max_unknown(registry))) {
+        task->outcome = TASK_WAITING;
+    }
+}
+
+static void report(kafka_session *session, const partition *source, const input_message *first) {
+    failure why;
+    fail(&why,
+         "from offset %" PRId64 ", the records of %s, partition %" PRId32
+         " all fail alike: %s. Check this user's rights "
+         "and registry.url. If the records are at fault, registry.max_unknown = 0 makes them dead letters",
+         first->source.offset, source->topic, source->number, task_reason(&first->task));
+    if (session->worker->options.drain) {
+        session_end(session, ENDS_IN_FAILURE, PHASE_FINISHING, &why);
+    } else {
+        log_error(session->worker->log, "%s. The partition waits", why.message);
+    }
+}
+
+bool schema_denial_tick(kafka_session *session) {
+    bool any = false;
+    partition *each;
+    session->schema_denied = false;
+    for (size_t i = 0; (each = session_partition(session, i)); i++) {
+        const input_message *first = (const input_message *)TAILQ_FIRST(&each->parked);
+        /* Until every record has its answer, one of them may still turn out to be readable. */
+        bool denied = first && !each->work &&
+                      unknown_schemas_must_wait(&each->unknown_schemas, first->mark.sequence,
+                                                registry_max_unknown(session->worker->options.registry));
+        tagging_task *task;
+        TAILQ_FOREACH (task, &each->parked, link) {
+            if (task->may_be_denied) {
+                task->schema_generation = STALE_GENERATION;
+                any = true;
+            } else {
+                denied = false;
+            }
+        }
+        if (denied && !each->schema_denied) {
+            report(session, each, first);
+        }
+        each->schema_denied = denied || (each->schema_denied && (first || each->work));
+        session->schema_denied |= each->schema_denied;
+    }
+    return any;
+}
