@@ -122,7 +122,7 @@ def test_a_word_keeps_whether_a_space_came_before_it(tmp_path, family):
     ours, theirs = load_encoder(str(folder)).tokenizer, tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     text = "The IL-2 gene (human), resting cells."
     assert ours.sentence(ours.words(text)).pieces == theirs.encode(f" {text}").ids
-    assert [word.spaced for word in ours.words("a,\u200bb\xa0c\x0cd .")] == [True, False, False, True, True]
+    assert [word.spaced for word in ours.words("a,\u200bb\xa0c\x0cd .")] == [True, False, False, True, True, True]
     tokens = Example([word.text for word in ours.words(text)])
     assert ours.sentences(tokens, 128)[0].pieces == theirs.encode(" " + " ".join(tokens.tokens)).ids
     assert ours.sentences(tokens, 128, detokenize=True)[0].pieces == theirs.encode(f" {text}").ids

@@ -10,7 +10,7 @@ from .data.batches import Batch
 from .data.text import Sentence
 from .export.reader import load_model
 from .model.model import Model
-from .model.scoring import candidates, group_scores, without_crossings
+from .model.scoring import best_types, candidates, group_scores, trimmed, without_crossings
 from .random_models import SAMPLE, random_model
 
 __all__ = ["SAMPLE", "Oracle", "load", "random_model"]
@@ -48,7 +48,7 @@ class Oracle:
         sentence, above = self.sentence(tokens), []
         for group in self.model.groups():
             scores, threshold = group_scores(self.model, group, candidates(self.model, [sentence], group, 0), choice)
-            above += [item for item in scores.items() if item[1] >= threshold]
+            above += best_types(trimmed(sentence, (item for item in scores.items() if item[1] >= threshold)))
         return {key[1:]: score for key, score in without_crossings(above).items()}
 
 

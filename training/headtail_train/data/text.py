@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from tokenizers import PreTokenizedString, normalizers, pre_tokenizers
 
+from .clean import cleaned, is_clean
 from .corpus import Example, Span
 from .normalize import recased, respell
 
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+|[!-~]")
-_SPACE = re.compile(r"[^\S\x0b\x0c\x1c-\x1f\x85]")  # Those left out are control characters to BERT, which drops them.
+_SPACE = re.compile(r"\s")
 _NO_SPACE_BEFORE, _NO_SPACE_AFTER = set(".,;:!?%)]-/'"), set("([$-/'")
 _STOP = re.compile(r"[.!?]+[\"'’”)\]]*(?= +[\"'‘“(\[]?(\w))|\n")
 _ABBREVIATION = re.compile(r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Figs?|No|vs|al|ca|approx))\.$")
@@ -65,7 +66,14 @@ class Tokenizer:
         raise NotImplementedError
 
     def words(self, text: str) -> list[Word]:
-        """BERT's words, normalised, with their offsets in `text`."""
+        """BERT's words of the cleaned text, normalised, with their offsets in `text`."""
+        if is_clean(text):
+            return self._spaced_words(text)
+        clean, origins = cleaned(text)
+        words = self._spaced_words(clean)
+        return [word._replace(start=origins[word.start][0], end=origins[word.end - 1][1]) for word in words]
+
+    def _spaced_words(self, text: str) -> list[Word]:
         words = self._words(text)
         for index in range(1, len(words)):
             if not _SPACE.search(text, words[index - 1].end, words[index].start):

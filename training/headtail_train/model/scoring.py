@@ -1,13 +1,13 @@
 """From the decoders' probabilities to entities, by the rules of docs/model-format.md."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
 
 from ..data.batches import Batch, like_lengths
-from ..data.text import Sentence
+from ..data.text import Sentence, Word
 from .model import Model
 
 Key = tuple[int, int, int, str]  # sentence, first word, last word, type
@@ -56,6 +56,30 @@ def group_scores(model: Model, group: str, found: dict[str, Candidates], choice:
     merge = next(merge for merge in model.settings["merges"] if merge["group"] == group)
     htlinker, hit = (scored(found[kind], settings[kind]) for kind in ("htlinker", "hit"))
     return merged(htlinker, hit, merge["htlinker_weight"]), merge["threshold"]
+
+
+def trimmed(sentence: Sentence, scores: Iterable[tuple[Key, float]]) -> Iterator[tuple[Key, float]]:
+    """Spans without the marks that join them to the word before, as in engine/text/names.c. Symbols are left on."""
+    for (index, head, tail, kind), score in scores:
+        start = next((word for word in range(head, tail + 1) if not _is_joint(sentence.words, word)), None)
+        if start is not None:
+            yield (index, start, tail, kind), score
+
+
+def _is_joint(words: list[Word], index: int) -> bool:
+    if words[index].text != "-":
+        return words[index].text in ("/", ",", ";")
+    if index > 0 and not words[index].spaced and words[index - 1].text not in ("(", "[", "/", ","):
+        return True
+    return index + 1 < len(words) and words[index + 1].spaced and not words[index + 1].text[0].isdigit()
+
+
+def best_types(scores: Iterable[tuple[Key, float]]) -> list[tuple[Key, float]]:
+    """Of one group's scores, only the best type of each span."""
+    best: dict[tuple[int, int, int], tuple[Key, float]] = {}
+    for key, score in sorted(scores, key=lambda item: (-item[1], item[0])):
+        best.setdefault(key[:3], (key, score))
+    return list(best.values())
 
 
 def without_crossings(scores: Iterable[tuple[Key, float]]) -> Scores:

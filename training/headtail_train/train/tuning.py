@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.text import Sentence
 from ..model.model import Model
-from ..model.scoring import Candidates, Key, Scores, candidates, merged, scored, without_crossings
+from ..model.scoring import Candidates, Key, Scores, best_types, candidates, merged, scored, without_crossings
 
 THRESHOLDS = np.arange(15, 86) / 100
 _GATES = (0.1,)
@@ -43,7 +43,7 @@ class Gold:
 
     def sweep(self, scores: Scores) -> list[Point]:
         """In percent, at each of THRESHOLDS."""
-        kept = without_crossings(item for item in scores.items() if item[1] >= THRESHOLDS[0])
+        kept = without_crossings(best_types(item for item in scores.items() if item[1] >= THRESHOLDS[0]))
         kept = {key: score for key, score in kept.items() if self._is_marked(key)}
         right_so_far = np.cumsum([0, *(key in self.keys for key in kept)])
         taken = np.searchsorted(-np.array(list(kept.values())), -THRESHOLDS, side="right")
