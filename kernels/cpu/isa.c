@@ -12,7 +12,7 @@
 #include <sys/auxv.h>
 #endif
 
-enum { MOST_SETS = 5 };
+enum { MOST_SETS = 6 };
 
 typedef struct {
     const cpu_isa *isa;
@@ -41,8 +41,9 @@ static int list_offers(offer offers[MOST_SETS]) {
     unsigned unused = 0;
     __get_cpuid_count(7, 1, &extras, &unused, &unused, &unused);
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    if (avx2 && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+    bool avx512 = avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512vl");
+    if (avx512 && __builtin_cpu_supports("avx512vnni")) {
         if ((extras & AVX512_BF16) && may_use_amx()) {
             offers[count++] = (offer){&cpu_amx, .bf16 = true, .lacks_fp32 = true};
         }
@@ -51,6 +52,9 @@ static int list_offers(offer offers[MOST_SETS]) {
     }
     if (avx2 && (extras & AVX_VNNI)) {
         offers[count++] = (offer){&cpu_avx_vnni, .bf16 = false};
+    }
+    if (avx512) {
+        offers[count++] = (offer){&cpu_avx512, .bf16 = false};
     }
     if (avx2) {
         offers[count++] = (offer){&cpu_avx2, .bf16 = false};

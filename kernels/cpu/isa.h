@@ -119,6 +119,13 @@ static inline size_t cpu_attention_scratch(int longest, int size) {
 /* The set of that name, or the best for NULL. NULL, with a fault, if this CPU cannot run it in these numbers. */
 const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fault);
 
-extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512_vnni, cpu_avx512_bf16, cpu_amx, cpu_neon_dot;
+extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512, cpu_avx512_vnni, cpu_avx512_bf16, cpu_amx,
+    cpu_neon_dot;
+
+/* The parts of cpu_avx512 that are not those of cpu_avx2. */
+enum { CPU_AVX512_PANEL = 64 };
+void cpu_avx512_multiply(const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix, int panel, cpu_range rows);
+void cpu_avx512_attend(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size,
+                       float *scratch);
 
 #endif

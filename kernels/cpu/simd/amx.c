@@ -1,5 +1,5 @@
 /* AMX: Sapphire Rapids and later. Products run on its tiles, in int8 or bf16, and everything else on AVX-512. */
-#include "kernels/cpu/simd/avx512.h"
+#include "kernels/cpu/simd/avx512_vnni.h"
 
 #include "kernels/cpu/simd/kernels.h"
 

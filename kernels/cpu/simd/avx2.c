@@ -49,3 +49,4 @@ INLINE floats weight_reach(floats w) {
 #include "kernels/cpu/simd/kernels.h"
 
 const cpu_isa cpu_avx2 = KERNELS("avx2", attend);
+const cpu_isa cpu_avx512 = KERNELS_WITH("avx512", cpu_avx512_attend, cpu_avx512_multiply, CPU_AVX512_PANEL, 2, 192);

@@ -1,4 +1,4 @@
-/* The primitives of AVX-512 with VNNI. bf16 is used only where isa.c has found it. */
+/* What AVX-512 has with and without VNNI: all but the products of bytes, and bf16. */
 #ifndef HT_KERNELS_CPU_SIMD_AVX512_H
 #define HT_KERNELS_CPU_SIMD_AVX512_H
 
@@ -7,8 +7,7 @@
 
 #include <immintrin.h>
 
-#define HAS_BF16
-enum { TILE_ROWS = 6, BYTE_TILE_ROWS = 6, TILE_VECTORS = 4, ATTENTION_VECTORS = 4, BYTE_ZERO = 0, WEIGHT_LIMIT = 127 };
+enum { TILE_ROWS = 6, TILE_VECTORS = 4, ATTENTION_VECTORS = 4, BYTE_ZERO = 0 };
 
 INLINE floats fused(floats a, floats b, floats c) {
     return _mm512_fmadd_ps(a, b, c);
@@ -40,31 +39,6 @@ INLINE void store_bytes(void *out, const ints in[4]) {
                                         _mm512_packs_epi32((__m512i)in[2], (__m512i)in[3]));
     __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     _mm512_storeu_si512(out, _mm512_permutexvar_epi32(order, bytes));
-}
-
-/* In assembly because GCC 12 copies every accumulator around the intrinsic. */
-INLINE floats add_byte_products(floats sums, floats a, floats w) {
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(w));
-    return sums;
-}
-
-INLINE floats weight_reach(floats w) {
-    return magnitude(w);
-}
-
-INLINE floats add_bf16_products(floats sums, floats a, floats w) {
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(w));
-    return sums;
-}
-
-INLINE floats join_bf16(floats a, floats b) {
-    __asm__("vcvtne2ps2bf16 %0, %1, %0" : "+v"(a) : "v"(b));
-    return a;
-}
-
-INLINE floats zip_bf16(floats a, floats b) {
-    const ints lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return (floats)_mm512_permutexvar_epi16((__m512i)(lanes | (lanes + LANES) << 16), (__m512i)join_bf16(a, b));
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* AVX-512 with VNNI: Cascade Lake, Ice Lake, Zen 4 and later. */
-#include "kernels/cpu/simd/avx512.h"
+#include "kernels/cpu/simd/avx512_vnni.h"
 
 #include "kernels/cpu/simd/kernels.h"
 
