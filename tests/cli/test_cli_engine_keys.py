@@ -1,4 +1,4 @@
-"""model.cache, and what model.threshold does to a result's NAME@HASH."""
+"""The keys that the engine serves: model.cache, model.threshold and output.outermost."""
 
 import json
 
@@ -31,3 +31,12 @@ def test_a_threshold_changes_the_hash_and_the_released_one_still_pins_the_model(
     strict = model_of(pinned, "--set", "model.threshold=0.9")
     assert len({released, strict, model_of(MODEL, "--set", "model.threshold=0.8")}) == 3
     assert strict == model_of(MODEL, "--set", "model.threshold=0.90")
+
+
+def test_outermost_keeps_only_entities_that_lie_in_no_other():
+    def texts(*flags):
+        return [entity["text"] for entity in tag([{"text": STORY[0]}], "-m", MODEL, *flags)[0]["entities"]]
+
+    assert texts() == ["IL-2 gene", "IL-2", "T cells"]
+    assert texts("--set", "output.outermost=true") == ["IL-2 gene", "T cells"]
+    assert texts("--set", "output.outermost=true", "--set", "output.types=protein") == ["IL-2"]
