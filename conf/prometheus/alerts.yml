@@ -54,3 +54,32 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps running batches again after a NaN, which is slow. Check its GPU."
+
+      # The second part is for a worker that finds the loss as it starts, before its first scrape.
+      - alert: HeadtailRecordsExpired
+        expr: >-
+          increase(headtail_records_expired_total[1h]) > 0
+          or (headtail_records_expired_total > 0 unless headtail_records_expired_total offset 1h)
+        labels: {severity: critical}
+        annotations:
+          summary: "Records were deleted before {{ $labels.instance }} read them. Raise the retention, or add workers."
+
+      - alert: HeadtailPartitionBlocked
+        expr: headtail_blocked_partitions > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read a batch, so its partition stands still. Its log has the offset."
+
+      - alert: HeadtailInputReplaced
+        expr: increase(headtail_partition_rewinds_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} reads a partition again, because its log was replaced or truncated."
+
+      - alert: HeadtailUnmatchedTombstones
+        expr: increase(headtail_unmatched_tombstones_total[1h]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Tombstones do not have their results' keys, so they delete nothing. Check output.key."
