@@ -27,6 +27,7 @@ def newest_librdkafka(monkeypatch):
         subprocess.run(["micromamba", "create", "-qy", "-p", home, "-c", "conda-forge", "librdkafka"], check=True)
     monkeypatch.setenv("HT_TEST_LIBRARIES", str(home / "lib"))
 
+
 @pytest.fixture(params=["system", pytest.param("newest", marks=pytest.mark.release)])
 def either_librdkafka(request):
     if request.param == "newest":

@@ -14,26 +14,32 @@ from stream.kit import Fleet, text_of
 from support.kafka import PATIENCE, wait_until
 
 WORKERS, PARTITIONS = 3, 12
-TIMEOUT = 3  # Seconds, of a session and of a transaction.
+# Seconds, of a session and of a transaction. A cluster takes 6 to replace a broker, and workers should outlast that.
+TIMEOUT, CLUSTER_TIMEOUT = 3, 12
 
 
 class Group:
     """Workers of one delivery mode, with an output topic of their own."""
 
-    def __init__(self, broker, folder, source, settings, properties):
+    def __init__(self, broker, folder, source, settings, properties, timeout):
         folder.mkdir()
         self.fleet, self.source, self.sink = Fleet(broker, folder), source, broker.topic("out", PARTITIONS - 5)
         broker.create(self.sink + ".dlq", 2)
         if "group.protocol=consumer" not in properties:
-            properties = [*properties, f"session.timeout.ms={TIMEOUT * 1000}", "heartbeat.interval.ms=300"]
+            properties = [*properties, f"session.timeout.ms={timeout * 1000}", "heartbeat.interval.ms=300"]
         if settings["kafka.delivery"] == "exactly-once":
-            properties = [*properties, f"transaction.timeout.ms={TIMEOUT * 1000}"]
+            properties = [*properties, f"transaction.timeout.ms={timeout * 1000}"]
         self.settings = {"output.format": "avro", "kafka.properties": properties, **settings}
         self.fleet.mood("slow 15")  # So that every fault finds work in flight.
         self.workers, self.stopping = [], []
 
     def add(self):
-        self.workers.append(self.fleet.start(self.source, self.sink, self.settings))
+        """A worker's transactional id is given here, so that its coordinator can be found."""
+        name, properties = f"{self.sink}-{len(self.fleet.started)}", self.settings["kafka.properties"]
+        if self.settings["kafka.delivery"] == "exactly-once":
+            properties = [*properties, f"transactional.id={name}"]
+        self.workers.append(self.fleet.start(self.source, self.sink, self.settings | {"kafka.properties": properties}))
+        self.workers[-1].transactional_id = name
 
     def take(self, dice):
         return self.workers.pop(dice.randrange(len(self.workers)))
@@ -48,12 +54,16 @@ class Group:
 
 
 class Storm:
+    timeout = TIMEOUT
+
     def __init__(self, broker, registry, folder, seed, modes, properties=()):
         self.broker, self.registry, self.dice = broker, registry, random.Random(seed)
         self.source = broker.topic("in", PARTITIONS)
         settings = {mode: {"kafka.delivery": mode, "registry.url": registry.url} for mode in modes}
-        self.groups = {mode: Group(broker, folder / mode, self.source, settings[mode], properties) for mode in modes}
-        self.frozen_seconds = 9.5 if "group.protocol=consumer" in properties else TIMEOUT + 1.5
+        self.groups = {
+            mode: Group(broker, folder / mode, self.source, settings[mode], properties, self.timeout) for mode in modes
+        }
+        self.frozen_seconds = 9.5 if "group.protocol=consumer" in properties else self.timeout + 1.5
         self.sent, self.allowed, self.ends, self.failures = 0, 0, {}, []
         self.schema = self.new_schema()
         self.story = []
@@ -139,9 +149,12 @@ class Storm:
         logs = (worker.log for group in self.groups.values() for worker in group.workers)
         return f"the workers, after {self.story}:\n" + "\n".join(logs)
 
+    def broker_faults(self):
+        return [self.restart_broker]
+
     def run(self, records, rounds):
         """Returns each mode's verdict."""
-        faults = [self.kill, self.freeze, self.add_and_stop, self.restart_broker, self.restart_registry] * rounds
+        faults = [self.kill, self.freeze, self.add_and_stop, *self.broker_faults(), self.restart_registry] * rounds
         faults += [self.kill, self.add_and_stop] * (rounds - 1)
         self.dice.shuffle(faults)
         share, done = records // (len(faults) + 1), threading.Event()
@@ -174,3 +187,32 @@ class Storm:
             for group in self.groups.values():
                 group.fleet.__exit__()
         return {mode: judge(self.broker, self.source, group.sink) for mode, group in self.groups.items()}
+
+
+class ClusterStorm(Storm):
+    """The same on three brokers. A broker that is killed stays down until the workers have gone on without it."""
+
+    timeout = CLUSTER_TIMEOUT
+
+    def broker_faults(self):
+        return [self.kill_leader, self.kill_group_coordinator, self.kill_transaction_coordinator]
+
+    def fail_over(self, number):
+        node = self.broker.nodes[number]
+        node.stop()
+        allowed = self.allowed
+        wait_until(lambda: self.sent >= allowed and sum(self.ends.values()) >= allowed, "the input, on two brokers")
+        wait_until(lambda: all(group.is_done(self.ends) for group in self.groups.values()), self.explain)
+        node.launch()
+        self.broker.wait_in_sync()
+
+    def kill_leader(self):
+        self.fail_over(self.broker.leader(self.source, self.dice.randrange(PARTITIONS)))
+
+    def kill_group_coordinator(self):
+        group = self.dice.choice(list(self.groups.values()))
+        self.fail_over(self.broker.coordinator("__consumer_offsets", f"headtail.{group.sink}"))
+
+    def kill_transaction_coordinator(self):
+        worker = self.dice.choice(self.groups["exactly-once"].workers)
+        self.fail_over(self.broker.coordinator("__transaction_state", worker.transactional_id))

@@ -87,6 +87,31 @@ def test_two_workers_with_one_instance_id_are_told(kafka, fleet):
     assert "group.instance.id" in first.wait(1).log
 
 
+@pytest.mark.release
+@pytest.mark.usefixtures("newest_librdkafka")
+def test_with_the_protocol_of_kafka_4_the_second_of_two_such_workers_is_told_and_disturbs_nothing(kafka, fleet):
+    source, sink = kafka.topics()
+    properties = ["group.instance.id=twin", "group.protocol=consumer"]
+    settings = {"kafka.delivery": "exactly-once", "kafka.properties": properties}
+    first = fleet.start(source, sink, settings)
+    first.wait_for(lambda: owned(first), "its partition")
+    second = fleet.start(source, sink, settings).wait_log("same group.instance.id")
+    kafka.produce(source, numbered(10))
+    first.wait_for(lambda: delivered(first) == 10, "results")
+    assert "group.instance.id" in second.wait(1, timeout=180).log.splitlines()[-1] and "warning" not in first.log
+
+
+@pytest.mark.release
+@pytest.mark.usefixtures("newest_librdkafka")
+@pytest.mark.parametrize("protocol", ["classic", "consumer"])
+def test_a_pattern_matches_the_start_of_a_name_under_either_protocol(kafka, fleet, protocol):
+    source, sink = kafka.topics(f"{protocol}-news")
+    kafka.produce(kafka.create(f"{source}-sport"), numbered(10))
+    kafka.produce(kafka.create(f"old-{source}-sport"), numbered(10, 10))
+    fleet.drain(f"^{source}-", sink, {"kafka.properties": [f"group.protocol={protocol}"]})
+    assert ids(kafka.read(sink)) == list(range(10))
+
+
 def test_topics_and_partitions_that_appear_are_read(kafka, fleet):
     source, sink = kafka.topics("wire")
     settings = {"kafka.properties": ["topic.metadata.refresh.interval.ms=300", *QUICK_BEATS]}

@@ -62,7 +62,9 @@ def test_a_starting_position_does_not_vouch_for_the_configuration(kafka, fleet):
         pytest.param(50, LATEST, False, id="shorter, with latest"),
     ],
 )
-def test_an_input_that_is_deleted_and_created_again_is_served_from_its_beginning(kafka, fleet, count, settings, restarted):
+def test_an_input_that_is_deleted_and_created_again_is_served_from_its_beginning(
+    kafka, fleet, count, settings, restarted
+):
     source, sink = kafka.topics(partitions=2)
     worker = fleet.start(source, sink, settings).wait_ready()
     kafka.produce(source, numbered(200, partitions=2))

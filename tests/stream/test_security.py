@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import socket
 import time
 
 import pytest
@@ -16,8 +17,8 @@ from confluent_kafka.admin import (
     ScramMechanism,
     UserScramCredentialUpsertion,
 )
-from stream.kit import Fleet, delivered, numbered
-from support.kafka import Broker, set_flags
+from stream.kit import Fleet, delivered, headers, numbered
+from support.kafka import PATIENCE, Broker, set_flags
 from support.program import headtail
 from support.registry import make_certificate
 
@@ -44,11 +45,16 @@ def secure(tmp_path_factory):
         "listener.name.sasl.oauthbearer.sasl.jaas.config": f"{MODULES}.oauthbearer.OAuthBearerLoginModule required "
         'unsecuredLoginStringClaim_sub="broker";',
         "listener.name.sasl.oauthbearer.connections.max.reauth.ms": 60_000,  # A session then ends with its token.
+        "listener.name.open.sasl.enabled.mechanisms": "OAUTHBEARER",
+        "listener.name.open.oauthbearer.sasl.jaas.config": f"{MODULES}.oauthbearer.OAuthBearerLoginModule required "
+        'unsecuredLoginStringClaim_sub="broker";',
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "allow.everyone.if.no.acl.found": "true",
         "super.users": "User:ANONYMOUS",
     }
-    with Broker(folder, {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL"}, settings) as broker:
+    with Broker(
+        folder, {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL", "OPEN": "SASL_PLAINTEXT"}, settings
+    ) as broker:
         scram = UserScramCredentialUpsertion(
             "ann", ScramCredentialInfo(ScramMechanism.SCRAM_SHA_256, 4096), PASSWORD.encode()
         )
@@ -153,6 +159,44 @@ def test_a_token_is_read_again_before_it_expires(secure, fleet, tmp_path):
     secure.produce(source, numbered(5))
     worker.wait_for(lambda: secure.committed(f"headtail.{sink}", source) == {0: 5}, "results after the expiry")
     assert token not in worker.log and "expired" not in worker.log
+
+
+def test_a_token_carries_the_sasl_extensions(secure, fleet, tmp_path):
+    """The broker accepts any extension, so the test reads the login as it passes on its way there."""
+    write_token(tmp_path / "token", 3600)
+    properties = [
+        "security.protocol=sasl_plaintext",
+        "sasl.oauthbearer.extensions=logicalCluster=lkc-1,identityPoolId=p",
+    ]
+    with socket.create_server(("127.0.0.1", 0)) as relay:
+        relay.settimeout(PATIENCE)
+        settings = {"kafka.token_file": tmp_path / "token", "kafka.properties": properties}
+        fleet.start(*secure.topics(), settings | {"kafka.brokers": f"127.0.0.1:{relay.getsockname()[1]}"})
+        with relay.accept()[0] as client, socket.create_connection(("127.0.0.1", secure.ports["OPEN"])) as broker:
+            request = b""
+            while b"auth=Bearer" not in request:
+                request = relay_frame(client, broker)
+                relay_frame(broker, client)
+    assert b"\x01logicalCluster=lkc-1\x01identityPoolId=p\x01" in request
+    attempt(secure, fleet, settings | {"kafka.brokers": secure.listener("OPEN")}, 0)
+
+
+def relay_frame(source, target):
+    size = source.recv(4, socket.MSG_WAITALL)
+    assert size, "the connection was closed"
+    frame = size + source.recv(int.from_bytes(size, "big"), socket.MSG_WAITALL)
+    target.sendall(frame)
+    return frame
+
+
+def test_a_limit_is_assumed_only_if_asking_is_denied_and_that_is_said(secure, fleet):
+    assert "assumed" not in attempt(secure, fleet, as_ann(secure), 0)
+    source, sink = secure.topics("in", "write-only")
+    restrict(secure, ResourceType.TOPIC, sink, AclOperation.WRITE)
+    secure.produce(source, [json.dumps({"text": "gene. " * 12_000})])
+    assert fleet.drain(source, sink, as_ann(secure)).log.count("DescribeConfigs") == 1
+    [letter] = secure.read(sink + ".dlq")
+    assert "assumed" in headers(letter)["headtail.error.message"]
 
 
 def restrict(secure, kind, name, operation):

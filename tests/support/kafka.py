@@ -294,8 +294,15 @@ class Cluster(Broker):
         node = Broker(self.folder / str(number))
         listeners = settings.get("listeners", f"PLAINTEXT://{node.address}")
         own = {"node.id": number, "listeners": listeners, "advertised.listeners": listeners}
-        _write_properties(node.folder / "server.properties", Broker.settings(node.folder / "data", {}, 0) | settings | own)
-        meta = {"version": 1, "cluster.id": CLUSTER_ID, "node.id": number, "directory.id": f"headtail-test-folder{number}A"}
+        _write_properties(
+            node.folder / "server.properties", Broker.settings(node.folder / "data", {}, 0) | settings | own
+        )
+        meta = {
+            "version": 1,
+            "cluster.id": CLUSTER_ID,
+            "node.id": number,
+            "directory.id": f"headtail-test-folder{number}A",
+        }
         _write_properties(node.folder / "data" / "meta.properties", meta)
         return node
 

@@ -101,6 +101,16 @@ static void fetch_sample(rd_kafka_t *handle, const char *topic, log_sample *samp
     rd_kafka_assign(handle, NULL);
 }
 
+/* Not rd_kafka_query_watermark_offsets, which before 2.3 ignores its timeout and waits until the leader is back. */
+static bool read_offset(kafka_client *probe, const char *topic, int32_t number, int64_t which, int64_t *offset) {
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, topic, number);
+    const bool ok = partitions_try_read_offsets(probe, list, which, TIMEOUT_MILLISECONDS);
+    *offset = list->elems[0].offset;
+    rd_kafka_topic_partition_list_destroy(list);
+    return ok;
+}
+
 /* What lies at the sample's offset now. */
 static log_sample read_again(kafka_client *probe, const rd_kafka_metadata_topic_t *topic, log_sample sample) {
     rd_kafka_t *handle = client_handle(probe);
@@ -115,7 +125,10 @@ static log_sample read_again(kafka_client *probe, const rd_kafka_metadata_topic_
         }
     }
     int64_t low, high;
-    if (rd_kafka_query_watermark_offsets(handle, topic->topic, sample.partition, &low, &high, TIMEOUT_MILLISECONDS)) {
+    if (!read_offset(probe, topic->topic, sample.partition, RD_KAFKA_OFFSET_BEGINNING, &low)) {
+        return sample;
+    }
+    if (!read_offset(probe, topic->topic, sample.partition, RD_KAFKA_OFFSET_END, &high)) {
         return sample;
     }
     if (sample.offset >= high) {
