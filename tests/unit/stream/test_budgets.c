@@ -1,9 +1,10 @@
 #include "worker/kafka/session/budgets.h"
 
-#include "tests/unit/engine/scratch.h"
-#include "tests/unit/test.h"
 #include "worker/base/free_memory.h"
 #include "worker/base/path.h"
+
+#include "tests/unit/engine/scratch.h"
+#include "tests/unit/test.h"
 
 static const size_t MIB = 1 << 20;
 

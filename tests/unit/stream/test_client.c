@@ -1,6 +1,7 @@
-#include "tests/unit/test.h"
 #include "worker/kafka/client/outage.h"
 #include "worker/kafka/client/properties.h"
+
+#include "tests/unit/test.h"
 
 static void fail_for_a_while(outage_tracker *outage) {
     outage_note_failure(outage, RD_KAFKA_RESP_ERR__TRANSPORT, "refused");
