@@ -13,7 +13,8 @@ def test_a_drain_waits_for_the_partitions_of_other_members(kafka, fleet, tmp_pat
         stuck = others.start(source, sink, {"kafka.stop_seconds": 1}).wait_ready()
         kafka.produce(source, numbered(10, partitions=2))
         drain = fleet.start(source, sink, None, "--drain").wait_log("waiting for other members")
-        assert committed(kafka, source, sink) == 5 and drain.process.poll() is None
+        drain.wait_for(lambda: committed(kafka, source, sink) == 5, "its own partition")
+        assert drain.process.poll() is None
         stuck.stop(status=None)
     drain.wait(0)
     assert judge(kafka, source, sink) == Verdict()
