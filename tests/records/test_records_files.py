@@ -45,7 +45,7 @@ SAVED = {
     .replace("\n", "\r\n")
     .encode("utf-8-sig"),
     "titled.csv": "Report, final\n,\n" + CSV.replace("2,", ",\n\n2,") + ",\n",
-    "padded.CSV": "sep=,\n" + CSV.replace("id,text", '"id" , text ,').rstrip(),
+    "padded.CSV": "sep=,\n" + CSV.replace("id,text", '"ID" , Text ,').rstrip(),
     "joined.csv": CSV.replace("2,", "id,text\n2,"),
     "unicode.tsv.gz": gzip.compress(
         CSV.replace("id,", "id\t").replace("1,", "1\t").replace("2,", "2\t").encode("utf-16")

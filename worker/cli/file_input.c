@@ -31,12 +31,13 @@ file_reader *file_input_open(const invocation *call, failure *error) {
     }
     options.elements = (name_list){names, settings->record.count};
 
-    ht_string *columns = names + settings->record.count;
-    const path_list texts = selection.text.count ? selection.text : selection.tokens;
-    for (size_t i = 0; i < texts.count; i++) {
-        columns[i] = path_flat_name(texts.items[i].path);
+    ht_string *fields = names + settings->record.count;
+    for (size_t i = 0; i < selection.all.count; i++) {
+        fields[i] = path_flat_name(selection.all.items[i].path);
     }
-    options.columns = (name_list){columns, texts.count};
+    const path_list texts = selection.text.count ? selection.text : selection.tokens;
+    options.fields = (name_list){fields, selection.all.count};
+    options.columns = (name_list){fields + (texts.items - selection.all.items), texts.count};
     reader = file_reader_new(call->operands, call->operand_count, &options, error);
 
 done:

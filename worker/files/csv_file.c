@@ -4,6 +4,9 @@
  * Nothing is guessed from the look of the data: the header is the row that has the columns which input.text names, and
  * the delimiter is the one with which it has them.
  */
+#include <stdlib.h>
+#include <strings.h>
+
 #include "worker/base/sanitize.h"
 #include "worker/files/csv_row.h"
 #include "worker/files/parser.h"
@@ -17,7 +20,8 @@ static const char DELIMITERS[] = ",;\t|";
 
 typedef struct {
     csv_row header, row;
-    bool has_header, row_started;
+    ht_string *names; /* Of the header's columns, in the records. */
+    bool row_started;
     unsigned char delimiter;
     size_t taken;               /* Of the file's text. */
     uint64_t line;              /* How many lines that was. */
@@ -41,10 +45,14 @@ static ht_string column_name(const csv_row *header, size_t index) {
     return name;
 }
 
-static size_t count_named(const csv_row *header, ht_string name) {
+static bool equal_but_for_case(ht_string a, ht_string b) {
+    return a.length == b.length && strncasecmp(a.data, b.data, a.length) == 0;
+}
+
+static size_t count_named(const csv_row *header, ht_string name, bool (*equal)(ht_string, ht_string)) {
     size_t count = 0;
     for (size_t i = 0; i < header->ends.count; i++) {
-        count += strings_equal(column_name(header, i), name);
+        count += equal(column_name(header, i), name);
     }
     return count;
 }
@@ -69,7 +77,7 @@ static void try_header(csv_row *row, ht_string text, name_list columns, header_c
         place.cell_count = row->ends.count;
         place.columns_found = 0;
         for (size_t i = 0; i < columns.count; i++) {
-            place.columns_found += count_named(row, columns.items[i]) > 0;
+            place.columns_found += count_named(row, columns.items[i], equal_but_for_case) > 0;
         }
         /* Of rows that have the same columns, the first is the header. If none has any, the widest is shown. */
         const bool comparable = place.offset == best->offset || !place.columns_found;
@@ -107,9 +115,34 @@ static bool check_header(const csv_row *header, name_list columns, failure *erro
         return fail(error, "its header is not UTF-8: save the file as \"CSV UTF-8\", or convert it with iconv");
     }
     for (size_t i = 0; i < columns.count; i++) {
-        if (count_named(header, columns.items[i]) > 1) {
+        const size_t exact = count_named(header, columns.items[i], strings_equal);
+        if (exact != 1 && count_named(header, columns.items[i], equal_but_for_case) > 1) {
             return fail(error, "its header has the column \"%.*s\" twice", (int)columns.items[i].length,
                         columns.items[i].data);
+        }
+    }
+    return true;
+}
+
+/* The column "ID" serves the path `id`, unless another column has exactly that name. */
+static bool name_columns(csv_file *self, name_list fields) {
+    const csv_row *header = &self->header;
+    self->names = calloc(header->ends.count, sizeof *self->names);
+    if (!self->names) {
+        return false;
+    }
+    for (size_t i = 0; i < header->ends.count; i++) {
+        self->names[i] = column_name(header, i);
+    }
+    for (const ht_string *field = fields.items; field != fields.items + fields.count; field++) {
+        if (count_named(header, *field, strings_equal)) {
+            continue;
+        }
+        for (size_t i = 0; i < header->ends.count; i++) {
+            if (equal_but_for_case(self->names[i], *field)) {
+                self->names[i] = *field;
+                break;
+            }
         }
     }
     return true;
@@ -151,7 +184,9 @@ static read_outcome read_header(csv_file *self, file_content *file, failure *err
     if (!check_header(&self->header, columns, error)) {
         return READ_FAILED;
     }
-    self->has_header = true;
+    if (!name_columns(self, file->options->fields)) {
+        return read_out_of_memory(error);
+    }
     self->taken = best.offset + self->header.length;
     self->line = best.line + self->header.line_count;
     return READ_RECORD;
@@ -205,7 +240,7 @@ static void write_json(csv_file *self) {
     scratch_clear(out);
     buffer_put(out, '{');
     for (size_t i = 0; i < self->row.ends.count && i < self->header.ends.count; i++) {
-        const ht_string name = column_name(&self->header, i), cell = csv_row_cell(&self->row, i);
+        const ht_string name = self->names[i], cell = csv_row_cell(&self->row, i);
         if (!name.length) {
             continue;
         }
@@ -225,6 +260,10 @@ static void write_json(csv_file *self) {
  * with them as text, and is good if it then has the header's cells. Either way only that line is used up. */
 static bool read_quotes_as_text(csv_file *self, ht_string text, row_status status) {
     const bool may_be_text = self->delimiter == '\t' || (status == ROW_BAD_QUOTE && self->row.line_count == 1);
+    const char *newline = memchr(text.data, '\n', text.length);
+    if (newline) {
+        text.length = (size_t)(newline + 1 - text.data);
+    }
     csv_row_start(&self->row, self->delimiter, NO_QUOTE);
     const bool parsed = csv_row_parse(&self->row, text, true) == ROW_COMPLETE;
     if (parsed && may_be_text && self->row.ends.count == self->header.ends.count) {
@@ -282,7 +321,7 @@ static bool holds_no_record(const csv_file *self, const file_record *record) {
 
 static read_outcome next_record(void *state, file_content *file, file_record *record, failure *error) {
     csv_file *self = state;
-    if (!self->has_header) {
+    if (!self->names) {
         const read_outcome outcome = read_header(self, file, error);
         if (outcome != READ_RECORD) {
             return outcome;
@@ -307,6 +346,7 @@ static void destroy(void *state) {
     csv_file *self = state;
     csv_row_free(&self->header);
     csv_row_free(&self->row);
+    free(self->names);
     buffer_free(&self->json);
 }
 

@@ -10,7 +10,7 @@
 
 struct file_reader {
     file_options options;
-    buffer columns, elements, name_bytes; /* What the options' lists point to. */
+    buffer elements, columns, fields, name_bytes; /* What the options' lists point to. */
     file_listing listing;
     size_t next_path;
     uint64_t finished_bytes;
@@ -28,7 +28,7 @@ struct file_reader {
 };
 
 /* Points `names` at a copy in `list`, whose bytes are in `bytes`, each with a NUL after it. */
-static bool copy_names(name_list *names, buffer *list, buffer *bytes) {
+static void copy_names(name_list *names, buffer *list, buffer *bytes) {
     for (size_t i = 0; i < names->count; i++) {
         const ht_string copy = {bytes->data + bytes->length, names->items[i].length};
         buffer_append(bytes, names->items[i].data, copy.length);
@@ -36,7 +36,6 @@ static bool copy_names(name_list *names, buffer *list, buffer *bytes) {
         buffer_append(list, &copy, sizeof copy);
     }
     names->items = (const ht_string *)list->data;
-    return !list->failed;
 }
 
 static size_t measure_names(name_list names) {
@@ -49,13 +48,16 @@ static size_t measure_names(name_list names) {
 
 static bool copy_options(file_reader *reader, const file_options *options) {
     reader->options = *options;
-    if (!buffer_reserve(&reader->name_bytes, measure_names(options->columns) + measure_names(options->elements))) {
+    buffer *bytes = &reader->name_bytes;
+    /* With all the room reserved first, the copies do not move. */
+    if (!buffer_reserve(bytes, measure_names(options->elements) + measure_names(options->columns) +
+                                   measure_names(options->fields))) {
         return false;
     }
-    if (!copy_names(&reader->options.columns, &reader->columns, &reader->name_bytes)) {
-        return false;
-    }
-    return copy_names(&reader->options.elements, &reader->elements, &reader->name_bytes);
+    copy_names(&reader->options.elements, &reader->elements, bytes);
+    copy_names(&reader->options.columns, &reader->columns, bytes);
+    copy_names(&reader->options.fields, &reader->fields, bytes);
+    return !reader->elements.failed && !reader->columns.failed && !reader->fields.failed;
 }
 
 file_reader *file_reader_new(char *const *paths, int path_count, const file_options *options, failure *error) {
@@ -100,6 +102,7 @@ void file_reader_free(file_reader *reader) {
     free(reader->schemas.items);
     buffer_free(&reader->last_schema);
     buffer_free(&reader->columns);
+    buffer_free(&reader->fields);
     buffer_free(&reader->elements);
     buffer_free(&reader->name_bytes);
     file_listing_free(&reader->listing);

@@ -39,6 +39,7 @@ typedef struct {
     record_limits limits;
     name_list elements; /* input.record */
     name_list columns;  /* Those that hold the text. A CSV file's header is the row that has them. */
+    name_list fields;   /* All that the settings name, those too. */
     logger *log;
 } file_options;
 

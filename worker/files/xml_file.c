@@ -3,7 +3,8 @@
  * the record, which the record reader parses as it would a message.
  *
  * expat cannot go on after a fault. So a record that is malformed, too large or too deep is taken to end at the next
- * end tag of its name, and a new parse starts there, after being shown the tags that are open around it.
+ * end tag of its name, and a new parse starts there, after being shown the tags that are open around it. Plain
+ * records take the same way, since looking for a tag is much faster than parsing.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,6 +18,9 @@
 #include "worker/formats/xml/prolog.h"
 
 enum { SLICE_BYTES = 16 * 1024, MAX_PROLOG_BYTES = 64 * 1024, DECLARATION_BYTES = 256, NAMES_COMPARED = 200 };
+
+/* A new parse is shown the prolog and the open tags again, which is cheap while they are short. */
+enum { CHEAP_RESTART_BYTES = 1024 };
 
 typedef enum { BETWEEN_DOCUMENTS, PARSING, SEEKING_END_TAG, FAILED } xml_phase;
 
@@ -154,6 +158,31 @@ static void start_root(xml_file *self) {
     }
 }
 
+/* Whether the record that starts here surely ends at the next end tag of its name, so that expat need not read it
+ * twice. It does if that tag has come, and before it no comment, CDATA, processing instruction or element of the same
+ * name. */
+static bool is_plain_record(const xml_file *self, ht_string name) {
+    const ht_string text = text_between(self, position(self), text_end(self));
+    const char *const end = text.data + text.length;
+    const char *at = text.data + XML_GetCurrentByteCount(self->parser);
+    const bool is_empty = at[-2] == '/';
+    if (is_empty || self->prolog.length > CHEAP_RESTART_BYTES || self->open_tags.length > CHEAP_RESTART_BYTES) {
+        return false;
+    }
+    while ((at = memchr(at, '<', (size_t)(end - at))) && (size_t)(end - at) > name.length + 2) {
+        at++;
+        if (*at == '!' || *at == '?') {
+            return false;
+        }
+        const bool closes = *at == '/';
+        if (at[closes] == name.data[0] && memcmp(at + closes, name.data, name.length) == 0 &&
+            strchr(" \t\n/>", at[closes + name.length])) {
+            return closes;
+        }
+    }
+    return false;
+}
+
 static void on_start(void *context, const char *name, const char **attributes) {
     (void)attributes;
     xml_file *self = context;
@@ -179,6 +208,9 @@ static void on_start(void *context, const char *name, const char **attributes) {
         buffer_clear(&self->end_tag);
         buffer_print(&self->end_tag, "</");
         buffer_print(&self->end_tag, name);
+        if (self->open_count && is_plain_record(self, string_of(name))) {
+            stop(self, SEEKING_END_TAG);
+        }
         return;
     }
     consider_name(self, name);

@@ -131,6 +131,7 @@ static buffer parse(const file_parser *parser, ht_string file, size_t max_bytes,
     const file_options options = {.limits = {max_bytes, 8},
                                   .elements = {&BYTES("item"), max_bytes % 2 == 0},
                                   .columns = {&BYTES("text"), 1},
+                                  .fields = {&BYTES("text"), 1},
                                   .log = quiet};
     schema_list schemas = {0};
     buffer records = {0}, last_schema = {0};
