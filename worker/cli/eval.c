@@ -85,6 +85,7 @@ static bool read_gold(evaluation *job, failure *error) {
              fail_within(error, "%s, line %" PRIu64, job->records.items[i].file, job->records.items[i].line);
     }
     record_reader_free(records);
+    label_check_warn(&job->board.scheme.check, job->call->log);
     return ok;
 }
 

@@ -1,15 +1,13 @@
 #include "worker/eval/gold.h"
 
-#include <jansson.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "worker/base/sanitize.h"
 #include "worker/config/value.h"
+#include "worker/formats/json/reader.h"
 
-enum { MAX_TYPES = 1024 };
-
-static const char *const UNIT_NAMES[] = {"code points", "bytes", "UTF-16 units"};
+enum { MAX_TYPES = 1024, MAX_DEPTH = 1000, LONGEST_NUMBER = 63 };
 
 static size_t find(const string_list *list, const char *text) {
     size_t index = 0;
@@ -24,7 +22,10 @@ bool label_index(label_scheme *scheme, const char *type, uint32_t *index, failur
     if (*index == MAX_TYPES) {
         return fail(error, "there are more than %d types", MAX_TYPES);
     }
-    return *index < scheme->types.count || string_list_add(&scheme->types, type, strlen(type)) || fail_memory(error);
+    if (*index == scheme->types.count && !string_list_add(&scheme->types, type, strlen(type))) {
+        return fail_memory(error);
+    }
+    return true;
 }
 
 static const char *renamed(const label_scheme *scheme, const char *type) {
@@ -37,54 +38,35 @@ static const char *renamed(const label_scheme *scheme, const char *type) {
     return type;
 }
 
-/* A place in one field, in both bytes and the record's unit. Labels come roughly in order, so it moves little. */
-typedef struct {
-    uint32_t field;
-    size_t byte;
-    json_int_t units;
-} cursor;
-
-static bool starts_character(ht_string text, size_t byte) {
-    return byte == text.length || ((unsigned char)text.data[byte] & 0xC0U) != 0x80;
-}
-
-static int units_at(ht_string text, size_t byte, ht_offsets unit) {
-    if (unit == HT_OFFSETS_UTF8) {
-        return 1;
-    }
-    return starts_character(text, byte) + (unit == HT_OFFSETS_UTF16 && (unsigned char)text.data[byte] >= 0xF0);
-}
-
-/* False if the offset is past the end, or within a character. */
-static bool seek(cursor *at, const ht_record *record, uint32_t field, json_int_t offset, uint32_t *byte) {
-    const ht_string text = record->parts[field];
-    *at = at->field == field ? *at : (cursor){.field = field};
-    while (at->units > offset) {
-        at->units -= units_at(text, --at->byte, record->offsets);
-    }
-    while (at->byte < text.length && (at->units < offset || !starts_character(text, at->byte))) {
-        at->units += units_at(text, at->byte++, record->offsets);
-    }
-    *byte = (uint32_t)at->byte;
-    return at->units == offset;
-}
-
 typedef struct {
     const ht_record *record;
     const record_passthrough *passthrough;
-    cursor at;
-} labelled;
+    label_scheme *scheme;
+    text_cursor cursor;
+    buffer type;
+} label_reader;
 
-static bool find_field(const labelled *source, const json_t *entity, uint32_t *field, failure *error) {
-    const char *name = json_string_value(json_object_get(entity, "field"));
-    const size_t count = source->passthrough->field_count;
-    if (count < 2) {
-        *field = 0;
-        return source->record->part_count > 0 || fail(error, "the record has no text");
+static const value_node *member(const value_node *object, const char *name) {
+    return object->kind == VALUE_OBJECT ? value_member(object, (ht_string){name, strlen(name)}) : NULL;
+}
+
+/* Its `data` is NULL if the member is missing, or is no string. */
+static ht_string string_member(const value_node *object, const char *name) {
+    const value_node *found = member(object, name);
+    return found && found->kind == VALUE_STRING ? value_bytes(found) : (ht_string){0};
+}
+
+static bool find_field(const label_reader *reader, const value_node *entity, uint32_t *field, failure *error) {
+    *field = 0;
+    if (reader->record->part_count == 0) {
+        return fail(error, "the record has no text");
     }
-    for (*field = 0; name && *field < count; ++*field) {
-        const ht_string known = source->passthrough->fields[*field];
-        if (known.length == strlen(name) && memcmp(known.data, name, known.length) == 0) {
+    if (reader->passthrough->field_count < 2) {
+        return true;
+    }
+    const ht_string name = string_member(entity, "field");
+    for (; name.data && *field < reader->passthrough->field_count; ++*field) {
+        if (strings_equal(reader->passthrough->fields[*field], name)) {
             return true;
         }
     }
@@ -92,50 +74,103 @@ static bool find_field(const labelled *source, const json_t *entity, uint32_t *f
 }
 
 /* 3.0 will do: it is how a table with a gap in it saves 3. */
-static bool read_whole(const json_t *entity, const char *key, json_int_t *out) {
-    const json_t *number = json_object_get(entity, key);
-    const double value = json_number_value(number);
-    *out = fabs(value) <= UINT32_MAX ? (json_int_t)value : 0;
-    return json_is_number(number) && (double)*out == value;
-}
-
-static bool read_place(labelled *source, const json_t *entity, span *out, failure *error) {
-    json_int_t start, end;
-    const ht_record *record = source->record;
-    if (!read_whole(entity, "start", &start) || !read_whole(entity, "end", &end)) {
-        return fail(error, "it needs whole numbers as \"start\" and \"end\"");
-    }
-    if (start < 0 || end <= start) {
-        return fail(error, "%lld to %lld is no span; \"start\" counts from 0, and \"end\" is exclusive", start, end);
-    }
-    if (record->tokens) {
-        *out = (span){.start = (uint32_t)start, .end = (uint32_t)end};
-        return (size_t)end <= record->part_count ||
-               fail(error, "it ends at %lld, but there are %zu tokens; where a record has tokens, labels count them",
-                    end, record->part_count);
-    }
-    return find_field(source, entity, &out->field, error) &&
-           ((seek(&source->at, record, out->field, start, &out->start) &&
-             seek(&source->at, record, out->field, end, &out->end)) ||
-            fail(error, "%lld to %lld does not fit the text, counted in %s; --offsets names another unit", start, end,
-                 UNIT_NAMES[record->offsets]));
-}
-
-static bool read_entity(gold_record *out, labelled *source, const json_t *entity, label_scheme *scheme,
-                        failure *error) {
-    const char *type = json_string_value(json_object_get(entity, "type"));
-    span found = {0};
-    if (!type) {
-        return fail(error, "it must be an object with \"start\", \"end\" and a string as \"type\"");
-    }
-    if (!read_place(source, entity, &found, error)) {
+static bool read_whole(const value_node *entity, const char *key, int64_t *out) {
+    const value_node *number = member(entity, key);
+    if (!number || number->kind != VALUE_NUMBER || number->length > LONGEST_NUMBER) {
         return false;
     }
-    type = renamed(scheme, type);
+    char digits[LONGEST_NUMBER + 1] = "";
+    memcpy(digits, number->data, number->length);
+    const double value = strtod(digits, NULL);
+    *out = fabs(value) <= UINT32_MAX ? (int64_t)value : 0;
+    return (double)*out == value;
+}
+
+static bool read_label(const label_reader *reader, const value_node *entity, written_label *label, failure *error) {
+    *label = (written_label){.text = string_member(entity, "text")};
+    if (!read_whole(entity, "start", &label->start) || !read_whole(entity, "end", &label->end)) {
+        return fail(error, "it needs whole numbers as \"start\" and \"end\"");
+    }
+    if (label->start < 0 || label->end <= label->start) {
+        return fail(error, "%" PRId64 " to %" PRId64 " is no span; \"start\" counts from 0, and \"end\" is exclusive",
+                    label->start, label->end);
+    }
+    if (reader->record->tokens) {
+        return true;
+    }
+    return find_field(reader, entity, &label->field, error);
+}
+
+static bool place_label(label_reader *reader, written_label label, span *out, failure *error) {
+    const ht_record *record = reader->record;
+    *out = (span){.field = label.field, .start = (uint32_t)label.start, .end = (uint32_t)label.end};
+    if (record->tokens) {
+        if ((size_t)label.end > record->part_count) {
+            return fail(
+                error, "it ends at %" PRId64 ", but there are %zu tokens; where a record has tokens, labels count them",
+                label.end, record->part_count);
+        }
+        return true;
+    }
+    const ht_string text = record->parts[label.field];
+    if (!text_cursor_seek(&reader->cursor, text, record->offsets, label.start, &out->start) ||
+        !text_cursor_seek(&reader->cursor, text, record->offsets, label.end, &out->end)) {
+        return fail(error,
+                    "%" PRId64 " to %" PRId64 " does not fit the text, counted in %s; --offsets names another unit",
+                    label.start, label.end, offset_unit_in_words(record->offsets));
+    }
+    return true;
+}
+
+static bool read_entity(gold_record *out, label_reader *reader, const value_node *entity, failure *error) {
+    label_scheme *scheme = reader->scheme;
+    const ht_string written_type = string_member(entity, "type");
+    if (!written_type.data) {
+        return fail(error, "it must be an object with \"start\", \"end\" and a string as \"type\"");
+    }
+    written_label label;
+    span found;
+    if (!read_label(reader, entity, &label, error) || !place_label(reader, label, &found, error)) {
+        return false;
+    }
+    label_check_add(&scheme->check, reader->record, label);
+
+    buffer_clear(&reader->type);
+    buffer_append(&reader->type, written_type.data, written_type.length);
+    const char *type = renamed(scheme, buffer_text(&reader->type));
     if (scheme->only->count && find(scheme->only, type) == scheme->only->count) {
         return true;
     }
-    return label_index(scheme, type, &found.type, error) && (ht_array_push(&out->spans, found) || fail_memory(error));
+    if (!label_index(scheme, type, &found.type, error)) {
+        return false;
+    }
+    if (reader->type.failed || !array_push(&out->spans, found)) {
+        return fail_memory(error);
+    }
+    return true;
+}
+
+static bool read_entities(gold_record *out, label_reader *reader, value_tree *tree, ht_string json, failure *error) {
+    rejection why;
+    const bool parsed = json_read(tree, json, 0, MAX_DEPTH, &why);
+    if (value_tree_failed(tree)) {
+        return fail_memory(error);
+    }
+    if (!parsed) {
+        return fail(error, "it is not JSON: %s", why.message);
+    }
+    const value_node *entities = member(value_tree_root(tree), "entities");
+    if (!entities || entities->kind != VALUE_ARRAY) {
+        return fail(error, "it has no list \"entities\"; one with none needs an empty list");
+    }
+    size_t index = 0;
+    for (const value_node *item = entities + 1; item < value_after(entities); item = value_after(item)) {
+        if (!read_entity(out, reader, item, error)) {
+            return fail_within(error, "entities[%zu]", index);
+        }
+        index++;
+    }
+    return true;
 }
 
 bool gold_read(gold_record *out, ht_string json, const ht_record *record, const record_passthrough *passthrough,
@@ -143,23 +178,17 @@ bool gold_read(gold_record *out, ht_string json, const ht_record *record, const 
     *out = (gold_record){0};
     uint32_t start = 0;
     for (size_t i = 0; record->tokens && i < record->part_count; i++) {
-        if (!ht_array_push(&out->token_starts, start)) {
+        if (!array_push(&out->token_starts, start)) {
             return fail_memory(error);
         }
         start += (uint32_t)record->parts[i].length + 1;
     }
-    json_error_t cause;
-    json_t *root = json_loadb(json.data, json.length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
-    const json_t *entities = json_object_get(root, "entities");
-    bool ok =
-        (root || fail(error, "it is not JSON: %s", cause.text)) &&
-        (json_is_array(entities) || fail(error, "it has no list \"entities\"; one with none needs an empty list"));
-    labelled source = {.record = record, .passthrough = passthrough};
-    for (size_t i = 0; ok && i < json_array_size(entities); i++) {
-        ok = read_entity(out, &source, json_array_get(entities, i), scheme, error) ||
-             fail_within(error, "entities[%zu]", i);
-    }
-    json_decref(root);
+    label_check_start_record(&scheme->check);
+    label_reader reader = {.record = record, .passthrough = passthrough, .scheme = scheme};
+    value_tree tree = {0};
+    const bool ok = read_entities(out, &reader, &tree, json, error);
+    value_tree_free(&tree);
+    buffer_free(&reader.type);
     spans_tidy(&out->spans);
     return ok;
 }
@@ -173,7 +202,11 @@ static uint32_t token_at(const gold_record *gold, uint32_t byte) {
     size_t low = 0, high = gold->token_starts.count;
     while (high - low > 1) {
         const size_t middle = (low + high) / 2;
-        *(gold->token_starts.items[middle] <= byte ? &low : &high) = middle;
+        if (gold->token_starts.items[middle] <= byte) {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     return (uint32_t)low;
 }

@@ -2,7 +2,9 @@
 #ifndef WORKER_EVAL_GOLD_H
 #define WORKER_EVAL_GOLD_H
 
+#include "worker/base/array.h"
 #include "worker/config/option.h"
+#include "worker/eval/label_check.h"
 #include "worker/eval/spans.h"
 #include "worker/records/passthrough.h"
 
@@ -11,6 +13,7 @@ typedef struct {
     string_list renames;     /* "OLD=NEW" */
     const string_list *only; /* The types that count; all, if it is empty. */
     string_list types;
+    label_check check;
 } label_scheme;
 
 /* Adds the type if it is new. */
@@ -19,7 +22,7 @@ bool label_index(label_scheme *scheme, const char *type, uint32_t *index, failur
 /* Spans count tokens where the record has them, and else bytes. */
 typedef struct {
     span_set spans;
-    HT_ARRAY(uint32_t) token_starts; /* In the tokens joined by spaces; empty for raw text. */
+    ARRAY(uint32_t) token_starts; /* In the tokens joined by spaces; empty for raw text. */
 } gold_record;
 
 /* `record` and `passthrough` are what the same `json` was decoded to. Free `out` even if this fails. */
