@@ -15,7 +15,7 @@ function(headtail_test name)
   endif()
 endfunction()
 
-foreach(folder unit/kernels unit/text unit/engine engine text fuzz cuda)
+foreach(folder unit/kernels unit/text unit/engine unit/link engine text fuzz cuda)
   add_subdirectory(${folder})
 endforeach()
 if(HEADTAIL_WORKER)

@@ -16,8 +16,9 @@
 
 /* Both in the order that the help shows them. */
 static const command *const COMMANDS[] = {
-    &demo_command, &run_command,  &check_command,  &produce_command, &consume_command,
-    &tag_command,  &eval_command, &models_command, &bench_command,   NULL,
+    &demo_command,    &run_command,   &check_command, &produce_command,
+    &consume_command, &tag_command,   &eval_command,  &dictionary_command,
+    &models_command,  &bench_command, NULL,
 };
 
 static const option_table *const TABLES[] = {

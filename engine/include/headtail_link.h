@@ -44,6 +44,8 @@ HT_API ht_dictionary *ht_dictionary_open(const char *const *paths, size_t count,
 HT_API void ht_dictionary_free(ht_dictionary *dictionary);
 HT_API const ht_dictionary_info *ht_dictionary_describe(const ht_dictionary *dictionary);
 
+HT_API bool ht_dictionary_has_id(const ht_dictionary *dictionary, const char *id);
+
 /* Writes the index of a dictionary that was opened from sources alone, or from one index. The file is replaced by
  * renaming, so processes that have the old one open are not disturbed. */
 HT_API bool ht_dictionary_save(const ht_dictionary *dictionary, const char *path, ht_error *error);
@@ -85,7 +87,7 @@ typedef struct {
  * result's own error too. */
 HT_API bool ht_link(const ht_linker *linker, ht_result *result, ht_error *error);
 
-/* Makes a linked result of mentions that were found some other way, in a record without markup. Of each, only `type`,
+/* Makes a linked result of mentions that were found some other way. Of each, only `type`,
  * `field`, `byte_start` and `byte_end` are read. They come by field and start, and are the result's entities; they are
  * not nested, and none is added. It has no sentences. */
 HT_API ht_result *ht_link_mentions(const ht_linker *linker, const ht_record *record, const ht_entity *mentions,

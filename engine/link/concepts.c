@@ -88,17 +88,6 @@ static const ht_form *representative(const draft *out, const ht_form *form) {
     return linked == HT_NONE || refused ? form : &forms[linked];
 }
 
-static bool is_watched(const ht_dictionary *watched, const char *id) {
-    for (size_t i = 0; watched && i < watched->count; i++) {
-        ht_key_search entries = ht_index_search(&watched->indexes[i], HT_KEY_ID, ht_hash_string(ht_string_of(id)));
-        uint32_t entry;
-        if (ht_key_search_next(&entries, &entry)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void add_id(draft *out, draft_concept *concept, const char *id) {
     for (size_t i = concept->first_id; i < out->ids.count; i++) {
         if (strcmp(out->text.items + out->ids.items[i].start, id) == 0) {
@@ -111,7 +100,7 @@ static void add_id(draft *out, draft_concept *concept, const char *id) {
         return;
     }
     concept->id_count++;
-    concept->watched |= is_watched(out->watched, id);
+    concept->watched |= out->watched && ht_dictionary_has_id(out->watched, id);
 }
 
 /* The same for the same ids in any order. 0 if none is chosen. */

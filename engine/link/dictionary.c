@@ -65,6 +65,17 @@ const ht_dictionary_info *ht_dictionary_describe(const ht_dictionary *dictionary
     return &dictionary->info;
 }
 
+bool ht_dictionary_has_id(const ht_dictionary *dictionary, const char *id) {
+    for (size_t i = 0; i < dictionary->count; i++) {
+        ht_key_search entries = ht_index_search(&dictionary->indexes[i], HT_KEY_ID, ht_hash_string(ht_string_of(id)));
+        uint32_t entry;
+        if (ht_key_search_next(&entries, &entry)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool ht_dictionary_save(const ht_dictionary *dictionary, const char *path, ht_error *error) {
     if (dictionary->count != 1) {
         return ht_fail(error, HT_ERROR_USAGE,

@@ -145,7 +145,7 @@ static uint64_t singular_key(const ht_name *name, ht_range words, ht_family fami
         bool inflects = i + 1 == words.end && family != HT_FAMILY_PERSON && family != HT_FAMILY_PLACE;
         if (inflects && *last == 's' && word.folded.length > 2 && is_capital(last[-1])) {
             word.folded.length--;
-        } else if (inflects && (*last != 'S' || word.folded.length > 5)) {
+        } else if (inflects && (*last != 'S' || word.folded.length > 4)) {
             word.folded.length = ht_singular_length(word.folded);
         }
         /* "Antibodies" and "antibody", "viruses" and "virus". */
@@ -193,8 +193,12 @@ static bool add_mention(ht_record_forms *record, size_t number, uint32_t followi
             return false;
         }
         *known = (uint32_t)record->forms.count - 1;
-    } else if (abbreviation) {
-        record->forms.items[*known].short_form = entity->name;
+    }
+    ht_form *shared = &record->forms.items[*known];
+    shared->name = form.name;
+    shared->type = form.type;
+    if (abbreviation) {
+        shared->short_form = entity->name;
     }
     record->entity_forms[number] = *known;
     return true;

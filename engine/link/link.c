@@ -64,7 +64,8 @@ static bool find_marks(const ht_linker *linker, const ht_result *result, uint32_
     for (size_t i = 0; ok && i < matches.count; i++) {
         const ht_watch_match *match = &matches.items[i];
         ht_range bytes = ht_document_source(document, field, match->range);
-        if (model_has_found(result, extents, bytes, match) ||
+        if (ht_plain_touches_url(document->plains[field], match->range) ||
+            model_has_found(result, extents, bytes, match) ||
             model_has_found(result, extents, ht_document_source(document, field, match->words), match)) {
             continue;
         }
@@ -194,8 +195,8 @@ static bool read_mentions(const ht_document *document, const ht_entity *mentions
                       (mention->field == mention[-1].field && mention->byte_start < mention[-1].byte_start))) {
             return ht_fail(error, HT_ERROR_USAGE, "mention %zu starts before the one before it", i);
         }
-        ht_range bytes =
-            ht_document_source(document, mention->field, (ht_range){mention->byte_start, mention->byte_end});
+        uint32_t start = ht_document_field_start(document, mention->field);
+        ht_range bytes = {start + mention->byte_start, start + mention->byte_end};
         ht_span span = {.bytes = bytes, .type = mention->type, .score = 1, .field = mention->field, .parent = -1};
         if (!ht_array_push(spans, span)) {
             return ht_fail_memory(error);
@@ -204,7 +205,32 @@ static bool read_mentions(const ht_document *document, const ht_entity *mentions
     return true;
 }
 
+/* An engine does this as it comes to each field. */
+static bool read_fields(ht_document *document) {
+    document->plains = calloc(document->field_count + 1, sizeof *document->plains);
+    if (!document->plains) {
+        return false;
+    }
+    ht_plain_options options = {.markup = document->record.tokens ? HT_MARKUP_NONE : document->record.markup};
+    for (size_t field = 0; field < document->field_count; field++) {
+        document->plains[field] = ht_plain_new(document->fields[field], options);
+        if (!document->plains[field]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static ht_string name_of(const ht_document *document, const ht_entity *entity) {
+    const ht_plain *plain = document->plains[entity->field];
+    uint32_t start = ht_plain_offset(plain, entity->byte_start), end = ht_plain_offset(plain, entity->byte_end);
+    return (ht_string){ht_plain_text(plain).data + start, end - start};
+}
+
 static bool link_spans(const ht_linker *linker, ht_job *job, const ht_spans *spans) {
+    if (!read_fields(&job->document)) {
+        return false;
+    }
     ht_entity *entities = calloc(spans->count + 1, sizeof *entities);
     if (!entities) {
         return false;
@@ -218,7 +244,7 @@ static bool link_spans(const ht_linker *linker, ht_job *job, const ht_spans *spa
     ht_map borrowed_types = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < spans->count; i++) {
-        entities[i].name = entities[i].text;
+        entities[i].name = name_of(&job->document, &entities[i]);
         ok = borrow_type(&borrowed_types, entities[i].type);
     }
     if (ok) {
@@ -231,10 +257,6 @@ static bool link_spans(const ht_linker *linker, ht_job *job, const ht_spans *spa
 
 ht_result *ht_link_mentions(const ht_linker *linker, const ht_record *record, const ht_entity *mentions, size_t count,
                             ht_error *error) {
-    if (record->markup != HT_MARKUP_NONE && !record->tokens) {
-        ht_set_error(error, HT_ERROR_USAGE, "given mentions can be linked only in text without markup");
-        return NULL;
-    }
     ht_job *job = ht_job_new(record, &(ht_record_options){0}, 0, error);
     if (!job) {
         return NULL;

@@ -285,24 +285,40 @@ static bool read_sentence(const ht_name *name, ht_variant_id *id) {
     return true;
 }
 
-bool ht_variant_normalize(ht_string text, ht_variant_id *id) {
+static bool read_from(ht_string text, size_t start, ht_variant_id *id) {
     char compacted[MAX_VARIANT_BYTES];
-    if (compact(text, compacted) && read_change(compacted, id)) {
+    return compact((ht_string){text.data + start, text.length - start}, compacted) && read_change(compacted, id);
+}
+
+/* "BRAF V600E", "BRAF(V600E)", "NM_004333.4:c.1799T>A" */
+static bool read_after_gene(const ht_name *name, ht_variant_id *id) {
+    for (size_t i = 1; i < name->count; i++) {
+        uint32_t start = name->words[i].source.start;
+        if (strchr(" (:", name->text.data[start - 1])) {
+            return read_from(name->text, start, id);
+        }
+    }
+    /* "JAK2V617F", where a superscript was lost. */
+    enum { SHORTEST_SYMBOL = 3 };
+    if (name->count < 3 || !name->words[name->count - 2].digits) {
+        return false;
+    }
+    uint32_t position = name->words[name->count - 2].source.start;
+    for (size_t at = 0; at < position; at++) {
+        if (!strchr("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-", name->text.data[at])) {
+            return false;
+        }
+    }
+    return position > SHORTEST_SYMBOL && read_from(name->text, position - 1, id);
+}
+
+bool ht_variant_normalize(ht_string text, ht_variant_id *id) {
+    if (read_from(text, 0, id)) {
         return true;
     }
     ht_name name;
     if (!ht_name_read(text, &name)) {
         return false;
     }
-    /* The gene or the transcript may come first: "BRAF V600E", "BRAF(V600E)", "NM_004333.4:c.1799T>A". */
-    for (size_t i = 1; i < name.count; i++) {
-        uint32_t start = name.words[i].source.start;
-        if (strchr(" (:", text.data[start - 1])) {
-            if (compact((ht_string){text.data + start, text.length - start}, compacted) && read_change(compacted, id)) {
-                return true;
-            }
-            break;
-        }
-    }
-    return read_sentence(&name, id);
+    return read_after_gene(&name, id) || read_sentence(&name, id);
 }

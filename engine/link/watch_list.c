@@ -363,26 +363,11 @@ static bool find_from(const ht_watch_list *list, ht_string text, const ht_name_w
     return true;
 }
 
-static bool starts_address(ht_string text, const ht_name_word *word) {
-    const char *rest = text.data + word->source.end;
-    size_t left = text.length - word->source.end;
-    if (left >= 3 && memcmp(rest, "://", 3) == 0) {
-        return true;
-    }
-    return left > 0 && *rest == '.' && ht_word_in(word->folded, " www ");
-}
-
 bool ht_watch_list_find(const ht_watch_list *list, ht_string text, ht_watch_matches *matches) {
     char folded[HT_NAME_MAX_BYTES];
     ht_name_word word;
     size_t offset = 0;
     while (ht_next_name_word(text, &offset, folded, sizeof folded, &word)) {
-        if (starts_address(text, &word)) {
-            while (!ht_is_space(character_at(text, offset))) {
-                ht_utf8_next(text.data, &offset);
-            }
-            continue;
-        }
         size_t start = word.source.start;
         bool whole = !is_word_character(character_before(text, start)) || !is_word_character(character_at(text, start));
         if (whole && !find_from(list, text, &word, matches)) {

@@ -107,6 +107,7 @@ static bool run_phase(benchmark *bench, const char *name, bool alone, double sec
     const file_tagging_options options = {
         .codec = {.settings = settings,
                   .engine = bench->running.engine,
+                  .linker = bench->running.linker,
                   .log = bench->call->log,
                   .format = settings->output_format,
                   .schema_id = NO_SCHEMA_ID},

@@ -10,7 +10,6 @@
 #include "worker/cli/command.h"
 #include "worker/cli/preview.h"
 #include "worker/display/prose.h"
-#include "worker/formats/avro/builtin.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/kafka/client/commit_metadata.h"
 #include "worker/kafka/client/topics.h"
@@ -158,7 +157,7 @@ static void check_registry(check_state *check) {
     }
     int64_t id = NO_SCHEMA_ID;
     const registry_status status = registry_schema_id(check->registry, check->target.settings->output_topic,
-                                                      entities_schema, true, &id, &check->why);
+                                                      result_schema(check->records), true, &id, &check->why);
     report(check, status == REGISTRY_OK, "registry", "answers%s",
            id < 0 ? "; `run` will register the results' schema" : ", and has the results' schema");
 }
@@ -184,8 +183,8 @@ static bool check_model(check_state *check) {
 
 static void check_sample(check_state *check, uint64_t wanted) {
     preview_counts counts = {0};
-    bool ok = preview_input(&check->target, check->records, check->registry, check->running.engine, wanted, &counts,
-                            &check->why);
+    bool ok =
+        preview_input(&check->target, check->records, check->registry, &check->running, wanted, &counts, &check->why);
     if (ok && counts.rejected) {
         ok = fail(&check->why, "%zu of %zu records would be dead letters, for the reasons above", counts.rejected,
                   counts.read);

@@ -51,6 +51,6 @@ const char *invocation_flag(const invocation *call, const char *name);
 bool invocation_number(const invocation *call, const char *name, double min, double max, double *value, failure *error);
 
 extern const command run_command, demo_command, produce_command, consume_command, check_command;
-extern const command tag_command, eval_command, models_command, bench_command;
+extern const command tag_command, eval_command, dictionary_command, models_command, bench_command;
 
 #endif

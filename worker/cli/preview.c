@@ -79,10 +79,11 @@ static bool show_record(void *context, input_message *record, failure *error) {
     }
 }
 
-bool preview_input(const cluster *target, const record_settings *records, schema_registry *registry, ht_engine *engine,
-                   uint64_t wanted, preview_counts *counts, failure *error) {
+bool preview_input(const cluster *target, const record_settings *records, schema_registry *registry,
+                   const tagger *running, uint64_t wanted, preview_counts *counts, failure *error) {
     const codec_options options = {.settings = records,
-                                   .engine = engine,
+                                   .engine = running->engine,
+                                   .linker = running->linker,
                                    .log = target->log,
                                    .registry = registry,
                                    .format = OUTPUT_JSON,

@@ -5,12 +5,13 @@
 #include "worker/formats/registry/registry.h"
 #include "worker/kafka/client/client.h"
 #include "worker/records/settings.h"
+#include "worker/tagging/tagger.h"
 
 typedef struct {
     size_t read, tagged, rejected;
 } preview_counts;
 
-bool preview_input(const cluster *target, const record_settings *records, schema_registry *registry, ht_engine *engine,
-                   uint64_t wanted, preview_counts *counts, failure *error);
+bool preview_input(const cluster *target, const record_settings *records, schema_registry *registry,
+                   const tagger *running, uint64_t wanted, preview_counts *counts, failure *error);
 
 #endif

@@ -40,7 +40,13 @@ static bool run_with_model(const invocation *call, worker_options *options, tagg
     options->engine = running->engine;
     options->reserved_memory = model->cache_bytes;
     log_topics(options->target.settings, call->log);
-    if (!worker_run(options, error)) {
+    options->linker = running->linker;
+    if (options->records->watch.count) {
+        supervisor_on_hangup(options->supervisor, linker_reload, running->linker);
+    }
+    const bool ok = worker_run(options, error);
+    supervisor_on_hangup(options->supervisor, NULL, NULL);
+    if (!ok) {
         return false;
     }
     log_totals(options->metrics, call->log);

@@ -32,6 +32,28 @@ static const char *const GERMAN[] = {
     NULL,
 };
 
+const char sample_dictionary[] = "id,name,type,synonyms\n"
+                                 "NCBIGene:3558,IL2,gene,interleukin 2\n"
+                                 "NCBIGene:3559,IL2RA,gene,IL-2 receptor alpha\n"
+                                 "NCBIGene:3565,IL4,gene,interleukin 4\n"
+                                 "NCBIGene:2908,NR3C1,gene,glucocorticoid receptor\n"
+                                 "NCBIGene:7124,TNF,gene,TNF-alpha\n"
+                                 "MESH:D016572,Cyclosporine,chemical,\n"
+                                 "MESH:D004317,Doxorubicin,chemical,\n"
+                                 "MESH:D001172,\"Arthritis, Rheumatoid\",disease,\n"
+                                 "MESH:D051437,Renal Insufficiency,disease,Kidney Failure\n"
+                                 "GeoNames:2643743,London,LOC,\n"
+                                 "GeoNames:184745,Nairobi,LOC,\n"
+                                 "GeoNames:192950,Kenya,LOC,\n"
+                                 "GeoNames:2911298,Hamburg,LOC,\n"
+                                 "GeoNames:2761369,Vienna,LOC,Wien\n";
+
+const char sample_watch_list[] = "id,name,type\n"
+                                 "NCBIGene:2625,GATA3,gene\n"
+                                 "MESH:D008727,Methotrexate,chemical\n"
+                                 "TSX:AC,Air Canada,ORG\n"
+                                 "rail:DB,Deutsche Bahn,ORG\n";
+
 static bool has_type(const ht_model_info *model, const char *type) {
     for (size_t i = 0; i < model->type_count; i++) {
         if (strcasecmp(model->types[i], type) == 0) {
@@ -45,5 +67,8 @@ const char *const *samples_for(const ht_model_info *model) {
     if (strcasestr(model->name, "germ")) {
         return GERMAN;
     }
-    return has_type(model, "PER") ? NEWS : has_type(model, "disease") ? MEDICINE : BIOLOGY;
+    if (has_type(model, "PER")) {
+        return NEWS;
+    }
+    return has_type(model, "disease") ? MEDICINE : BIOLOGY;
 }

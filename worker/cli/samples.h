@@ -7,4 +7,7 @@
 /* Texts of the kind that this model knows, ending with NULL. */
 const char *const *samples_for(const ht_model_info *model);
 
+/* As CSV: some of what the samples mention. */
+extern const char sample_dictionary[], sample_watch_list[];
+
 #endif

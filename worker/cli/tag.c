@@ -157,6 +157,7 @@ static bool start_view(tagging *tag, const invocation *call, const tagger *runni
     tag->style = terminal_style_of(STDOUT_FILENO);
     tag->style.types = info->types;
     tag->style.type_count = info->type_count;
+    tag->style.concept_of = linked_concept_of;
     return true;
 }
 
@@ -180,7 +181,7 @@ static bool report(const tagging *tag, const record_settings *settings, uint64_t
                 already_said ? "" : "; the first: ", already_said ? "" : tag->first_rejection.message);
 }
 
-static bool tag_all(tagging *tag, const invocation *call, ht_engine *engine, failure *error) {
+static bool tag_all(tagging *tag, const invocation *call, const tagger *running, failure *error) {
     const bool typed = !call->operand_count && isatty(STDIN_FILENO);
     if (typed) {
         log_info(call->log, "type a sentence and press Enter; Ctrl-D ends");
@@ -190,7 +191,8 @@ static bool tag_all(tagging *tag, const invocation *call, ht_engine *engine, fai
     tag->meter = progress_start(call->log);
     const file_tagging_options options = {
         .codec = {.settings = config_settings(call->config, &record_options),
-                  .engine = engine,
+                  .engine = running->engine,
+                  .linker = running->linker,
                   .log = call->log,
                   .format = tag->avro ? OUTPUT_AVRO : OUTPUT_JSON,
                   .schema_id = NO_SCHEMA_ID,
@@ -230,7 +232,7 @@ static bool run_tag(const invocation *call, failure *error) {
         ok = start_view(&tag, call, &running, error);
     }
     if (ok) {
-        ok = tag_all(&tag, call, running.engine, error);
+        ok = tag_all(&tag, call, &running, error);
     }
     avro_file_free(tag.avro);
     result_writer_free(tag.json_writer);

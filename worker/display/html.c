@@ -20,6 +20,8 @@ static const int HUES[] = {212, 28, 140, 292, 356, 180, 52, 255, 88, 325};
 
 struct html_page {
     const ht_model_info *info;
+    const ht_result *result; /* That is being drawn. Its entities are marked in their order. */
+    size_t next_entity;
     size_t records, rejected, entities, nested;
     size_t counts[]; /* By type. */
 };
@@ -58,7 +60,8 @@ html_page *html_page_new(buffer *out, const char *model, const ht_model_info *in
                       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                       "<title>Named entities</title>\n<style>\n");
     buffer_print(out, STYLE);
-    for (size_t type = 0; type < info->type_count; type++) {
+    /* One more, for the types of a watch list that the model lacks. */
+    for (size_t type = 0; type <= info->type_count; type++) {
         append_type_style(out, type);
     }
     buffer_print(out, "</style>\n</head>\n<body>\n<header><h1>Named entities</h1><p>Found by headtail with ");
@@ -99,6 +102,20 @@ static int measure_heights(const ht_entity *entities, size_t count, int *heights
     return most;
 }
 
+static void append_concept(buffer *out, const ht_concept *concept) {
+    if (!concept || concept->id_count == 0) {
+        return;
+    }
+    buffer_print(out, " data-ids=\"");
+    for (size_t i = 0; i < concept->id_count; i++) {
+        buffer_append(out, " ", i > 0);
+        append_text(out, concept->ids[i]);
+    }
+    buffer_print(out, "\" data-concept=\"");
+    html_escape(out, concept->name.data, concept->name.length);
+    buffer_print(out, concept->watched ? "\" data-watched" : "\"");
+}
+
 static void open_mark(html_page *page, buffer *out, const ht_entity *entity, int height) {
     size_t type = 0;
     while (type < page->info->type_count && strcmp(page->info->types[type], entity->type) != 0) {
@@ -111,6 +128,7 @@ static void open_mark(html_page *page, buffer *out, const ht_entity *entity, int
                   entity->name.length <= UNBROKEN_BYTES ? " short" : "");
     append_text(out, entity->type);
     buffer_printf(out, "\" data-score=\"%.2f\"", entity->score);
+    append_concept(out, ht_result_concept(page->result, ht_result_entity_concept(page->result, page->next_entity++)));
     if (height) {
         buffer_printf(out, " style=\"--height:%d\"", height);
     }
@@ -192,6 +210,7 @@ static void draw_field(html_page *page, buffer *out, const ht_result *result, si
 
 void html_draw(html_page *page, buffer *out, ht_string title, const ht_string *names, const ht_result *result) {
     page->records++;
+    page->result = result;
     buffer_print(out, "<article>");
     append_heading(out, 2, title);
     for (size_t field = 0, first = 0; field < result->field_count; field++) {
@@ -202,6 +221,7 @@ void html_draw(html_page *page, buffer *out, ht_string title, const ht_string *n
         if (result->field_count > 1) {
             append_heading(out, 3, names[field]);
         }
+        page->next_entity = first;
         draw_field(page, out, result, field, first, count);
         first += count;
     }

@@ -24,7 +24,8 @@ static const char RESET[] = "\x1b[0m";
 
 typedef struct {
     const ht_entity *entity;
-    int left, right; /* The bracket's columns; the right one is exclusive. */
+    const ht_concept *concept; /* May be NULL. */
+    int left, right;           /* The bracket's columns; the right one is exclusive. */
     bool opens, closes;
     int label, label_width;
     int row;
@@ -124,6 +125,25 @@ static int column_of(const drawing *page, size_t byte) {
     return page->columns.items[(byte < page->end ? byte : page->end) - page->start];
 }
 
+/* Appends the type and the ids, if `out` is not NULL, and returns their width. */
+static int write_label(buffer *out, const bracket *mark) {
+    const size_t ids = mark->concept ? mark->concept->id_count : 0;
+    const size_t words = 1 + ids + (mark->concept && mark->concept->watched);
+    int width = 0;
+    for (size_t i = 0; i < words; i++) {
+        const char *word = mark->entity->type;
+        if (i > 0) {
+            word = i <= ids ? mark->concept->ids[i - 1] : "(watched)";
+        }
+        width += (i > 0) + sanitized_width(word, strlen(word));
+        if (out) {
+            buffer_append(out, " ", i > 0);
+            sanitized_append(out, word, strlen(word));
+        }
+    }
+    return width;
+}
+
 /* The label goes within the bracket, or else after it, or at the right edge before it. */
 static void place_bracket(const drawing *page, bracket *mark) {
     const ht_entity *entity = mark->entity;
@@ -132,7 +152,7 @@ static void place_bracket(const drawing *page, bracket *mark) {
     mark->left = column_of(page, entity->byte_start);
     mark->right = column_of(page, entity->byte_end);
     mark->right += mark->right == mark->left;
-    mark->label_width = sanitized_width(entity->type, strlen(entity->type));
+    mark->label_width = write_label(NULL, mark);
     const int spare = mark->right - mark->left - mark->label_width;
     if (spare >= 2) {
         mark->label = mark->left + spare / 2;
@@ -245,8 +265,7 @@ static void draw_brackets(const drawing *page) {
         set_colour(page, mark->entity->type, false);
         for (column = first_column(mark); column < end_column(mark);) {
             if (column == mark->label && mark->label_width) {
-                sanitized_append(page->out, mark->entity->type, strlen(mark->entity->type));
-                column += mark->label_width;
+                column += write_label(page->out, mark);
             } else {
                 buffer_print(page->out, stroke_at(mark, column++));
             }
@@ -302,7 +321,11 @@ static bool draw_field(drawing *page, const ht_result *result, uint32_t field, s
             if (entity->field > field || (entity->field == field && entity->byte_start >= page->end)) {
                 break;
             }
-            if (entity->field == field && !array_push(&page->open, (bracket){.entity = entity})) {
+            bracket mark = {.entity = entity};
+            if (page->style.concept_of) {
+                mark.concept = page->style.concept_of(result, *next);
+            }
+            if (entity->field == field && !array_push(&page->open, mark)) {
                 return false;
             }
         }

@@ -12,6 +12,8 @@ typedef struct {
     /* Optional: the model's types, so that each has a colour of its own. Others get theirs from their names. */
     const char *const *types;
     size_t type_count;
+    /* Optional: for a linked result. An entity's ids then follow its type. */
+    const ht_concept *(*concept_of)(const ht_result *result, size_t entity);
 } terminal_style;
 
 /* What suits this descriptor, given its size, COLUMNS, NO_COLOR and TERM. */

@@ -29,18 +29,18 @@ typedef struct {
     ht_decoder kind;
     span_set sets[SET_COUNT];
     bool failed;
-} study;
+} decoder_scores;
 
-static void add(study *work, int set, span found) {
-    work->failed |= !ht_array_push(&work->sets[set], found);
+static void add(decoder_scores *scores, int set, span found) {
+    scores->failed |= !array_push(&scores->sets[set], found);
 }
 
-static bool is_own(const study *work, const ht_trace *trace) {
-    return trace->decoder == work->name || strcmp(trace->decoder, work->name) == 0;
+static bool is_own(const decoder_scores *scores, const ht_trace *trace) {
+    return trace->decoder == scores->name || strcmp(trace->decoder, scores->name) == 0;
 }
 
-static bool counts_type(const study *work, const char *type) {
-    const string_list *only = work->board->scheme.only;
+static bool counts_type(const decoder_scores *scores, const char *type) {
+    const string_list *only = scores->board->scheme.only;
     bool found = !only->count;
     for (size_t i = 0; !found && i < only->count; i++) {
         found = strcmp(only->items[i], type) == 0;
@@ -48,23 +48,23 @@ static bool counts_type(const study *work, const char *type) {
     return found;
 }
 
-static void choose_gold(study *work) {
-    for (size_t i = 0; i < work->gold->spans.count; i++) {
-        const span entity = work->gold->spans.items[i];
-        const char *type = work->board->scheme.types.items[entity.type];
-        for (size_t j = 0; j < work->result->trace_count; j++) {
-            if (is_own(work, &work->result->traces[j]) && strcmp(work->result->traces[j].type, type) == 0) {
-                add(work, GOLD, entity);
+static void choose_gold(decoder_scores *scores) {
+    for (size_t i = 0; i < scores->gold->spans.count; i++) {
+        const span entity = scores->gold->spans.items[i];
+        const char *type = scores->board->scheme.types.items[entity.type];
+        for (size_t j = 0; j < scores->result->trace_count; j++) {
+            if (is_own(scores, &scores->result->traces[j]) && strcmp(scores->result->traces[j].type, type) == 0) {
+                add(scores, GOLD, entity);
                 break;
             }
         }
     }
-    spans_tidy(&work->sets[GOLD]);
-    work->failed |= !spans_project(&work->sets[GOLD], KEEP_START | KEEP_END, &work->sets[GOLD_PAIRS]);
+    spans_tidy(&scores->sets[GOLD]);
+    scores->failed |= !spans_project(&scores->sets[GOLD], KEEP_START | KEEP_END, &scores->sets[GOLD_PAIRS]);
 }
 
-static bool lies_in_gold(const study *work, span place) {
-    const span_set *gold = &work->sets[GOLD_PAIRS];
+static bool lies_in_gold(const decoder_scores *scores, span place) {
+    const span_set *gold = &scores->sets[GOLD_PAIRS];
     for (size_t i = 0; i < gold->count; i++) {
         if (gold->items[i].field == place.field && gold->items[i].start <= place.start &&
             place.end <= gold->items[i].end) {
@@ -74,36 +74,36 @@ static bool lies_in_gold(const study *work, span place) {
     return false;
 }
 
-static void sort_trace(study *work, const ht_trace *trace, uint32_t type) {
-    const span place = gold_place(work->gold, trace->field, trace->byte_start, trace->byte_end);
+static void add_trace(decoder_scores *scores, const ht_trace *trace, uint32_t type) {
+    const span place = gold_place(scores->gold, trace->field, trace->byte_start, trace->byte_end);
     span typed = place;
     typed.type = type;
     typed.score = trace->score;
     if (trace->gate_open) {
-        add(work, GATED, place);
+        add(scores, GATED, place);
     }
     if (trace->gate_logit >= 0) {
-        add(work, LIKELY, place);
+        add(scores, LIKELY, place);
     }
-    if (trace->gate_open && trace->above_threshold && counts_type(work, trace->type)) {
-        add(work, UNCONSTRAINED, typed);
+    if (trace->gate_open && trace->above_threshold && counts_type(scores, trace->type)) {
+        add(scores, UNCONSTRAINED, typed);
         if (trace->connected) {
-            add(work, ALONE, typed);
+            add(scores, ALONE, typed);
         }
     }
     if (trace->tail == trace->head + 1) {
         /* In bytes, as one token may hold several gaps. */
         const span gap = {.field = trace->field, .start = trace->byte_start, .end = trace->byte_end};
         if (trace->connected) {
-            add(work, GAPS, gap);
+            add(scores, GAPS, gap);
         }
-        if (lies_in_gold(work, place)) {
-            add(work, GOLD_GAPS, gap);
+        if (lies_in_gold(scores, place)) {
+            add(scores, GOLD_GAPS, gap);
         }
     }
-    if (trace->connected && spans_hold(&work->sets[GOLD_PAIRS], place)) {
+    if (trace->connected && spans_hold(&scores->sets[GOLD_PAIRS], place)) {
         typed.score = expf(trace->logit);
-        add(work, FROM_GOLD_PAIRS, typed);
+        add(scores, FROM_GOLD_PAIRS, typed);
     }
 }
 
@@ -124,69 +124,76 @@ static void classify_regions(span_set *regions) {
     regions->count = kept;
 }
 
-static void report(study *work, const char *what, int gold, int predicted) {
+static void report(decoder_scores *scores, const char *what, int gold, int predicted) {
     char name[128];
-    snprintf(name, sizeof name, "%s: %s", work->name, what);
-    tally *row = score_table_row(&work->board->tables[TABLE_DECODERS], name);
-    work->failed |= !row;
+    snprintf(name, sizeof name, "%s: %s", scores->name, what);
+    tally *row = score_table_row(&scores->board->tables[TABLE_DECODERS], name);
+    scores->failed |= !row;
     if (row) {
-        tally_add(row, &work->sets[gold], &work->sets[predicted]);
+        tally_add(row, &scores->sets[gold], &scores->sets[predicted]);
     }
 }
 
-static void report_entities(study *work, const char *what, int predicted) {
-    spans_drop_crossing(&work->sets[predicted]);
-    if (work->board->outermost) {
-        spans_keep_outermost(&work->sets[GOLD]);
-        spans_keep_outermost(&work->sets[predicted]);
+static void report_entities(decoder_scores *scores, const char *what, int predicted) {
+    spans_drop_crossing(&scores->sets[predicted]);
+    if (scores->board->outermost) {
+        spans_keep_outermost(&scores->sets[GOLD]);
+        spans_keep_outermost(&scores->sets[predicted]);
     }
-    report(work, what, GOLD, predicted);
+    report(scores, what, GOLD, predicted);
 }
 
-static void report_heads(study *work, const char *what, int predicted) {
-    work->failed |= !spans_project(&work->sets[GOLD_PAIRS], KEEP_START, &work->sets[GOLD_HEADS]) ||
-                    !spans_project(&work->sets[predicted], KEEP_START, &work->sets[HEADS]);
-    report(work, what, GOLD_HEADS, HEADS);
+static void report_heads(decoder_scores *scores, const char *what, int predicted) {
+    scores->failed |= !spans_project(&scores->sets[GOLD_PAIRS], KEEP_START, &scores->sets[GOLD_HEADS]) ||
+                      !spans_project(&scores->sets[predicted], KEEP_START, &scores->sets[HEADS]);
+    report(scores, what, GOLD_HEADS, HEADS);
 }
 
-static void report_all(study *work) {
-    span_set *sets = work->sets;
+static void report_all(decoder_scores *scores) {
+    span_set *sets = scores->sets;
     for (int set = 0; set < SET_COUNT; set++) {
         spans_tidy(&sets[set]);
     }
-    report_entities(work, "alone", ALONE);
-    if (work->kind == HT_DECODER_HTLINKER) {
-        report_heads(work, "head tagger", LIKELY);
-        report_heads(work, "heads past the gate", GATED);
+    report_entities(scores, "alone", ALONE);
+    if (scores->kind == HT_DECODER_HTLINKER) {
+        report_heads(scores, "head tagger", LIKELY);
+        report_heads(scores, "heads past the gate", GATED);
         return;
     }
-    report(work, "pair detector", GOLD_PAIRS, LIKELY);
-    report(work, "pairs past the gate", GOLD_PAIRS, GATED);
-    report(work, "gap tagger", GOLD_GAPS, GAPS);
+    report(scores, "pair detector", GOLD_PAIRS, LIKELY);
+    report(scores, "pairs past the gate", GOLD_PAIRS, GATED);
+    report(scores, "gap tagger", GOLD_GAPS, GAPS);
     classify_regions(&sets[FROM_GOLD_PAIRS]);
-    report_entities(work, "with gold pairs", FROM_GOLD_PAIRS);
-    report_entities(work, "without the gap constraint", UNCONSTRAINED);
+    report_entities(scores, "with gold pairs", FROM_GOLD_PAIRS);
+    report_entities(scores, "without the gap constraint", UNCONSTRAINED);
 }
 
-static bool score_one(study work, failure *error) {
+static bool score_one(decoder_scores scores, failure *error) {
     bool ok = true;
-    choose_gold(&work);
-    for (size_t i = 0; ok && i < work.result->trace_count; i++) {
-        const ht_trace *trace = &work.result->traces[i];
+    choose_gold(&scores);
+    for (size_t i = 0; ok && i < scores.result->trace_count; i++) {
+        const ht_trace *trace = &scores.result->traces[i];
         uint32_t type;
-        if (is_own(&work, trace) && (ok = label_index(&work.board->scheme, trace->type, &type, error))) {
-            sort_trace(&work, trace, type);
+        if (!is_own(&scores, trace)) {
+            continue;
+        }
+        ok = label_index(&scores.board->scheme, trace->type, &type, error);
+        if (ok) {
+            add_trace(&scores, trace, type);
         }
     }
-    report_all(&work);
+    report_all(&scores);
     for (int set = 0; set < SET_COUNT; set++) {
-        free(work.sets[set].items);
+        free(scores.sets[set].items);
     }
-    return ok && (!work.failed || fail_memory(error));
+    if (ok && scores.failed) {
+        return fail_memory(error);
+    }
+    return ok;
 }
 
 bool score_decoders(scoreboard *board, const gold_record *gold, const ht_result *result, failure *error) {
-    HT_ARRAY(const char *) done = {0};
+    ARRAY(const char *) done = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < result->trace_count; i++) {
         const ht_trace *trace = &result->traces[i];
@@ -195,9 +202,13 @@ bool score_decoders(scoreboard *board, const gold_record *gold, const ht_result 
             is_new = strcmp(done.items[j], trace->decoder) != 0;
         }
         if (is_new) {
-            const study work = {
+            const decoder_scores scores = {
                 .board = board, .gold = gold, .result = result, .name = trace->decoder, .kind = trace->kind};
-            ok = (ht_array_push(&done, trace->decoder) || fail_memory(error)) && score_one(work, error);
+            if (array_push(&done, trace->decoder)) {
+                ok = score_one(scores, error);
+            } else {
+                ok = fail_memory(error);
+            }
         }
     }
     free(done.items);

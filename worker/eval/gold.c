@@ -122,6 +122,52 @@ static bool place_label(label_reader *reader, written_label label, span *out, fa
     return true;
 }
 
+static bool is_missing(const value_node *value) {
+    return !value || value->kind == VALUE_NULL;
+}
+
+static bool read_ids(gold_record *out, const value_node *ids, span *found, failure *error) {
+    found->first_id = (uint32_t)out->ids.count;
+    found->id_count = 0;
+    if (is_missing(ids)) {
+        return true;
+    }
+    if (ids->kind != VALUE_ARRAY) {
+        return fail(error, "\"ids\" must be a list of strings");
+    }
+    for (const value_node *id = ids + 1; id < value_after(ids); id = value_after(id)) {
+        if (id->kind != VALUE_STRING) {
+            return fail(error, "\"ids\" must be a list of strings");
+        }
+        if (!string_list_add(&out->ids, value_bytes(id).data, value_bytes(id).length)) {
+            return fail_memory(error);
+        }
+        found->id_count++;
+    }
+    return true;
+}
+
+static bool read_abbreviations(gold_record *out, const value_node *pairs, failure *error) {
+    if (is_missing(pairs)) {
+        return true;
+    }
+    if (pairs->kind != VALUE_ARRAY) {
+        return fail(error, "\"abbreviations\" must be a list");
+    }
+    out->has_abbreviations = true;
+    for (const value_node *pair = pairs + 1; pair < value_after(pairs); pair = value_after(pair)) {
+        const ht_string short_form = string_member(pair, "short"), long_form = string_member(pair, "long");
+        if (!short_form.data || !long_form.data) {
+            return fail(error, "each of \"abbreviations\" needs strings as \"short\" and \"long\"");
+        }
+        if (!string_list_add(&out->abbreviations, short_form.data, short_form.length) ||
+            !string_list_add(&out->abbreviations, long_form.data, long_form.length)) {
+            return fail_memory(error);
+        }
+    }
+    return true;
+}
+
 static bool read_entity(gold_record *out, label_reader *reader, const value_node *entity, failure *error) {
     label_scheme *scheme = reader->scheme;
     const ht_string written_type = string_member(entity, "type");
@@ -134,6 +180,9 @@ static bool read_entity(gold_record *out, label_reader *reader, const value_node
         return false;
     }
     label_check_add(&scheme->check, reader->record, label);
+    if (scheme->links && !read_ids(out, member(entity, "ids"), &found, error)) {
+        return false;
+    }
 
     buffer_clear(&reader->type);
     buffer_append(&reader->type, written_type.data, written_type.length);
@@ -170,6 +219,9 @@ static bool read_entities(gold_record *out, label_reader *reader, value_tree *tr
         }
         index++;
     }
+    if (reader->scheme->links) {
+        return read_abbreviations(out, member(value_tree_root(tree), "abbreviations"), error);
+    }
     return true;
 }
 
@@ -195,6 +247,8 @@ bool gold_read(gold_record *out, ht_string json, const ht_record *record, const 
 
 void gold_free(gold_record *gold) {
     free(gold->spans.items);
+    string_list_free(&gold->ids);
+    string_list_free(&gold->abbreviations);
     free(gold->token_starts.items);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     const string_list *only; /* The types that count; all, if it is empty. */
     string_list types;
     label_check check;
+    bool links; /* Ids and abbreviations are read too. */
 } label_scheme;
 
 /* Adds the type if it is new. */
@@ -23,6 +24,9 @@ bool label_index(label_scheme *scheme, const char *type, uint32_t *index, failur
 typedef struct {
     span_set spans;
     ARRAY(uint32_t) token_starts; /* In the tokens joined by spaces; empty for raw text. */
+    string_list ids;
+    bool has_abbreviations;
+    string_list abbreviations; /* Short and long forms in turn. */
 } gold_record;
 
 /* `record` and `passthrough` are what the same `json` was decoded to. Free `out` even if this fails. */

@@ -7,6 +7,8 @@
 
 typedef struct {
     const char *model, *decoder, *arithmetic, *gold;
+    bool linked;
+    bool gold_mentions; /* The model did not run, so there is no decoder and no arithmetic. */
 } report_subject;
 
 void report_text(buffer *out, const scoreboard *board, report_subject subject);

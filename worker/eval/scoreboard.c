@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "worker/config/value.h"
-#include "worker/eval/decoders.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -34,7 +33,10 @@ void scoreboard_free(scoreboard *board) {
 static tally *add_row(score_table *table, const char *name) {
     score_row row = {0};
     snprintf(row.name, sizeof row.name, "%s", name);
-    return ht_array_push(table, row) ? &table->items[table->count - 1].counts : NULL;
+    if (!array_push(table, row)) {
+        return NULL;
+    }
+    return &table->items[table->count - 1].counts;
 }
 
 tally *score_table_row(score_table *table, const char *name) {
@@ -46,7 +48,7 @@ tally *score_table_row(score_table *table, const char *name) {
     return add_row(table, name);
 }
 
-static bool have_rows(score_table *table, const char *const *names, size_t count) {
+static bool add_missing_rows(score_table *table, const char *const *names, size_t count) {
     while (table->count < count) {
         if (!add_row(table, names[table->count])) {
             return false;
@@ -70,8 +72,13 @@ static size_t length_of(const gold_record *gold, const ht_result *result, span e
 
 static void count_in(score_table *table, size_t row, bool is_gold, bool matched) {
     tally *counts = &table->items[row].counts;
-    *(is_gold ? &counts->gold : &counts->predicted) += 1;
-    *(is_gold ? &counts->found : &counts->correct) += matched;
+    if (is_gold) {
+        counts->gold++;
+        counts->found += matched;
+    } else {
+        counts->predicted++;
+        counts->correct += matched;
+    }
 }
 
 static void classify(scoreboard *board, span entity, size_t length, bool is_gold, bool matched) {
@@ -90,18 +97,22 @@ static void classify(scoreboard *board, span entity, size_t length, bool is_gold
 /* The two sides of one record, as they are to be compared. */
 typedef struct {
     span_set gold, predicted;
-} sides;
+} span_pair;
 
-static void sides_free(sides *pair) {
+static void span_pair_free(span_pair *pair) {
     free(pair->gold.items);
     free(pair->predicted.items);
 }
 
-static bool project(const sides *pair, unsigned parts, sides *out) {
-    return spans_project(&pair->gold, parts, &out->gold) && spans_project(&pair->predicted, parts, &out->predicted);
+static bool project(const span_pair *pair, unsigned parts, span_pair *out) {
+    if (!spans_project(&pair->gold, parts, &out->gold)) {
+        return false;
+    }
+    return spans_project(&pair->predicted, parts, &out->predicted);
 }
 
-static bool gather(scoreboard *board, const gold_record *gold, const ht_result *result, sides *out, failure *error) {
+static bool gather(scoreboard *board, const gold_record *gold, const ht_result *result, span_pair *out,
+                   failure *error) {
     for (size_t i = 0; i < result->entity_count; i++) {
         const ht_entity *entity = &result->entities[i];
         span found = gold_place(gold, entity->field, entity->byte_start, entity->byte_end);
@@ -109,26 +120,29 @@ static bool gather(scoreboard *board, const gold_record *gold, const ht_result *
         if (!label_index(&board->scheme, entity->type, &found.type, error)) {
             return false;
         }
-        if (!ht_array_push(&out->predicted, found)) {
+        if (!array_push(&out->predicted, found)) {
             return fail_memory(error);
         }
     }
     spans_tidy(&out->predicted);
-    return spans_project(&gold->spans, KEEP_START | KEEP_END | KEEP_TYPE, &out->gold) || fail_memory(error);
+    if (!spans_project(&gold->spans, KEEP_START | KEEP_END | KEEP_TYPE, &out->gold)) {
+        return fail_memory(error);
+    }
+    return true;
 }
 
-static void narrow(const scoreboard *board, sides *pair) {
+static void apply_outermost(const scoreboard *board, span_pair *pair) {
     if (board->outermost) {
         spans_keep_outermost(&pair->gold);
         spans_keep_outermost(&pair->predicted);
     }
 }
 
-static bool count_classes(scoreboard *board, const gold_record *gold, const ht_result *result, const sides *pair) {
+static bool count_classes(scoreboard *board, const gold_record *gold, const ht_result *result, const span_pair *pair) {
     const string_list *types = &board->scheme.types;
-    if (!have_rows(&board->tables[TABLE_TYPES], (const char *const *)types->items, types->count) ||
-        !have_rows(&board->tables[TABLE_NESTING], NESTING_ROWS, COUNT(NESTING_ROWS)) ||
-        !have_rows(&board->tables[TABLE_LENGTHS], LENGTH_ROWS, COUNT(LENGTH_ROWS))) {
+    if (!add_missing_rows(&board->tables[TABLE_TYPES], (const char *const *)types->items, types->count) ||
+        !add_missing_rows(&board->tables[TABLE_NESTING], NESTING_ROWS, COUNT(NESTING_ROWS)) ||
+        !add_missing_rows(&board->tables[TABLE_LENGTHS], LENGTH_ROWS, COUNT(LENGTH_ROWS))) {
         return false;
     }
     for (int is_gold = 0; is_gold < 2; is_gold++) {
@@ -142,49 +156,52 @@ static bool count_classes(scoreboard *board, const gold_record *gold, const ht_r
     return true;
 }
 
-static bool count_elements(score_table *table, const sides *pair) {
-    sides reduced = {0};
+static bool count_elements(score_table *table, const span_pair *pair) {
+    span_pair reduced = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT(ELEMENTS); i++) {
         tally *row = score_table_row(table, ELEMENTS[i].name);
-        ok = row && project(pair, ELEMENTS[i].parts, &reduced);
-        if (ok) {
+        if (!row || !project(pair, ELEMENTS[i].parts, &reduced)) {
+            ok = false;
+        } else {
             tally_add(row, &reduced.gold, &reduced.predicted);
         }
     }
-    sides_free(&reduced);
+    span_pair_free(&reduced);
     return ok;
 }
 
 bool scoreboard_add(scoreboard *board, const gold_record *gold, const ht_result *result, failure *error) {
-    sides pair = {0};
+    span_pair pair = {0};
     bool ok = gather(board, gold, result, &pair, error);
     if (ok) {
-        narrow(board, &pair);
+        apply_outermost(board, &pair);
         board->records++;
         tally_add(&board->total, &pair.gold, &pair.predicted);
-        ok = (count_classes(board, gold, result, &pair) && count_elements(&board->tables[TABLE_ELEMENTS], &pair)) ||
-             fail_memory(error);
+        if (!count_classes(board, gold, result, &pair) || !count_elements(&board->tables[TABLE_ELEMENTS], &pair)) {
+            ok = fail_memory(error);
+        }
     }
-    sides_free(&pair);
-    return ok && score_decoders(board, gold, result, error);
+    span_pair_free(&pair);
+    return ok;
 }
 
 bool scoreboard_sweep(scoreboard *board, const gold_record *gold, const ht_result *result, failure *error) {
-    sides all = {0}, pair = {0};
+    span_pair all = {0}, pair = {0};
     bool ok = gather(board, gold, result, &all, error);
     for (int point = 1; ok && point <= SWEEP_POINTS; point++) {
         char name[8];
         snprintf(name, sizeof name, "%.2f", point * SWEEP_STEP);
         tally *row = score_table_row(&board->tables[TABLE_THRESHOLDS], name);
-        ok = (row && project(&all, KEEP_START | KEEP_END | KEEP_TYPE, &pair)) || fail_memory(error);
-        if (ok) {
+        if (!row || !project(&all, KEEP_START | KEEP_END | KEEP_TYPE, &pair)) {
+            ok = fail_memory(error);
+        } else {
             spans_keep_from_score(&pair.predicted, (float)(point * SWEEP_STEP));
-            narrow(board, &pair);
+            apply_outermost(board, &pair);
             tally_add(row, &pair.gold, &pair.predicted);
         }
     }
-    sides_free(&all);
-    sides_free(&pair);
+    span_pair_free(&all);
+    span_pair_free(&pair);
     return ok;
 }

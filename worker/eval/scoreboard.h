@@ -9,7 +9,7 @@ typedef struct {
     tally counts;
 } score_row;
 
-typedef HT_ARRAY(score_row) score_table;
+typedef ARRAY(score_row) score_table;
 
 typedef enum {
     TABLE_TYPES, /* In the order of the scheme's types. */
@@ -18,6 +18,10 @@ typedef enum {
     TABLE_ELEMENTS,
     TABLE_DECODERS,   /* Empty unless results had traces. */
     TABLE_THRESHOLDS, /* Empty unless there was a sweep. Row i is at (i + 1) * SWEEP_STEP. */
+    /* These are empty unless results were linked. */
+    TABLE_IDS,       /* By type. An entity is right if its span, type and ids are. */
+    TABLE_FOUND_IDS, /* The same, of the gold entities that were found. */
+    TABLE_ABBREVIATIONS,
     TABLE_COUNT
 } table_kind;
 

@@ -8,10 +8,16 @@ static int order(double a, double b) {
 
 static int by_identity(const void *a, const void *b) {
     const span *x = a, *y = b;
-    return x->field != y->field   ? order(x->field, y->field)
-           : x->start != y->start ? order(x->start, y->start)
-           : x->end != y->end     ? order(y->end, x->end)
-                                  : order(x->type, y->type);
+    if (x->field != y->field) {
+        return order(x->field, y->field);
+    }
+    if (x->start != y->start) {
+        return order(x->start, y->start);
+    }
+    if (x->end != y->end) {
+        return order(y->end, x->end);
+    }
+    return order(x->type, y->type);
 }
 
 static int by_falling_score(const void *a, const void *b) {
@@ -69,8 +75,12 @@ void spans_tidy(span_set *set) {
     mark_nesting(set);
 }
 
+const span *spans_find(const span_set *set, span wanted) {
+    return set->count ? bsearch(&wanted, set->items, set->count, sizeof wanted, by_identity) : NULL;
+}
+
 bool spans_hold(const span_set *set, span wanted) {
-    return set->count && bsearch(&wanted, set->items, set->count, sizeof wanted, by_identity);
+    return spans_find(set, wanted) != NULL;
 }
 
 static void keep(span_set *set, unsigned unwanted, float least) {
@@ -120,7 +130,7 @@ bool spans_project(const span_set *set, unsigned parts, span_set *out) {
         part.start = parts & KEEP_START ? part.start : 0;
         part.end = parts & KEEP_END ? part.end : 0;
         part.type = parts & KEEP_TYPE ? part.type : 0;
-        if (!ht_array_push(out, part)) {
+        if (!array_push(out, part)) {
             return false;
         }
     }

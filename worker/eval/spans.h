@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "engine/base/array.h"
+#include "worker/base/array.h"
 
 typedef enum {
     SPAN_INNER = 1, /* It lies within a longer one. */
@@ -17,15 +17,17 @@ typedef struct {
     uint32_t field, start, end; /* The end is exclusive. */
     uint32_t type;
     float score;
-    unsigned nesting; /* Set by spans_tidy. */
+    uint32_t first_id, id_count; /* Of a gold span: its part of the record's ids. */
+    unsigned nesting;            /* Set by spans_tidy. */
 } span;
 
-typedef HT_ARRAY(span) span_set;
+typedef ARRAY(span) span_set;
 
 /* Sorts by place, longest first; keeps the best scored of those that are the same; and works out the nesting.
  * Every function below wants a tidy set, and leaves one. */
 void spans_tidy(span_set *set);
 
+const span *spans_find(const span_set *set, span wanted);
 bool spans_hold(const span_set *set, span wanted);
 bool spans_same_extent(span a, span b);
 

@@ -210,8 +210,14 @@ static void write_result(record_codec *codec, tagging_task *task, const ht_resul
 
 tagging_task *codec_finish(record_codec *codec, ht_result *result) {
     tagging_task *task = result->context;
+    if (result->error.status == HT_OK && codec->options.linker) {
+        /* A failure becomes the result's own error. */
+        linker_link(codec->options.linker, result, NULL);
+    }
     if (result->error.status != HT_OK) {
         take_engine_error(task, &result->error);
+    } else if (codec->options.settings->only_watched && !linked_result_is_watched(result)) {
+        task->outcome = TASK_SKIPPED;
     } else if (codec->writer) {
         write_result(codec, task, result);
     } else {

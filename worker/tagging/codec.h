@@ -4,6 +4,7 @@
 #define WORKER_TAGGING_CODEC_H
 
 #include "worker/formats/registry/registry.h"
+#include "worker/linking/linking.h"
 #include "worker/metrics/metrics.h"
 #include "worker/tagging/task.h"
 
@@ -13,6 +14,7 @@ typedef struct record_codec record_codec;
 typedef struct {
     const record_settings *settings;
     ht_engine *engine;
+    record_linker *linker; /* NULL unless the settings ask for concepts. */
     logger *log;
     schema_registry *registry; /* May be NULL. */
     metrics *metrics;          /* May be NULL. */

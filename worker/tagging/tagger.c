@@ -39,6 +39,11 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
         return false;
     }
     const record_settings *records = config_settings(config, &record_options);
+    out->model = entry.model;
+    if (!options.unlinked && !linker_start(&out->linker, records, entry.model, log, error)) {
+        tagger_stop(out);
+        return false;
+    }
     const ht_engine_config wanted = {.size = sizeof wanted,
                                      .cache_bytes = options.no_cache ? 0 : settings->cache_bytes,
                                      .options = engine_options(config, options),
@@ -46,7 +51,7 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
                                      .time_algorithms = settings->time_algorithms};
     ht_error cause;
     log_status(log, "loading %s", ht_model_describe(entry.model)->name);
-    *out = (tagger){.model = entry.model, .engine = ht_engine_new_with(entry.model, &wanted, &cause)};
+    out->engine = ht_engine_new_with(entry.model, &wanted, &cause);
     log_status(log, "%s", "");
     if (!out->engine) {
         tagger_stop(out);
@@ -62,6 +67,7 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
 
 void tagger_stop(tagger *running) {
     ht_engine_free(running->engine);
+    linker_stop(running->linker);
     ht_model_free(running->model);
     *running = (tagger){0};
 }

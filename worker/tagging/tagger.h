@@ -6,10 +6,12 @@
 
 #include "worker/base/log.h"
 #include "worker/config/option.h"
+#include "worker/linking/linking.h"
 
 typedef struct {
     ht_model *model;
     ht_engine *engine;
+    record_linker *linker; /* NULL unless the settings ask for concepts. */
 } tagger;
 
 /* Zero is the default of every field. */
@@ -17,6 +19,7 @@ typedef struct {
     float threshold;   /* In place of model.threshold. */
     bool all_entities; /* The output.* keys drop none. */
     bool no_cache;     /* Whatever model.cache says: for timing the model on text that repeats. */
+    bool unlinked;     /* No linker is started, whatever the settings say. */
     bool announce;     /* Which model and device were taken is logged at the info level, and not only for debugging. */
 } tagger_options;
 

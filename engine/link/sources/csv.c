@@ -75,7 +75,7 @@ static void read_header(table *csv) {
 
 static void read_entry(table *csv) {
     ht_string id = cell_at(csv, csv->places[ID]), name = cell_at(csv, csv->places[NAME]);
-    if (column_of(id) == ID && column_of(name) == NAME) {
+    if (column_of(id) != COLUMN_COUNT && column_of(name) != COLUMN_COUNT) {
         /* Files were joined, and the second may order its columns differently. */
         read_header(csv);
     } else if (!is_empty_from(csv, csv->width)) {

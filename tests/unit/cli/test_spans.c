@@ -13,7 +13,7 @@ static span_set random_set(uint64_t *seed) {
         next.end = next.start + random_between(seed, 1, 4);
         next.type = random_between(seed, 0, 1);
         next.score = (random_float(seed) + 1) / 2;
-        assert_true(ht_array_push(&set, next));
+        assert_true(array_push(&set, next));
     }
     spans_tidy(&set);
     return set;

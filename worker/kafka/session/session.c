@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "worker/base/clock.h"
-#include "worker/formats/avro/builtin.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/producer/output_message.h"
@@ -246,13 +245,14 @@ static bool start_pool(kafka_worker *worker, failure *error) {
     const worker_options *options = &worker->options;
     codec_options codec = {.settings = options->records,
                            .engine = options->engine,
+                           .linker = options->linker,
                            .log = worker->log,
                            .registry = options->registry,
                            .metrics = options->metrics,
                            .format = options->records->output_format,
                            .schema_id = NO_SCHEMA_ID,
                            .output_limit = output_message_room};
-    const char *schema = codec.format == OUTPUT_AVRO ? entities_schema : NULL;
+    const char *schema = codec.format == OUTPUT_AVRO ? result_schema(options->records) : NULL;
     if (!schemas_prepare(options->registry, &options->target, worker->settings->output_topic, schema, &codec.schema_id,
                          error)) {
         return false;

@@ -12,6 +12,7 @@
 #include "worker/formats/registry/registry.h"
 #include "worker/kafka/client/client.h"
 #include "worker/kafka/session/supervisor.h"
+#include "worker/linking/linking.h"
 #include "worker/metrics/metrics.h"
 #include "worker/records/settings.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     cluster target;
     const record_settings *records;
     ht_engine *engine;
+    record_linker *linker;     /* NULL unless the settings ask for concepts. */
     schema_registry *registry; /* May be NULL. */
     metrics *metrics;
     stall_watchdog *watchdog;    /* May be NULL. */

@@ -1,0 +1,98 @@
+/* Which id a mention gets. The entries are made up. */
+#include "tests/unit/link/harness.h"
+
+static const char TERMS[] = "id,name,type,synonyms\n"
+                            "D:1,\"Diabetes Mellitus, Type 2\",disease,type 2 diabetes\n"
+                            "D:2,Hypertension,disease,\n"
+                            "D:3,Hodgkin Lymphoma,disease,\n"
+                            "D:4,Alzheimer Disease,disease,AD\n"
+                            "D:5,Skin Neoplasms,disease,\n"
+                            "C:1,Acetaminophen,chemical,paracetamol|Tylenol\n"
+                            "C:2,Prednisolone,chemical,\n"
+                            "G:1,IL2,gene,interleukin 2\n"
+                            "G:2,BRCA1,gene,\n"
+                            "G:3,BRCA2,gene,\n"
+                            "G:4,SQSTM1,gene,p62\n"
+                            "G:5,NUP62,gene,p62\n"
+                            "G:6,PPARG,gene,\n"
+                            "P:1,Ben Okafor,PER,Okafor\n"
+                            "U:1,Zorblax Corp.,,\n";
+
+#define TOWN(id, name, country, region, population) \
+    id "\t" name "\t" name "\t\t0\t0\tP\tPPL\t" country "\t\t" region "\t\t\t\t" population "\t\t\t\t\n"
+#define COUNTRY(code, name, id) code "\t\t\t\t" name "\t\t\t50000000\t\t\t\t\t\t\t\t\t" id "\t\t\n"
+
+static const char *const PLACES[] = {
+    TOWN("1", "Paris", "FR", "11", "2000000") TOWN("2", "Paris", "US", "TX", "25000")
+        TOWN("3", "Springfield", "US", "TX", "90000") TOWN("4", "Moscow", "RU", "48", "10000000"),
+    "US.TX\tTexas\tTexas\t10\nUS.VT\tVermont\tVermont\t11\nRU.48\tMoscow\tMoscow\t12\n",
+    "#ISO\tISO3\n" COUNTRY("FR", "France", "20") COUNTRY("US", "United States", "21") COUNTRY("RU", "Russia", "22"),
+    NULL,
+};
+
+static void names_match_ever_more_freely(void **state) {
+    assert_ids(*state, "{disease TYPE-2 DIABETES} {disease type II diabetes mellitus} {disease skin cancers}",
+               "D:1 D:1 D:5");
+    assert_ids(*state, "{chemical acetaminophin} {chemical prednisolone acetate} {disease severe hypertension}",
+               "C:1 C:2 D:2");
+    assert_ids(*state, "{gene PPARγ} {gene hBRCA1} {gene BRCA1/2} {ORG Zorblax}", "G:6 G:2 G:2,G:3 U:1");
+}
+
+static void no_id_is_better_than_a_wrong_one(void **state) {
+    assert_ids(*state, "{disease hypotension} {disease non-Hodgkin lymphoma} {disease type 1 diabetes}", "- - -");
+    assert_ids(*state, "{disease lung cancer} {chemical prednisone} {gene BRCA3} {gene IL-2 receptor} {gene p62}",
+               "- - - - -");
+}
+
+static void an_entry_links_its_own_type(void **state) {
+    assert_ids(*state, "{chemical hypertension} {DNA {protein IL-2} gene} {disease IL-2}", "- G:1 G:1 -");
+}
+
+static void the_record_overrules_the_dictionary(void **state) {
+    assert_ids(*state, "{disease AD}", "D:4");
+    assert_ids(*state, "{disease atopic dermatitis} ({disease AD})", "- -");
+    assert_ids(*state, "{gene p62} is also called {gene SQSTM1}", "G:4 G:4");
+    assert_ids(*state, "{PER Maria Okafor}, or {PER Okafor}", "- -");
+}
+
+static void names_of_one_entry_are_one_concept(void **state) {
+    assert_concepts(link_marked(*state, "{chemical paracetamol}, {chemical Tylenol}, {chemical acetaminophen}"),
+                    "Acetaminophen/chemical/3=C:1");
+}
+
+static void places_go_by_their_neighbours(void **state) {
+    (void)state;
+    ht_dictionary *places = dictionary_of(PLACES);
+    ht_linker *linker = linker_of(places, NULL, NULL);
+    assert_ids(linker, "{LOC Paris} and {LOC Moscow}", "GeoNames:1 GeoNames:4");
+    assert_ids(linker, "{LOC Paris} lies in {LOC Texas}", "GeoNames:2 GeoNames:10");
+    assert_ids(linker, "{LOC Paris}, {LOC Tex.} is not {LOC Paris}, {LOC France}",
+               "GeoNames:2 GeoNames:10 GeoNames:1 GeoNames:20");
+    assert_ids(linker, "{LOC Springfield}, {LOC Vermont}", "- GeoNames:11");
+    assert_concepts(link_marked(linker, "{LOC U.S.} or {LOC America}"), "United States/LOC/2=GeoNames:21");
+    ht_linker_free(linker);
+    ht_dictionary_free(places);
+}
+
+static ht_dictionary *terms;
+
+static int start(void **state) {
+    terms = dictionary_of((const char *const[]){TERMS, NULL});
+    *state = linker_of(terms, NULL, NULL);
+    return 0;
+}
+
+static int stop(void **state) {
+    ht_linker_free(*state);
+    ht_dictionary_free(terms);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_match_ever_more_freely),       cmocka_unit_test(no_id_is_better_than_a_wrong_one),
+        cmocka_unit_test(an_entry_links_its_own_type),        cmocka_unit_test(the_record_overrules_the_dictionary),
+        cmocka_unit_test(names_of_one_entry_are_one_concept), cmocka_unit_test(places_go_by_their_neighbours),
+    };
+    return cmocka_run_group_tests(tests, start, stop);
+}
