@@ -73,14 +73,21 @@ static void remove_item(ht_cache *cache, ht_cache_item *item) {
     free(item);
 }
 
+static void evict_down_to(ht_cache *cache, size_t bytes) {
+    ht_cache_item *item = TAILQ_FIRST(&cache->by_use);
+    while (item && cache->bytes > bytes) {
+        ht_cache_item *next = TAILQ_NEXT(item, use);
+        remove_item(cache, item);
+        item = next;
+    }
+}
+
 /* Evicts items until `bytes` more fit. If they never would, it evicts none. */
 static bool make_room(ht_cache *cache, size_t bytes) {
     if (cache->bytes - cache->evictable_bytes + bytes > cache->capacity) {
         return false;
     }
-    while (cache->bytes + bytes > cache->capacity) {
-        remove_item(cache, TAILQ_FIRST(&cache->by_use));
-    }
+    evict_down_to(cache, cache->capacity - bytes);
     return true;
 }
 
@@ -226,9 +233,7 @@ void ht_cache_free(ht_cache *cache) {
     if (!cache) {
         return;
     }
-    while (!TAILQ_EMPTY(&cache->by_use)) {
-        remove_item(cache, TAILQ_FIRST(&cache->by_use));
-    }
+    evict_down_to(cache, 0);
     pthread_mutex_destroy(&cache->lock);
     free(cache);
 }

@@ -88,8 +88,9 @@ static void number_sentences(ht_result *result) {
 
 bool ht_result_add_spans(ht_result *result, const ht_span *added, size_t count) {
     ht_job *job = (ht_job *)result;
-    ht_spans spans = {0};
-    if (!ht_array_reserve(&spans, result->entity_count + count)) {
+    size_t capacity = result->entity_count + count + 1;
+    ht_spans spans = {.items = calloc(capacity, sizeof *spans.items), .capacity = capacity};
+    if (!spans.items) {
         return false;
     }
     for (size_t i = 0; i < result->entity_count; i++) {
