@@ -87,6 +87,11 @@ def test_a_whole_model_finds_the_entities_of_the_cpu(tiny, precision):
     assert ": 0 entities" not in passes("test_cuda_model", tiny, precision, "16")
 
 
+@pytest.mark.parametrize("family", ["roberta", "xlm-roberta", "camembert", "distilbert", "electra"])
+def test_each_family_finds_the_entities_of_the_cpu(family, tmp_path):
+    assert ": 0 entities" not in passes("test_cuda_model", random_model(tmp_path, family=family), "fp16", "7")
+
+
 @pytest.mark.release
 def test_the_bundled_model_finds_the_entities_of_the_cpu():
     assert ": 0 entities" not in passes("test_cuda_model", ROOT / "models" / "genia-small", "fp16", "16")
