@@ -19,7 +19,7 @@ static ht_tokenizer *random_tokenizer(uint64_t *seed) {
     assert_non_null(file);
     memcpy(file + lines.length, SPECIAL, sizeof SPECIAL - 1);
     uint64_t bits = random_next(seed);
-    ht_tokenizer_options options = {bits & 1U, bits & 2U, bits & 4U, bits & 8U, bits & 16U, false, false};
+    ht_tokenizer_options options = {bits & 1U, bits & 2U, bits & 4U, bits & 8U, bits & 16U, false, bits & 32U};
     ht_tokenizer *tokenizer = ht_tokenizer_new((ht_string){file, length}, options, NULL);
     assert_non_null(tokenizer);
     free(file);
