@@ -4,21 +4,62 @@
 
 #include <openssl/evp.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { BLOCK_BYTES = 1 << 16 };
+enum { BLOCK_BYTES = 1 << 16, GMAC_BYTES = 16 };
 
-static bool hash_weights(EVP_MD_CTX *hash, const ht_file *file, ht_error *error) {
-    char block[BLOCK_BYTES];
+typedef int (*block_consumer)(void *context, const unsigned char *block, int length);
+
+static bool read_blocks(const ht_file *file, block_consumer consume, void *context, ht_error *error) {
+    unsigned char block[BLOCK_BYTES];
     for (uint64_t done = 0; done < file->size; done += sizeof block) {
         size_t length = file->size - done < sizeof block ? file->size - done : sizeof block;
         if (!ht_file_read(file, done, block, length, error)) {
             return false;
         }
-        if (!EVP_DigestUpdate(hash, block, length)) {
+        if (!consume(context, block, (int)length)) {
             return ht_fail_memory(error);
         }
     }
     return true;
+}
+
+static int add_to_hash(void *hash, const unsigned char *block, int length) {
+    return EVP_DigestUpdate(hash, block, (size_t)length);
+}
+
+static int add_to_gmac(void *gmac, const unsigned char *block, int length) {
+    int written = 0;
+    return EVP_EncryptUpdate(gmac, NULL, &written, block, length);
+}
+
+static bool hash_gmac(EVP_MD_CTX *hash, EVP_CIPHER_CTX *gmac, const ht_file *file, ht_error *error) {
+    static const unsigned char ZEROS[GMAC_BYTES] = {0};
+    if (!gmac || !EVP_EncryptInit_ex(gmac, EVP_aes_128_gcm(), NULL, ZEROS, ZEROS)) {
+        return ht_fail(error, HT_ERROR_MEMORY, "OpenSSL could not start a GMAC");
+    }
+    if (!read_blocks(file, add_to_gmac, gmac, error)) {
+        return false;
+    }
+    unsigned char tag[GMAC_BYTES];
+    int written = 0;
+    if (!EVP_EncryptFinal_ex(gmac, tag, &written) ||
+        !EVP_CIPHER_CTX_ctrl(gmac, EVP_CTRL_GCM_GET_TAG, sizeof tag, tag) || !EVP_DigestUpdate(hash, tag, sizeof tag)) {
+        return ht_fail_memory(error);
+    }
+    return true;
+}
+
+/* Without SHA instructions, a SHA-256 of XLM-R's gigabyte would be most of its start. So weights go in as a much faster
+ * checksum, their GMAC under a zero key. BERT's go in whole, as they did in release 0.1.0. */
+static bool hash_weights(EVP_MD_CTX *hash, const ht_model *model, const ht_file *file, ht_error *error) {
+    if (strcmp(model->encoder.family->model_type, "bert") == 0) {
+        return read_blocks(file, add_to_hash, hash, error);
+    }
+    EVP_CIPHER_CTX *gmac = EVP_CIPHER_CTX_new();
+    bool hashed = hash_gmac(hash, gmac, file, error);
+    EVP_CIPHER_CTX_free(gmac);
+    return hashed;
 }
 
 /* Without carriage returns, which Git adds on some systems. */
@@ -98,7 +139,7 @@ static bool identify(ht_model *model, EVP_MD_CTX *hash, ht_error *error) {
         return ht_fail(error, HT_ERROR_MEMORY, "OpenSSL could not start a SHA-256");
     }
     for (size_t i = 0; i < model->weights.count; i++) {
-        if (!hash_weights(hash, ht_safetensors_file(model->weights.items[i]), error)) {
+        if (!hash_weights(hash, model, ht_safetensors_file(model->weights.items[i]), error)) {
             return false;
         }
     }

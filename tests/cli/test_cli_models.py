@@ -230,10 +230,11 @@ def test_shards_are_fetched_and_copied(hub, tmp_path):
 
     hub.repositories["maker/part"] = without(files, "model-2.safetensors")
     assert "no model-2.safetensors" in refusal("maker/part")
-    hub.repositories["maker/shards"] = files
+    hub.repositories["maker/shards"] = files | {"aliases.csv": b"id,name,type\n"}
     assert entities("maker/shards") == expected
     headtail("models", "pull", "maker/shards", "--to", tmp_path / "copy", env={"HF_HUB_OFFLINE": "1"})
     assert entities(tmp_path / "copy") == expected
+    assert (tmp_path / "copy" / "aliases.csv").exists()
 
 
 @pytest.mark.parametrize("headers", [{"Retry_After": 1}, {"RateLimit": '"resolvers";r=0;t=1'}], ids=str)

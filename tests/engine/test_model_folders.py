@@ -133,3 +133,11 @@ def hash_of(folder):
 def test_the_hash_changes_only_with_what_changes_results(sound, folder, name, change, same):
     change(folder / name)
     assert (hash_of(folder) == hash_of(sound)) == same
+
+
+def test_the_hash_of_another_family_covers_its_weights(tmp_path):
+    folder = oracle.random_model(tmp_path, family="roberta")
+    before = hash_of(folder)
+    assert hash_of(folder) == before
+    rewritten(lambda content: content[:-4] + bytes([content[-4] ^ 1]) + content[-3:])(folder / WEIGHTS)
+    assert hash_of(folder) != before

@@ -148,8 +148,10 @@ tiny_model *tiny_model_new(tiny_kind kind, uint64_t *seed) {
     add_tensors(&model->own, kind == TINY_FLAT ? CLASSIFIER : DECODERS, seed);
     if (kind == TINY_FLAT) {
         json_object_set_new(model->settings, "tokenizer.json",
-                            json_pack("{s{ss s{si si si si}}}", "model", "continuing_subword_prefix", "##", "vocab",
-                                      "[UNK]", 1, "[CLS]", 2, "[SEP]", 3, "a", 4));
+                            json_pack("{s{ss} s{ss} s{ss ss s{si si si si}}}", "normalizer", "type", "BertNormalizer",
+                                      "pre_tokenizer", "type", "BertPreTokenizer", "model", "unk_token", "[UNK]",
+                                      "continuing_subword_prefix", "##", "vocab", "[UNK]", 1, "[CLS]", 2, "[SEP]", 3,
+                                      "a", 4));
         return model;
     }
     model->vocabulary = VOCABULARY;

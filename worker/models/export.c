@@ -17,9 +17,9 @@ enum { COPY_BYTES = 1 << 30 };
 static const char DRAFT[] = ".incomplete";
 static const char BASE_WEIGHTS[] = "base/model.safetensors", BASE_TOKENIZER[] = "base/tokenizer.json";
 static const char *const FILES[] = {
-    BASE_TOKENIZER, BASE_WEIGHTS,     "model.safetensors",     SHARD_INDEX, "adapters.safetensors",
-    "vocab.txt",    "tokenizer.json", "tokenizer_config.json", "README.md", "LICENSE",
-    "NOTICE",       "headtail.json",  "config.json",
+    BASE_TOKENIZER, BASE_WEIGHTS,     "model.safetensors",     SHARD_INDEX,   "adapters.safetensors",
+    "vocab.txt",    "tokenizer.json", "tokenizer_config.json", "aliases.csv", "README.md",
+    "LICENSE",      "NOTICE",         "headtail.json",         "config.json",
 };
 
 static bool is_empty(const char *folder) {

@@ -140,7 +140,8 @@ static bool fetch_weights(snapshot *version, failure *error) {
 }
 
 static bool fetch_snapshot(snapshot *version, failure *error) {
-    static const char *const small_files[] = {"headtail.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt"};
+    static const char *const small_files[] = {"headtail.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt",
+                                              "aliases.csv"};
     const repository *repo = version->repo;
     log_info(version->log, "fetching %s from %s; it is kept in %s", repo->id, repo->shown_endpoint.text,
              repo->cache.text);
