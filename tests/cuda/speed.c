@@ -28,14 +28,16 @@ static int ascending(const void *left, const void *right) {
 static bool time_lone_sentences(ht_engine *engine, const lines *text, double seconds, figures *out, ht_error *error) {
     double timings[MAX_TIMINGS];
     size_t count = 0;
+    size_t next = 0;
     for (double end = now() + seconds; count < text->count || (count < MAX_TIMINGS && now() < end); count++) {
         double start = now();
-        ht_result *result = ht_engine_tag(engine, &text->records[count % text->count], error);
+        ht_result *result = ht_engine_tag(engine, &text->records[next], error);
         timings[count] = now() - start;
         if (!result) {
             return false;
         }
         ht_result_free(result);
+        next = next + 1 < text->count ? next + 1 : 0;
     }
     qsort(timings, count, sizeof *timings, ascending);
     out->latency_seconds = timings[count / 2];

@@ -58,6 +58,7 @@ def test_a_command_that_hangs_leaves_time_for_the_others(tmp_path):
     [
         ("echo PASSED; exit 3", "exit status 3"),
         ("echo PASSED; kill -SEGV $$", "signal 11"),
+        ("echo '[ RUN      ] the last case'; exit 1", "the last case"),
         ("echo never started", 'its output lacks "PASSED"'),
         ("echo PASSED; echo 'headtail: warning: GPU 0 gave a NaN or an infinity'", "run again after a NaN"),
     ],

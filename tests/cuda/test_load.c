@@ -19,20 +19,22 @@ static void same_entities_under_load(void **state) {
     const subject *self = *state;
     static lines text;
     assert_true(read_sentences(&text));
+    const size_t count = text.count;
+    assert_true(count > 0);
     ht_model *model = open_model(self->folder);
     ht_engine *engine = open_engine(model, self->module, HT_PRECISION_FP16, self->time_algorithms);
 
     ht_result *alone[MAX_LINES];
-    for (size_t i = 0; i < text.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         tag_together(engine, &text.records[i], 1, &alone[i]);
     }
     const ht_engine_metrics before = read_metrics(engine);
 
     const size_t batch_pieces = (size_t)ht_engine_describe(engine)->batch_pieces;
-    const size_t fields = batch_pieces * text.count / before.pieces + 1;
+    const size_t fields = batch_pieces * count / before.pieces + 1;
     ht_string *parts = test_calloc(RECORDS * fields, sizeof *parts);
     for (size_t i = 0; i < RECORDS * fields; i++) {
-        parts[i] = text.strings[i % text.count];
+        parts[i] = text.strings[i % count];
     }
     ht_record records[RECORDS];
     for (size_t i = 0; i < RECORDS; i++) {
@@ -53,7 +55,7 @@ static void same_entities_under_load(void **state) {
     size_t entities = 0;
     for (size_t i = 0; i < RECORDS; i++) {
         for (uint32_t field = 0; field < fields; field++) {
-            const ht_result *expected = alone[(i * fields + field) % text.count];
+            const ht_result *expected = alone[(i * fields + field) % count];
             largest = fmaxf(largest, expect_same_entities(loaded[i], field, expected, TOLERANCE));
         }
         entities += loaded[i]->entity_count;
@@ -62,7 +64,7 @@ static void same_entities_under_load(void **state) {
     assert_true(entities > 0);
     print_message("%zu pieces in %zu batches of up to %zu: %zu entities; scores differ by at most %.2g\n", pieces,
                   batches, batch_pieces, entities, largest);
-    for (size_t i = 0; i < text.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         ht_result_free(alone[i]);
     }
     test_free(parts);

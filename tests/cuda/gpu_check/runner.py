@@ -45,12 +45,12 @@ def read_log(path: Path) -> str:
 
 
 def first_errors(log: str) -> list[str]:
-    """The lines from the first error on. If none looks like an error, the last lines."""
+    """The lines from the first error on. If none looks like an error, the last lines, which name a test that hung."""
     lines = list(dict.fromkeys(line[:MAX_LINE_LENGTH] for line in log.splitlines() if not NOISE.match(line)))
     for index, line in enumerate(lines):
         if ERROR.search(line) or NAN_WARNING in line:
             return lines[index : index + MAX_ERROR_LINES]
-    return lines[-MAX_ERROR_LINES:]
+    return [line[:MAX_LINE_LENGTH] for line in log.splitlines()[-MAX_ERROR_LINES:]]
 
 
 class Runner:
