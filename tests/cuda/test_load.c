@@ -20,7 +20,10 @@ static void same_entities_under_load(void **state) {
     static lines text;
     assert_true(read_sentences(&text));
     const size_t count = text.count;
-    assert_true(count > 0);
+    if (count == 0) {
+        fail_msg("there are no sentences");
+        return;
+    }
     ht_model *model = open_model(self->folder);
     ht_engine *engine = open_engine(model, self->module, HT_PRECISION_FP16, self->time_algorithms);
 
