@@ -96,7 +96,10 @@ static bool read_flag(const command *owner, int count, char **words, int *at, gi
     const char *joined = word[1] == '-' ? (equals ? equals + 1 : NULL) : word[2] ? word + 2 + (word[2] == '=') : NULL;
     if (!flag->value) {
         *out = (given_flag){flag, ""};
-        return !joined || fail_usage(error, "--%s takes no value", flag->name);
+        if (joined) {
+            return fail_usage(error, "--%s takes no value", flag->name);
+        }
+        return true;
     }
     if (!joined && (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0)) {
         return fail_usage(error, "%s needs a value: %s", word, flag->value);
@@ -143,7 +146,10 @@ static bool apply_assignment(configuration *config, const char *assignment, fail
         return fail_usage(error, "--set takes KEY=VALUE, as in --set input.topics=articles");
     }
     const excerpt key = sanitized_excerpt(assignment, (size_t)(equals - assignment));
-    return config_set(config, key.text, equals + 1, error) || fail_within(error, "--set");
+    if (!config_set(config, key.text, equals + 1, error)) {
+        return fail_within(error, "--set");
+    }
+    return true;
 }
 
 static bool is_among(const char *choices, const char *value) {

@@ -68,7 +68,10 @@ static bool load_records(benchmark *bench, failure *error) {
     file_reader *reader = file_input_open(bench->call, error);
     const bool ok = reader && record_list_read(&bench->records, reader, MAX_SAMPLE_BYTES, error);
     file_reader_free(reader);
-    return ok && (bench->records.count || fail(error, "there are no records to time"));
+    if (ok && !bench->records.count) {
+        return fail(error, "there are no records to time");
+    }
+    return ok;
 }
 
 /* Round and round until the time is up, but not before a record has been tagged or each has been tried. */
@@ -122,9 +125,11 @@ static bool run_phase(benchmark *bench, const char *name, bool alone, double sec
     bench->deadline = clock_seconds() + seconds;
     const bool ok = file_tagging_run(&options, NULL, error);
     log_status(bench->call->log, "%s", "");
-    return ok && (bench->tagged ||
-                  fail(error, "no record could be tagged: %s",
-                       bench->any_rejected ? bench->first_rejection.message : "input.where leaves them out"));
+    if (ok && !bench->tagged) {
+        return fail(error, "no record could be tagged: %s",
+                    bench->any_rejected ? bench->first_rejection.message : "input.where leaves them out");
+    }
+    return ok;
 }
 
 static double cpu_seconds(void) {

@@ -5,6 +5,7 @@
 #include "worker/base/json.h"
 #include "worker/base/output.h"
 #include "worker/cli/command.h"
+#include "worker/cli/topic_json.h"
 #include "worker/display/prose.h"
 #include "worker/formats/registry/blocking.h"
 #include "worker/kafka/consumer/topic_reader.h"
@@ -58,7 +59,7 @@ static bool print_result(void *context, input_message *record, failure *error) {
     if (!message.value.data) {
         return true;
     }
-    if (!schemas_convert(self->registry, self->converter, &message, &line, error)) {
+    if (!topic_json_convert(self->registry, self->converter, &message, &line, error)) {
         return false;
     }
     if (line.bytes.data) {

@@ -9,9 +9,9 @@
 #include "worker/base/output.h"
 #include "worker/cli/command.h"
 #include "worker/cli/samples.h"
+#include "worker/cli/topic_json.h"
 #include "worker/config/config.h"
 #include "worker/display/terminal.h"
-#include "worker/formats/registry/blocking.h"
 #include "worker/kafka/consumer/topic_reader.h"
 #include "worker/kafka/producer/topic_writer.h"
 #include "worker/kafka/session/worker.h"
@@ -190,7 +190,7 @@ static bool take_result(void *context, input_message *record, failure *error) {
     demo_state *demo = context;
     const record_message message = record->task.message;
     converted_record line;
-    if (!schemas_convert(NULL, demo->converter, &message, &line, error)) {
+    if (!topic_json_convert(NULL, demo->converter, &message, &line, error)) {
         return false;
     }
     json_t *result = line.bytes.data ? json_loadb(line.bytes.data, line.bytes.length, 0, NULL) : NULL;

@@ -10,6 +10,7 @@
 #include "worker/config/config.h"
 #include "worker/formats/avro/schema.h"
 #include "worker/formats/registry/cache.h"
+#include "worker/formats/registry/registry.h"
 
 #include "tests/unit/test.h"
 

@@ -10,8 +10,8 @@ bool schemas_open(schema_registry **out, const configuration *config, logger *lo
     return *out || !*settings->url;
 }
 
-bool schemas_prepare(schema_registry *registry, const cluster *target, const char *topic, const char *schema,
-                     int64_t *id, failure *error) {
+bool schemas_prepare(schema_registry *registry, const char *topic, const char *schema, double retry_seconds,
+                     logger *log, int64_t *id, failure *error) {
     const double since = clock_seconds();
     for (bool said = false; registry; said = true) {
         const registry_status status =
@@ -19,11 +19,11 @@ bool schemas_prepare(schema_registry *registry, const cluster *target, const cha
         if (status == REGISTRY_OK) {
             break;
         }
-        if (status == REGISTRY_REFUSED || clock_seconds() - since >= target->retry_seconds) {
+        if (status == REGISTRY_REFUSED || clock_seconds() - since >= retry_seconds) {
             return false;
         }
         if (!said) {
-            log_warning(target->log, "%s. Waiting for it", error->message);
+            log_warning(log, "%s. Waiting for it", error->message);
         }
         nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
     }
@@ -35,16 +35,4 @@ bool schemas_await(schema_registry *registry, failure *error) {
     poll(&news, 1, 500);
     registry_take_news(registry);
     return registry_health(registry, error) == REGISTRY_OK;
-}
-
-bool schemas_convert(schema_registry *registry, record_converter *converter, const record_message *message,
-                     converted_record *out, failure *error) {
-    record_status status;
-    while ((status = convert_to_json(converter, message, out)) == RECORD_WAITING) {
-        if (!schemas_await(registry, error)) {
-            return false;
-        }
-    }
-    out->bytes = status == RECORD_READY ? out->bytes : (ht_string){0};
-    return status != RECORD_NO_MEMORY || fail_memory(error);
 }

@@ -143,8 +143,11 @@ static bool start(schema_registry *registry, failure *error) {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const int code = pthread_create(&registry->fetcher, NULL, fetch_wanted, registry);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    registry->started = !code;
-    return registry->started || fail(error, "cannot start the registry's thread: %s", strerror(code));
+    if (code != 0) {
+        return fail(error, "cannot start the registry's thread: %s", strerror(code));
+    }
+    registry->started = true;
+    return true;
 }
 
 schema_registry *registry_new(const registry_settings *settings, logger *log, failure *error) {

@@ -10,15 +10,10 @@
 
 #include "worker/base/log.h"
 #include "worker/formats/registry/settings.h"
+#include "worker/formats/registry/status.h"
 #include "worker/formats/schema_source.h"
 
 typedef struct schema_registry schema_registry;
-
-typedef enum {
-    REGISTRY_OK,
-    REGISTRY_UNAVAILABLE, /* An outage: try again later. */
-    REGISTRY_REFUSED,     /* A wrong URL, password or certificate, or a schema that it will not take. */
-} registry_status;
 
 /* Checks the settings, which must outlive the registry, and touches no network. Call it before starting other threads.
  * Every other call but _free may come from any thread. */

@@ -52,11 +52,17 @@ static bool load_secret(const registry_settings *settings, buffer *secret, failu
     if (secret->failed) {
         return fail_memory(error);
     }
-    return strcspn(text, "\r\n") == secret->length || fail_usage(error, "%s has to be one line", secret_key(settings));
+    if (strcspn(text, "\r\n") != secret->length) {
+        return fail_usage(error, "%s has to be one line", secret_key(settings));
+    }
+    return true;
 }
 
 static bool is_readable(const char *path, const char *key, failure *error) {
-    return !*path || !access(path, R_OK) || fail_usage(error, "%s: cannot read %s: %s", key, path, strerror(errno));
+    if (*path && access(path, R_OK) != 0) {
+        return fail_usage(error, "%s: cannot read %s: %s", key, path, strerror(errno));
+    }
+    return true;
 }
 
 bool request_check_files(const registry_settings *settings, failure *error) {
@@ -240,9 +246,12 @@ registry_status registry_request(const registry_call *call, const char *path, co
     transfer request = {0};
     registry_status status = REGISTRY_REFUSED;
     *reply = (registry_reply){0};
-    if (load_secret(call->settings, &request.secret, error) &&
-        (prepare(&request, call, path, body) || fail_memory(error))) {
-        status = exchange(&request, call, path, reply, error);
+    if (load_secret(call->settings, &request.secret, error)) {
+        if (prepare(&request, call, path, body)) {
+            status = exchange(&request, call, path, reply, error);
+        } else {
+            fail_memory(error);
+        }
     }
     curl_easy_cleanup(request.easy);
     curl_slist_free_all(request.headers);

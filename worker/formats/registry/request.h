@@ -5,7 +5,8 @@
 #include <jansson.h>
 
 #include "worker/base/buffer.h"
-#include "worker/formats/registry/registry.h"
+#include "worker/formats/registry/settings.h"
+#include "worker/formats/registry/status.h"
 
 /* The registry's error codes. */
 enum { NOT_AUTHORIZED = 40301, NO_SUCH_SUBJECT = 40401, NO_SUCH_SCHEMA = 40403 };

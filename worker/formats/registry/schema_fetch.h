@@ -3,6 +3,7 @@
 #define WORKER_FORMATS_REGISTRY_SCHEMA_FETCH_H
 
 #include "worker/formats/registry/request.h"
+#include "worker/formats/schema_source.h"
 
 typedef struct {
     schema_lookup outcome;

@@ -38,35 +38,47 @@ static bool take_part(CURLU *url, CURLUPart part, char **field, failure *error) 
     if (curl_url_get(url, part, &text, CURLU_URLDECODE) != CURLUE_OK) {
         return true;
     }
-    const bool taken = **field ? fail_usage(error, "registry.url holds a user or a password, and so does another key")
-                               : option_set_string(field, error, "%s", text);
+    bool taken = false;
+    if (**field) {
+        fail_usage(error, "registry.url holds a user or a password, and so does another key");
+    } else {
+        taken = option_set_string(field, error, "%s", text);
+    }
     curl_free(text);
     curl_url_set(url, part, NULL, 0);
     return taken;
 }
 
 /* Moves a user and a password out of the URL, so that it can be shown. Until then no message may quote it. */
+static bool rewrite_url(CURLU *url, registry_settings *settings, failure *error) {
+    const bool http = !strncmp(settings->url, "http://", 7) || !strncmp(settings->url, "https://", 8);
+    if (!http || strstr(settings->url, ",http") || strpbrk(settings->url, "?#") ||
+        curl_url_set(url, CURLUPART_URL, settings->url, 0) != CURLUE_OK) {
+        return fail_usage(error, "registry.url has to be one URL, such as http://localhost:8081");
+    }
+    if (!take_part(url, CURLUPART_PASSWORD, &settings->password, error) ||
+        !take_part(url, CURLUPART_USER, &settings->user, error)) {
+        return false;
+    }
+    char *plain = NULL;
+    if (curl_url_get(url, CURLUPART_URL, &plain, 0) != CURLUE_OK) {
+        return fail_memory(error);
+    }
+    size_t length = strlen(plain);
+    while (plain[length - 1] == '/') {
+        length--;
+    }
+    const bool done = option_set_string(&settings->url, error, "%.*s", (int)length, plain);
+    curl_free(plain);
+    return done;
+}
+
 static bool finish_url(registry_settings *settings, failure *error) {
     CURLU *url = curl_url();
     if (!url) {
         return fail_memory(error);
     }
-    const bool http = !strncmp(settings->url, "http://", 7) || !strncmp(settings->url, "https://", 8);
-    bool done = (http && !strstr(settings->url, ",http") && !strpbrk(settings->url, "?#") &&
-                 curl_url_set(url, CURLUPART_URL, settings->url, 0) == CURLUE_OK) ||
-                fail_usage(error, "registry.url has to be one URL, such as http://localhost:8081");
-    done = done && take_part(url, CURLUPART_PASSWORD, &settings->password, error) &&
-           take_part(url, CURLUPART_USER, &settings->user, error);
-    char *plain = NULL;
-    done = done && (curl_url_get(url, CURLUPART_URL, &plain, 0) == CURLUE_OK || fail_memory(error));
-    if (done) {
-        size_t length = strlen(plain);
-        while (plain[length - 1] == '/') {
-            length--;
-        }
-        done = option_set_string(&settings->url, error, "%.*s", (int)length, plain);
-    }
-    curl_free(plain);
+    const bool done = rewrite_url(url, settings, error);
     curl_url_cleanup(url);
     return done;
 }

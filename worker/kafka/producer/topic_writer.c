@@ -75,7 +75,8 @@ static bool start(topic_writer *writer, const cluster *target, const record_sett
     if (!converter_writes_avro(writer->converter)) {
         return true;
     }
-    return schemas_prepare(registry, target, writer->topic, sentence_schema, &writer->schema_id, error);
+    return schemas_prepare(registry, writer->topic, sentence_schema, target->retry_seconds, target->log,
+                           &writer->schema_id, error);
 }
 
 topic_writer *topic_writer_new(const cluster *target, const record_settings *records, schema_registry *registry,

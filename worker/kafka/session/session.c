@@ -253,8 +253,8 @@ static bool start_pool(kafka_worker *worker, failure *error) {
                            .schema_id = NO_SCHEMA_ID,
                            .output_limit = output_message_room};
     const char *schema = codec.format == OUTPUT_AVRO ? result_schema(options->records) : NULL;
-    if (!schemas_prepare(options->registry, &options->target, worker->settings->output_topic, schema, &codec.schema_id,
-                         error)) {
+    if (!schemas_prepare(options->registry, worker->settings->output_topic, schema, options->target.retry_seconds,
+                         worker->log, &codec.schema_id, error)) {
         return false;
     }
     worker->pool = codec_pool_new(&codec, &worker->waker, error);
