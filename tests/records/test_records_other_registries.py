@@ -19,8 +19,8 @@ KARAPACE = 404, b'{"error_code": 40403, "message": "Schema not found"}'
 APICURIO_WITH_LEGACY_IDS = 404, b'{"error_code": 40401, "message": "No artifact with that ID was found."}'
 
 
-def results(kafka, topic, **options):
-    return [json.loads(message.value()) for message in kafka.read(topic, **options)]
+def results(kafka, topic):
+    return [json.loads(message.value()) for message in kafka.read(topic)]
 
 
 def story(schema_id, text="IL-2"):
@@ -66,14 +66,14 @@ def test_scattered_unknown_ids_are_dead_letters_however_the_registry_says_it(kaf
 @pytest.mark.parametrize("answer", [REDPANDA, KARAPACE], ids=["403", "40403"])
 def test_a_lost_right_to_read_makes_the_partition_wait(kafka, workers, registry, answer):
     source, sink = kafka.topics()
-    kafka.produce(source, [story(registry.register("stories", STORY))] * 300)
+    kafka.produce(source, ([story(registry.register("stories", STORY))] * 3 + [{"key": "1", "value": None}]) * 75)
     with registry.gate(override=lambda _, path: path.startswith("/schemas/ids/") and answer) as gate:
         settings = JSON_OUT | {"registry.url": gate.url}
         assert "registry.max_unknown" in workers.start(source, sink, settings, "--drain").wait(1).log
         worker = workers.start(source, sink, settings)
         worker.wait_log("registry.max_unknown")
         gate.override = None
-        assert len(results(kafka, sink, at_least=300)) == 300
+        assert len(kafka.read(sink, at_least=300)) == 300
         worker.stop()
     assert not kafka.read(f"{sink}.dlq")
 

@@ -135,7 +135,11 @@ static bool read_prefixed(reading *in) {
         return reject(in->why, REJECT_UNKNOWN_SCHEMA,
                       "the record names schema %" PRIu64 " of a registry: set registry.url", id.number);
     }
-    if (read_avro(in, own, start)) {
+    /* Where there is no registry, a producer may write the id 0, which looks like the start of a longer one. */
+    if (read_avro(in, own, CONFLUENT_FRAME_BYTES)) {
+        return true;
+    }
+    if (start != CONFLUENT_FRAME_BYTES && read_avro(in, own, start)) {
         return true;
     }
     /* If it has no prefix either, the fault to report is the one that it has as bare Avro. */

@@ -56,8 +56,9 @@ size_t schema_id_from_prefix(ht_string bytes, schema_key *id) {
         return 0;
     }
     *id = (schema_key){.kind = SCHEMA_KEY_ID, .number = big_endian(bytes.data + 1, CONFLUENT_ID_BYTES)};
-    /* No registry gives out the id 0, so these four bytes are the high half of Apicurio's eight. */
-    if (id->number == 0 && bytes.length >= 1 + APICURIO_ID_BYTES) {
+    /* No registry gives out the id 0, so these four bytes are the high half of Apicurio's eight, unless JSON follows.
+     */
+    if (id->number == 0 && bytes.length >= 1 + APICURIO_ID_BYTES && bytes.data[1 + CONFLUENT_ID_BYTES] == 0) {
         id->kind = SCHEMA_KEY_APICURIO_GLOBAL_ID;
         id->number = big_endian(bytes.data + 1, APICURIO_ID_BYTES);
         return 1 + APICURIO_ID_BYTES;

@@ -11,7 +11,8 @@
 typedef struct {
     tagging_task task; /* It has the key and the value, in which NULL data is Kafka's null. */
     offset_mark mark;
-    bool is_gap; /* There is no record, only offsets that transaction markers took up. */
+    uint64_t value_number; /* Its place among the partition's messages that are no tombstones. */
+    bool is_gap;           /* There is no record, only offsets that transaction markers took up. */
 
     record_source source;
     rd_kafka_headers_t *headers; /* NULL: none. */

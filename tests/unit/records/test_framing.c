@@ -17,6 +17,8 @@ static void without_a_registry(void **state) {
     harness *test = harness_new(NULL, NULL);
     assert_outcome(test, SINGLE_OBJECT AVRO, "- text=avro");
     assert_outcome(test, FRAME JSON, "- text=json");
+    assert_outcome(test, "\0\0\0\0\0" JSON, "- text=json");
+    assert_outcome(test, "\0\0\0\0\0\0\0\0\7" JSON, "- text=json");
     assert_outcome(test, FRAME AVRO, "- unknown_schema: *schema 1 *set registry.url");
     assert_outcome(test, "\xc3\1\1\0\0\0\0\0\0\0" AVRO, "- unknown_schema: *0000000000000001*input.schema*");
     assert_outcome(test, "IL-2 binds.", "- unknown_format: *not JSON, and not Avro*input.format*");

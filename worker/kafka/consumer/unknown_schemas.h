@@ -9,7 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Zero has seen nothing. A record's number is its place among those that the partition has read. */
+/* Zero has seen nothing. A record's number is its place among those that the partition has read, less tombstones, which
+ * say nothing about schemas. */
 typedef struct {
     uint64_t start; /* One past the last record that did not need such a schema. */
     uint64_t end;   /* One past the last record that did, or that waits for the registry's answer. */

@@ -172,6 +172,9 @@ static bool admit(kafka_session *session, partition *source, input_message *reco
         partition_offsets_finish(source->records, record->mark);
         return true;
     }
+    if (record->task.message.value.data) {
+        record->value_number = source->values_read++;
+    }
     if (input_message_header(record, TRUNCATED_HEADER).data) {
         rejection why;
         reject(&why, REJECT_CUT_SHORT, "it is a dead letter that had to be shortened: send the original again");

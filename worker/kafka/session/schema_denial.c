@@ -8,10 +8,10 @@ static const uint64_t STALE_GENERATION = UINT64_MAX;
 void schema_denial_note(kafka_session *session, partition *source, input_message *record) {
     schema_registry *registry = session->worker->options.registry;
     tagging_task *task = &record->task;
-    if (!registry) {
+    if (!registry || !task->message.value.data) {
         return;
     }
-    const uint64_t number = record->mark.sequence;
+    const uint64_t number = record->value_number;
     unknown_schemas_note(&source->unknown_schemas, number, task->may_be_denied || task->outcome == TASK_WAITING);
     if (task->may_be_denied &&
         unknown_schemas_must_wait(&source->unknown_schemas, number, registry_max_unknown(registry))) {
@@ -41,7 +41,7 @@ bool schema_denial_tick(kafka_session *session) {
         const input_message *first = (const input_message *)TAILQ_FIRST(&each->parked);
         /* Until every record has its answer, one of them may still turn out to be readable. */
         bool denied = first && !each->work &&
-                      unknown_schemas_must_wait(&each->unknown_schemas, first->mark.sequence,
+                      unknown_schemas_must_wait(&each->unknown_schemas, first->value_number,
                                                 registry_max_unknown(session->worker->options.registry));
         tagging_task *task;
         TAILQ_FOREACH (task, &each->parked, link) {
