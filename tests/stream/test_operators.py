@@ -5,9 +5,9 @@ import signal
 from contextlib import contextmanager
 
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 from confluent_kafka.admin import NewPartitions
-from stream.kit import committed, delivered, headers, ids, numbered, owned
+from stream.kit import QUICK_TIMEOUTS, committed, delivered, headers, ids, numbered, owned
 from support.kafka import wait_until
 from support.program import parse_lines
 
@@ -80,6 +80,29 @@ def test_an_input_that_is_deleted_and_created_again_is_served_from_its_beginning
     worker.wait_for(lambda: committed(kafka, source, sink) == count, "the second topic's commits")
     assert sorted(ids(kafka.read(sink, at_least=200 + count))) == list(range(200 + count))
     assert worker.stop().log.count("deleted and created again") == 1
+
+
+def test_offsets_of_a_deleted_topic_that_reach_the_new_one_are_not_believed(kafka, fleet):
+    """librdkafka may commit them as the worker loses its partitions. Here the test does, so that it always happens."""
+    source, sink = kafka.topics()
+    worker = fleet.start(source, sink, {"kafka.properties": QUICK_TIMEOUTS})
+    kafka.produce(source, numbered(100))
+    worker.wait_for(lambda: delivered(worker) == 100, "the first topic's results")
+    with frozen(worker):
+        kafka.delete(source)
+        kafka.create(source)
+        kafka.produce(source, numbered(150, 100))
+        consumer = kafka.consumer({"group.id": f"headtail.{sink}"})
+        wait_until(lambda: commit(consumer, TopicPartition(source, 0, 100)), "the group to be empty")
+        consumer.close()
+    assert ids(kafka.read(sink, at_least=250)) == list(range(250))
+
+
+def commit(consumer, offset):
+    try:
+        return not consumer.commit(offsets=[offset], asynchronous=False)[0].error
+    except KafkaException:
+        return False
 
 
 @pytest.mark.parametrize("running", [False, True])

@@ -265,8 +265,15 @@ class Broker:
     def committed(self, group, topic):
         """{partition: offset} for the partitions that the group has committed."""
         consumer = self.consumer({"group.id": group, "isolation.level": "read_uncommitted"})
+
+        def ask():
+            try:
+                return consumer.committed([TopicPartition(topic, p) for p in self.partitions(topic)], timeout=10)
+            except KafkaException:  # The coordinator may be moving.
+                return None
+
         try:
-            found = consumer.committed([TopicPartition(topic, p) for p in self.partitions(topic)], timeout=PATIENCE)
+            found = wait_until(ask, f"the offsets of {group}")
         finally:
             consumer.close()
         return {entry.partition: entry.offset for entry in found if entry.offset >= 0}

@@ -73,16 +73,6 @@ static void on_records(rd_kafka_t *handle, void *opaque) {
     waker_wake(target->waker);
 }
 
-static topic_identity *identity_of(const kafka_consumer *consumer, const char *topic) {
-    for (size_t i = offset_tracker_count(consumer->options.tracker); i > 0; i--) {
-        const partition *other = consumer_partition(consumer, i - 1);
-        if (other->identity && strcmp(other->topic, topic) == 0) {
-            return topic_identity_share(other->identity);
-        }
-    }
-    return topic_identity_new();
-}
-
 static bool open_partition(kafka_consumer *consumer, const rd_kafka_topic_partition_t *given, failure *error) {
     if (!kafka_refuse_loop(consumer->settings, given->topic, error)) {
         return false;
@@ -104,7 +94,7 @@ static bool open_partition(kafka_consumer *consumer, const rd_kafka_topic_partit
     added->first_offset = added->next_offset = added->stored = added->committed = NO_OFFSET;
     added->text_share = 1;
     TAILQ_INIT(&added->parked);
-    added->identity = identity_of(consumer, given->topic);
+    added->identity = topic_identity_acquire(&consumer->identities, given->topic);
     if (!added->identity) {
         added->leaving = true;
         return fail_memory(error);
@@ -174,6 +164,7 @@ void consumer_free(kafka_consumer *consumer) {
             rd_kafka_topic_partition_list_destroy(lists[i]);
         }
     }
+    topic_identities_free(consumer->identities);
     client_free(consumer->probe);
     if (consumer->group_queue) {
         rd_kafka_queue_cb_event_enable(consumer->group_queue, NULL, NULL);

@@ -33,6 +33,7 @@ struct kafka_consumer {
     partition_list *revoked; /* While a revocation is not answered. */
     bool leaving;
 
+    topic_identity *identities;
     bool starts_at_end; /* auto.offset.reset is latest. */
     double positions_retry_at;
     double mean_message_bytes;

@@ -102,7 +102,10 @@ static error_class start_partitions(kafka_consumer *consumer, const partition_li
         if (!commit || commit->err) {
             continue;
         }
-        if (commit->offset >= 0) {
+        positions_check_topic(consumer, each);
+        if (each->went_back) {
+            start_at(each, NO_OFFSET); /* Any commit is the old topic's. */
+        } else if (commit->offset >= 0) {
             start_at(each, commit->offset);
             note_committed(consumer, each);
         } else if (start_without_commit(consumer, each)) {
@@ -186,8 +189,7 @@ static void go_back(kafka_consumer *consumer, partition *target) {
 }
 
 bool positions_check_topic(kafka_consumer *consumer, const partition *member) {
-    if (!topic_identity_has_changed(member->identity, member->topic, client_interruptions(consumer->client),
-                                    consumer->probe)) {
+    if (!topic_identity_has_changed(member->identity, client_interruptions(consumer->client), consumer->probe)) {
         return false;
     }
     log_warning(consumer->log,
@@ -196,7 +198,7 @@ bool positions_check_topic(kafka_consumer *consumer, const partition *member) {
                 member->topic);
     partition *each;
     for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
-        if (each->identity != member->identity || !each->started) {
+        if (each->identity != member->identity) {
             continue;
         }
         go_back(consumer, each);

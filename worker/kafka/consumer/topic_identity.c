@@ -1,6 +1,7 @@
 #include "worker/kafka/consumer/topic_identity.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "worker/base/clock.h"
@@ -14,6 +15,10 @@ enum {
     MAX_SAMPLE_BYTES = 8 << 20, /* A larger record is not worth fetching again. */
     RETRY_FACTOR = 4, /* After a check without an answer, the next waits this many times as long as it took. */
 };
+
+/* A deletion often revokes the topic's partitions, whose old offsets may then be committed to the new topic. So what is
+ * known outlasts a rebalance. After a longer time, other workers have dealt with any change. */
+static const double KEPT_SECONDS = 60;
 
 /* What lies at an offset. */
 typedef enum {
@@ -35,26 +40,50 @@ typedef struct {
 typedef enum { TOPIC_SAME, TOPIC_UNSURE, TOPIC_REPLACED } topic_verdict;
 
 struct topic_identity {
+    topic_identity *next;
     size_t users;
+    double released_at;
     log_sample latest;
     log_sample checked; /* The latest at the last check, in case newer ones come from a new topic already. */
     uint64_t interruptions;
     double retry_at;
+    char topic[];
 };
 
-topic_identity *topic_identity_new(void) {
-    topic_identity *identity = calloc(1, sizeof *identity);
-    return identity ? topic_identity_share(identity) : NULL;
-}
-
-topic_identity *topic_identity_share(topic_identity *identity) {
+topic_identity *topic_identity_acquire(topic_identity **list, const char *topic) {
+    topic_identity *identity = *list;
+    while (identity && strcmp(identity->topic, topic) != 0) {
+        identity = identity->next;
+    }
+    if (!identity) {
+        const size_t topic_size = strlen(topic) + 1;
+        identity = calloc(1, sizeof *identity + topic_size);
+        if (!identity) {
+            return NULL;
+        }
+        memcpy(identity->topic, topic, topic_size);
+        identity->next = *list;
+        *list = identity;
+    }
+    if (!identity->users && clock_seconds() - identity->released_at > KEPT_SECONDS) {
+        identity->latest.taken = identity->checked.taken = false;
+    }
     identity->users++;
     return identity;
 }
 
 void topic_identity_release(topic_identity *identity) {
-    if (identity && --identity->users == 0) {
-        free(identity);
+    if (identity) {
+        identity->users--;
+        identity->released_at = clock_seconds();
+    }
+}
+
+void topic_identities_free(topic_identity *list) {
+    while (list) {
+        topic_identity *next = list->next;
+        free(list);
+        list = next;
     }
 }
 
@@ -176,13 +205,13 @@ static topic_verdict check_samples(topic_identity *identity, kafka_client *probe
     return verdict;
 }
 
-static topic_verdict check(topic_identity *identity, const char *name, kafka_client *probe) {
+static topic_verdict check(topic_identity *identity, kafka_client *probe) {
     rd_kafka_t *handle = client_handle(probe);
     /* Errors from earlier would be taken for the answer to a fetch. */
     for (rd_kafka_message_t *stale; (stale = rd_kafka_consumer_poll(handle, 0));) {
         rd_kafka_message_destroy(stale);
     }
-    rd_kafka_topic_t *topic = rd_kafka_topic_new(handle, name, NULL);
+    rd_kafka_topic_t *topic = rd_kafka_topic_new(handle, identity->topic, NULL);
     if (!topic) {
         return TOPIC_UNSURE;
     }
@@ -198,8 +227,7 @@ static topic_verdict check(topic_identity *identity, const char *name, kafka_cli
     return verdict;
 }
 
-bool topic_identity_has_changed(topic_identity *identity, const char *topic, uint64_t interruptions,
-                                kafka_client *probe) {
+bool topic_identity_has_changed(topic_identity *identity, uint64_t interruptions, kafka_client *probe) {
     if (!identity->latest.taken) {
         identity->interruptions = interruptions;
     }
@@ -210,7 +238,7 @@ bool topic_identity_has_changed(topic_identity *identity, const char *topic, uin
     if (started < identity->retry_at) {
         return false;
     }
-    const topic_verdict verdict = check(identity, topic, probe);
+    const topic_verdict verdict = check(identity, probe);
     if (verdict == TOPIC_UNSURE) {
         identity->retry_at = started + (1 + RETRY_FACTOR) * (clock_seconds() - started);
         return false;

@@ -9,10 +9,10 @@
 #include "worker/kafka/client/client.h"
 #include "worker/kafka/consumer/partition.h"
 
-/* One for each topic, shared by its partitions. NULL: out of memory. */
-topic_identity *topic_identity_new(void);
-topic_identity *topic_identity_share(topic_identity *identity);
+/* A topic's partitions share one. It is kept in `*list`, which starts as NULL. NULL: out of memory. */
+topic_identity *topic_identity_acquire(topic_identity **list, const char *topic);
 void topic_identity_release(topic_identity *identity);
+void topic_identities_free(topic_identity *list);
 
 /* A partition is to be read from this committed offset. What lies before it will do until a record is read. */
 void topic_identity_note_start(topic_identity *identity, int32_t partition_number, int64_t offset);
@@ -21,7 +21,6 @@ void topic_identity_note_record(topic_identity *identity, const rd_kafka_message
 
 /* True, once, if the topic is no longer the same. `interruptions` is the consumer's count: only when that has changed
  * does this ask through `probe`, which blocks for a moment. While there is no answer, it returns false. */
-bool topic_identity_has_changed(topic_identity *identity, const char *topic, uint64_t interruptions,
-                                kafka_client *probe);
+bool topic_identity_has_changed(topic_identity *identity, uint64_t interruptions, kafka_client *probe);
 
 #endif
