@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "worker/base/engine_names.h"
+#include "worker/metrics/metrics.h"
 #include "worker/metrics/state.h"
 
 typedef struct {

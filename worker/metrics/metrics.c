@@ -1,3 +1,5 @@
+#include "worker/metrics/metrics.h"
+
 #include <math.h>
 #include <stdlib.h>
 

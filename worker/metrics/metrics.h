@@ -4,49 +4,11 @@
 
 #include "worker/base/buffer.h"
 #include "worker/formats/rejection.h"
+#include "worker/metrics/metric_types.h"
 #include "worker/metrics/watchdog.h"
-
-typedef struct metrics metrics;
-
-/* Counters only grow, and gauges are set. */
-typedef enum {
-    COUNT_READ,
-    COUNT_RESULTS,
-    COUNT_DEAD_LETTERS,
-    COUNT_SKIPPED,
-    COUNT_TOMBSTONES,
-    COUNT_UNMATCHED_TOMBSTONES,
-    COUNT_EXPIRED,
-    COUNT_REWINDS,
-    COUNT_COMMITS,
-    COUNT_FAILED_COMMITS,
-    COUNT_ASSIGNED,
-    COUNT_REVOKED,
-    COUNT_LOST,
-    COUNT_RESTARTS,
-    COUNT_DECODE_NANOSECONDS,
-    COUNT_ENCODE_NANOSECONDS,
-    GAUGE_PARTITIONS,
-    GAUGE_PAUSED_PARTITIONS,
-    GAUGE_BLOCKED_PARTITIONS,
-    GAUGE_MEMORY_BUDGET,
-    GAUGE_IN_FLIGHT,
-    GAUGE_BROKERS_UP,
-    GAUGE_REGISTRY_UP,
-    GAUGE_READY,
-    METRIC_COUNT
-} metric;
-
-typedef struct {
-    char topic[256];
-    int32_t partition;
-    int64_t records;
-} partition_lag;
 
 /* `delivery` must outlive the metrics. */
 metrics *metrics_new(const char *delivery, bool has_registry);
-/* Its former third argument is dropped, until its last user has moved. */
-#define metrics_new(delivery, has_registry, ...) metrics_new(delivery, has_registry)
 void metrics_free(metrics *self);
 
 /* Call it once, before entities are counted. The engine and the model must stay until the last metrics_render. */

@@ -6,7 +6,9 @@
 #include <stdatomic.h>
 
 #include "worker/base/array.h"
-#include "worker/metrics/metrics.h"
+#include "worker/formats/rejection.h"
+#include "worker/metrics/metric_types.h"
+#include "worker/metrics/watchdog.h"
 
 enum { LATENCY_BOUNDS = 18 };
 

@@ -70,8 +70,4 @@ bool client_may_retry(kafka_client *client, double since, failure *error);
 /* Makes the fetchers look at their queues again. See the comment in client.c. */
 void client_wake_fetchers(kafka_client *client);
 
-/* A former name, until its last user has moved. */
-#define client_judge client_classify_error
-#define ERROR_PASSING ERROR_TRANSIENT
-
 #endif

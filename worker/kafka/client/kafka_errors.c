@@ -44,7 +44,7 @@ static bool explain_connection(const kafka_settings *settings, rd_kafka_resp_err
     return true;
 }
 
-static const char *advice_on_keys(const kafka_settings *settings, const char *topic) {
+static const char *missing_key_remedy(const kafka_settings *settings, const char *topic) {
     if (strcmp(topic, settings->dead_letter_topic) == 0) {
         return "set its cleanup.policy to delete: a dead letter has its input's key, or none";
     }
@@ -67,7 +67,7 @@ static bool explain_topic(const kafka_settings *settings, rd_kafka_resp_err_t co
         return true;
     case RD_KAFKA_RESP_ERR_INVALID_RECORD:
         fail(out, "the topic %s refuses a record, as a compacted topic does one that has no key. Change %s, or %s",
-             topic, key, advice_on_keys(settings, topic));
+             topic, key, missing_key_remedy(settings, topic));
         return true;
     case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
         fail(

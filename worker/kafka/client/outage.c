@@ -24,9 +24,9 @@ void outage_describe(const outage_tracker *outage, const kafka_settings *setting
     if (kafka_explain(settings, outage->code, NULL, outage->detail, out)) {
         return;
     }
-    const char *advice = outage->responses ? " (kafka.brokers) any more"
-                                           : ". Check kafka.brokers, and security.protocol in kafka.properties";
-    fail(out, "cannot reach the brokers at %s%s (%s)", settings->brokers, advice,
+    const char *hint = outage->responses ? " (kafka.brokers) any more"
+                                         : ". Check kafka.brokers, and security.protocol in kafka.properties";
+    fail(out, "cannot reach the brokers at %s%s (%s)", settings->brokers, hint,
          *outage->detail ? outage->detail : "no answer");
 }
 

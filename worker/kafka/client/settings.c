@@ -49,6 +49,12 @@ bool kafka_uses_consumer_protocol(const kafka_settings *settings) {
     return protocol && strcasecmp(protocol, "consumer") == 0;
 }
 
+bool kafka_starts_at_end(const kafka_settings *settings) {
+    const char *reset = kafka_property(settings, "auto.offset.reset");
+    return reset &&
+           (strcasecmp(reset, "latest") == 0 || strcasecmp(reset, "largest") == 0 || strcasecmp(reset, "end") == 0);
+}
+
 bool kafka_is_event_hubs(const kafka_settings *settings) {
     return strcasestr(settings->brokers, ".servicebus.") != NULL;
 }

@@ -33,6 +33,9 @@ const char *kafka_property(const kafka_settings *settings, const char *name);
 /* Whether group.protocol chooses Kafka 4's protocol. */
 bool kafka_uses_consumer_protocol(const kafka_settings *settings);
 
+/* Whether auto.offset.reset starts a new group at the end of its input. */
+bool kafka_starts_at_end(const kafka_settings *settings);
+
 bool kafka_is_event_hubs(const kafka_settings *settings);
 
 static inline bool topic_is_pattern(const char *topic) {
@@ -47,9 +50,5 @@ bool kafka_refuse_loop(const kafka_settings *settings, const char *input_topic, 
 
 /* The same for all of input.topics, as far as can be told without a broker. */
 bool kafka_refuse_loops(const kafka_settings *settings, failure *error);
-
-/* Former names, until their last users have moved. */
-#define stream_settings kafka_settings
-#define stream_options kafka_options
 
 #endif

@@ -39,7 +39,4 @@ bool partitions_read_offsets(kafka_client *client, rd_kafka_topic_partition_list
 bool partitions_try_read_offsets(kafka_client *client, rd_kafka_topic_partition_list_t *partitions, int64_t which,
                                  int milliseconds);
 
-/* A former name, until its last user has moved. */
-#define topic_facts topic_info
-
 #endif

@@ -60,7 +60,11 @@ kafka_client *member_client_new(const consumer_options *options, failure *error)
     };
     /* librdkafka's own commits wait for the group to be steady. One of ours could meet a new generation, and
      * that costs the whole assignment. */
-    const property fixed[] = {{"enable.auto.commit", settings->delivery == AT_LEAST_ONCE ? "true" : "false"}, {0}};
+    const property fixed[] = {{"enable.auto.commit", settings->delivery == AT_LEAST_ONCE ? "true" : "false"},
+                              /* positions.c starts a new group at the end. librdkafka would also jump there whenever an
+                                 offset is out of range. */
+                              {"auto.offset.reset", kafka_starts_at_end(settings) ? "earliest" : NULL},
+                              {0}};
     const client_options client = {RD_KAFKA_CONSUMER, defaults, fixed, options->waker};
     return client_new(options->target, &client, error);
 }

@@ -1,4 +1,6 @@
 /* The consumer as a member of its group: joining, assignments, revocations and leaving. */
+#include "worker/kafka/consumer/consumer.h"
+
 #include <stdlib.h>
 
 #include "worker/base/buffer.h"
@@ -28,12 +30,6 @@ static bool list_input(kafka_consumer *consumer, failure *error) {
     return partitions_read_offsets(consumer->client, consumer->ends, RD_KAFKA_OFFSET_END, error);
 }
 
-static bool starts_at_end(const kafka_settings *settings) {
-    const char *reset = kafka_property(settings, "auto.offset.reset");
-    return reset &&
-           (strcasecmp(reset, "latest") == 0 || strcasecmp(reset, "largest") == 0 || strcasecmp(reset, "end") == 0);
-}
-
 kafka_consumer *consumer_new(const consumer_options *options, failure *error) {
     kafka_consumer *consumer = malloc(sizeof *consumer);
     if (!consumer) {
@@ -43,7 +39,7 @@ kafka_consumer *consumer_new(const consumer_options *options, failure *error) {
     *consumer =
         (kafka_consumer){.options = *options, .settings = options->target->settings, .log = options->target->log};
     consumer->classic = !kafka_uses_consumer_protocol(consumer->settings);
-    consumer->starts_at_end = starts_at_end(consumer->settings);
+    consumer->starts_at_end = kafka_starts_at_end(consumer->settings);
     consumer->metadata = commit_metadata_of(options->conditions);
     consumer->client = member_client_new(options, error);
     if (!consumer->client) {

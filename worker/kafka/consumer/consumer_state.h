@@ -7,7 +7,7 @@
 #define WORKER_KAFKA_CONSUMER_CONSUMER_STATE_H
 
 #include "worker/kafka/client/commit_metadata.h"
-#include "worker/kafka/consumer/consumer.h"
+#include "worker/kafka/consumer/consumer_types.h"
 
 typedef rd_kafka_topic_partition_list_t partition_list;
 
@@ -63,8 +63,8 @@ error_class positions_advance(kafka_consumer *consumer, failure *error);
 /* If the partition's topic is no longer the same, all of its partitions start again, and it returns true. */
 bool positions_check_topic(kafka_consumer *consumer, const partition *member);
 
-/* Warns if the next message is not where it was expected. */
-void positions_note_offset(kafka_consumer *consumer, partition *from, int64_t offset);
+/* Warns if the next message is not where it was expected. False: it was read before, and is to be dropped. */
+bool positions_accept_offset(kafka_consumer *consumer, partition *from, int64_t offset);
 
 void positions_note_close(kafka_consumer *consumer, const partition *gone);
 

@@ -2,20 +2,21 @@
 #include <inttypes.h>
 
 #include "worker/kafka/client/kafka_errors.h"
+#include "worker/kafka/consumer/consumer.h"
 #include "worker/kafka/consumer/consumer_state.h"
 #include "worker/kafka/consumer/topic_identity.h"
 
 /* Nothing tells how many records the batch has, so they can neither be skipped nor become dead letters. */
 static void block_partition(kafka_consumer *consumer, partition *from, const rd_kafka_message_t *message) {
-    const char *advice = "";
+    const char *remedy = "";
     if (message->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION) {
-        advice = " It may expand to more than is allowed: raise kafka.max_memory, and receive.message.max.bytes if "
+        remedy = " It may expand to more than is allowed: raise kafka.max_memory, and receive.message.max.bytes if "
                  "kafka.properties sets that.";
     }
     log_error(consumer->log,
               "%s, partition %d stops at offset %" PRId64 ", whose batch cannot be read (%s).%s To skip it, move "
               "the group's offset past it. The other partitions go on",
-              from->topic, from->number, message->offset, rd_kafka_message_errstr(message), advice);
+              from->topic, from->number, message->offset, rd_kafka_message_errstr(message), remedy);
     from->blocked = true;
     prefetch_pause(consumer, from);
 }
@@ -56,7 +57,9 @@ static bool inspect(kafka_consumer *consumer, partition *from, rd_kafka_message_
     if (positions_check_topic(consumer, from)) {
         return true;
     }
-    positions_note_offset(consumer, from, message->offset);
+    if (!positions_accept_offset(consumer, from, message->offset)) {
+        return true;
+    }
     prefetch_note_message(consumer, from, message);
     if (from->first_offset == NO_OFFSET) {
         from->first_offset = message->offset;

@@ -4,6 +4,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/kafka/client/topics.h"
+#include "worker/kafka/consumer/consumer.h"
 #include "worker/kafka/consumer/consumer_state.h"
 
 enum { QUERY_MILLISECONDS = 1000 };

@@ -27,8 +27,9 @@ typedef struct {
 
     int64_t first_offset, next_offset; /* The first to be read, and the one after the last; or NO_OFFSET. */
     int64_t stored, committed;
-    bool must_seek; /* Fetching has yet to be moved to `next_offset`, or without one to the beginning. */
-    bool went_back; /* `stored` may be lower than an offset that was committed before. */
+    bool must_seek;    /* Fetching has yet to be moved to `next_offset`, or without one to the beginning. */
+    bool sought_again; /* The last message came from before `next_offset`, and fetching was moved forward. */
+    bool went_back;    /* `stored` may be lower than an offset that was committed before. */
 
     /* For prefetch.c. */
     bool paused;

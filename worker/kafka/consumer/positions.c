@@ -40,7 +40,6 @@ static bool start_without_commit(kafka_consumer *consumer, partition *target) {
         return true;
     }
     start_at(target, NO_OFFSET);
-    target->must_seek = consumer->starts_at_end;
     return false;
 }
 
@@ -110,7 +109,7 @@ static error_class start_partitions(kafka_consumer *consumer, const partition_li
             note_committed(consumer, each);
         } else if (start_without_commit(consumer, each)) {
             partition_list_add(at_end, each);
-            each->must_seek = true; /* librdkafka has looked for the end at another moment. */
+            each->must_seek = true;
         }
     }
     error_class outcome = ERROR_TRANSIENT;
@@ -214,10 +213,17 @@ bool positions_check_topic(kafka_consumer *consumer, const partition *member) {
     return true;
 }
 
-void positions_note_offset(kafka_consumer *consumer, partition *from, int64_t offset) {
+bool positions_accept_offset(kafka_consumer *consumer, partition *from, int64_t offset) {
     const int64_t expected = from->next_offset;
+    /* librdkafka may undo a seek or a pause with an earlier lookup of the log's start. If it goes back twice, the log
+     * is really shorter. */
+    from->sought_again = offset < expected && !from->sought_again;
+    if (from->sought_again) {
+        from->must_seek = true;
+        return false;
+    }
     if (expected == NO_OFFSET || offset == expected) {
-        return;
+        return true;
     }
     if (offset < expected) {
         log_warning(consumer->log,
@@ -225,7 +231,7 @@ void positions_note_offset(kafka_consumer *consumer, partition *from, int64_t of
                     "offset %" PRId64,
                     from->topic, from->number, expected, offset);
         go_back(consumer, from);
-        return;
+        return true;
     }
     /* Compaction and transactions leave gaps too, but above the log's start. */
     int64_t low, high;
@@ -237,6 +243,7 @@ void positions_note_offset(kafka_consumer *consumer, partition *from, int64_t of
                     offset - expected, from->topic, from->number, expected, offset);
         metrics_add(consumer->options.metrics, COUNT_EXPIRED, (uint64_t)(offset - expected));
     }
+    return true;
 }
 
 void positions_note_close(kafka_consumer *consumer, const partition *gone) {

@@ -12,7 +12,7 @@
 #include "worker/kafka/producer/transactor.h"
 #include "worker/kafka/session/budgets.h"
 #include "worker/kafka/session/fail_fast.h"
-#include "worker/kafka/session/worker.h"
+#include "worker/kafka/session/worker_options.h"
 #include "worker/tagging/codec_pool.h"
 
 /* What lasts from one session to the next. */
