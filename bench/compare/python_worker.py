@@ -15,7 +15,7 @@ from headtail_train.data.text import Sentence
 from headtail_train.export.reader import load_model
 from headtail_train.model.layers import Arithmetic
 from headtail_train.model.model import Model
-from headtail_train.model.scoring import candidates, group_scores, without_crossings
+from headtail_train.model.scoring import best_types, candidates, group_scores, without_crossings
 from torch.nn.utils.rnn import pad_sequence
 
 from .avro import Codec
@@ -61,7 +61,8 @@ def find(model: Model, sentences: list[Sentence]) -> list[list[tuple[int, int, s
     found = candidates(model, sentences, group, gate, pieces=BATCH * model.most_pieces)
     scores, threshold = group_scores(model, group, found, model.settings["default_decoder"])
     spans: list[list[tuple[int, int, str, float]]] = [[] for _ in sentences]
-    for (index, head, tail, kind), score in without_crossings(i for i in scores.items() if i[1] >= threshold).items():
+    kept = without_crossings(best_types(item for item in scores.items() if item[1] >= threshold))
+    for (index, head, tail, kind), score in kept.items():
         spans[index].append((sentences[index].words[head].start, sentences[index].words[tail].end, kind, score))
     return spans
 
