@@ -1,4 +1,5 @@
-/* CPU time to decode one sentence and to encode its result, beside Apache Avro C and jansson on the same bytes. */
+/* CPU time to read one sentence and to write its result, beside Apache Avro C and jansson on the same bytes. Avro C
+ * writes our Avro too, so that row shows what it costs to fill its value. */
 #include <avro.h>
 #include <jansson.h>
 #include <stdio.h>

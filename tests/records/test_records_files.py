@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import select
 import subprocess
 
 import fastavro
@@ -165,3 +166,17 @@ def test_an_avro_file_holds_what_json_lines_hold(count):
     for entity in (entity for result in results + expected for entity in result["entities"]):
         assert 0 < entity.pop("score") <= 1  # Its last digits follow the batch.
     assert results == expected and len(results) == count
+
+
+def test_an_avro_file_has_the_schemas_own_text_and_is_whole_while_the_input_rests():
+    command = [PROGRAM, "tag", "-m", MODEL, "--threads", "1", "--to", "avro"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b"IL-2 binds.\n")
+        process.stdin.flush()
+        written = b""
+        while not written or written.count(written[-16:]) < 2:  # The header and each block end with one marker.
+            assert select.select([process.stdout], [], [], 60)[0]
+            written += process.stdout.read1()
+    reader = fastavro.reader(io.BytesIO(written))
+    assert json.loads(reader.metadata["avro.schema"]) == ENTITIES
+    assert [found(result) for result in reader] == [[("text", "IL-2")]]

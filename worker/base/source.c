@@ -1,4 +1,4 @@
-#include "worker/files/source.h"
+#include "worker/base/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "worker/formats/unicode.h"
-#include "worker/formats/value_tree.h"
+#include "worker/base/unicode.h"
 
 enum { CHUNK = 64 * 1024, GZIP_WINDOW_BITS = 15 + 16 };
 
@@ -264,7 +263,8 @@ bool source_read(source *in, buffer *out, failure *error) {
     }
     const size_t from = out->length;
     if (in->recode.open) {
-        buffer_consume(&in->plain, recoder_convert(&in->recode, string_in(&in->plain), in->ended, out));
+        const ht_string bytes = {in->plain.data, in->plain.length};
+        buffer_consume(&in->plain, recoder_convert(&in->recode, bytes, in->ended, out));
     } else if (in->encoding_known) {
         buffer_append(out, in->plain.data, in->plain.length);
         in->plain.length = 0;

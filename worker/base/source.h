@@ -1,7 +1,7 @@
 /* A file's text as UTF-8 with LF line ends, however it was saved: gzip or not, with a BOM or not, UTF-8, UTF-16
  * or UTF-32, LF, CRLF or CR. Invalid text stays invalid, so that the record that holds it can be refused. */
-#ifndef WORKER_FILES_SOURCE_H
-#define WORKER_FILES_SOURCE_H
+#ifndef WORKER_BASE_SOURCE_H
+#define WORKER_BASE_SOURCE_H
 
 #include "worker/base/buffer.h"
 

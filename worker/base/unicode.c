@@ -1,4 +1,4 @@
-#include "worker/formats/unicode.h"
+#include "worker/base/unicode.h"
 
 #include <errno.h>
 #include <utf8proc.h>

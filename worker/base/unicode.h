@@ -1,6 +1,6 @@
 /* Checks UTF-8, with utf8proc, and converts other encodings to it, with iconv. */
-#ifndef WORKER_FORMATS_UNICODE_H
-#define WORKER_FORMATS_UNICODE_H
+#ifndef WORKER_BASE_UNICODE_H
+#define WORKER_BASE_UNICODE_H
 
 #include <iconv.h>
 

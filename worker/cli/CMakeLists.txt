@@ -3,5 +3,5 @@ add_library(worker_cli STATIC
   produce.c run.c samples.c tag.c topic_json.c version.c)
 target_link_libraries(worker_cli
   PUBLIC worker_config
-  PRIVATE worker_display worker_eval worker_kafka PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::JANSSON
+  PRIVATE worker_display worker_eval worker_files worker_kafka PkgConfig::CRYPTO PkgConfig::CURL PkgConfig::JANSSON
           PkgConfig::LIBCONFIG PkgConfig::MICROHTTPD PkgConfig::ZLIB)

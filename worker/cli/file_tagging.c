@@ -147,7 +147,7 @@ static bool wait_for_work(file_tagging *self, failure *error) {
     if (reads ? self->last_read == READ_RECORD : self->count == 0) {
         return true;
     }
-    if (options->before_wait && !options->before_wait(options->context, error)) {
+    if (options->before_wait && !options->before_wait(options->context, self->count == 0, error)) {
         return false;
     }
     struct pollfd watched[WATCHED] = {

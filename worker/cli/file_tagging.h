@@ -21,7 +21,8 @@ typedef struct {
     read_outcome (*next)(void *context, file_record *record);
     /* Gets each record that was tagged or rejected. It is valid during the call. */
     bool (*take)(void *context, const tagged_record *record, failure *error);
-    bool (*before_wait)(void *context, failure *error); /* Optional. That is the time to flush. */
+    /* Optional. That is the time to flush. `idle` says that all has been taken, and that the wait is for input. */
+    bool (*before_wait)(void *context, bool idle, failure *error);
     void *context;
 
     size_t max_records;  /* Read and not yet taken. 0: enough to keep the engine full. */

@@ -29,9 +29,17 @@ typedef struct {
     rejection first_rejection;
 } tagging;
 
-static bool flush(void *context, failure *error) {
-    tagging *tag = context;
+static bool flush(tagging *tag, failure *error) {
     return output_write(STDOUT_FILENO, &tag->out, error);
+}
+
+/* An Avro block is not ended while more results are on their way, since small blocks compress badly. */
+static bool before_wait(void *context, bool idle, failure *error) {
+    tagging *tag = context;
+    if (tag->avro && idle) {
+        return avro_file_flush(tag->avro, error);
+    }
+    return flush(tag, error);
 }
 
 /* A long line is not copied: it may take more memory than all the rest. */
@@ -200,7 +208,7 @@ static bool tag_all(tagging *tag, const invocation *call, const tagger *running,
                   .output_limit = tag->avro ? avro_file_limit : NULL},
         .reader = tag->reader,
         .take = take,
-        .before_wait = flush,
+        .before_wait = before_wait,
         .context = tag,
         .take_deletions = true,
         .watch_output = true,

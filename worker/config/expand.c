@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "worker/base/path.h"
-#include "worker/files/source.h"
+#include "worker/base/source.h"
 
 enum { MAX_FILE_BYTES = 1 << 20 };
 

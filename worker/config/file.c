@@ -7,11 +7,11 @@
 #include <libconfig.h>
 #include <stdlib.h>
 
+#include "worker/base/source.h"
 #include "worker/config/config.h"
 #include "worker/config/expand.h"
 #include "worker/config/lookalikes.h"
 #include "worker/config/value.h"
-#include "worker/files/source.h"
 
 enum { MAX_FILE_BYTES = 1 << 20, MAX_INCLUDE_DEPTH = 4, MAX_INCLUDES = 16, MAX_SECTION_DEPTH = 8 };
 

@@ -1,10 +1,9 @@
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(worker_files STATIC
-  avro_blocks.c avro_file.c csv_file.c csv_row.c detect.c list.c listing.c reader.c source.c splitter.c text_files.c
+  avro_blocks.c avro_file.c csv_file.c csv_row.c detect.c list.c listing.c reader.c splitter.c text_files.c
   xml_file.c)
 target_link_libraries(worker_files PUBLIC worker_formats
                       PRIVATE PkgConfig::ZLIB PkgConfig::ZSTD "${SNAPPY_LIBRARY}" "${CSV_LIBRARY}")

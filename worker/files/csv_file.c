@@ -8,9 +8,9 @@
 #include <strings.h>
 
 #include "worker/base/sanitize.h"
+#include "worker/base/unicode.h"
 #include "worker/files/csv_row.h"
 #include "worker/files/parser.h"
-#include "worker/formats/unicode.h"
 #include "worker/formats/value_tree.h"
 
 /* The header is looked for in this much of a file. */

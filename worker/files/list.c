@@ -44,7 +44,12 @@ bool record_list_add(record_list *list, file_record record, failure *error) {
     }
     converted.data = string_in(&json).data;
     converted.length = json.length;
-    const bool added = json.failed ? fail_memory(error) : add_copy(list, converted, error);
+    bool added = false;
+    if (json.failed) {
+        fail_memory(error);
+    } else {
+        added = add_copy(list, converted, error);
+    }
     value_tree_free(&tree);
     buffer_free(&json);
     return added;

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "worker/base/source.h"
 #include "worker/files/detect.h"
 #include "worker/files/listing.h"
 #include "worker/files/parser.h"
-#include "worker/files/source.h"
 #include "worker/formats/avro/schema.h"
 
 struct file_reader {

@@ -11,8 +11,8 @@
 #include <stdlib.h>
 
 #include "worker/base/suggest.h"
+#include "worker/base/unicode.h"
 #include "worker/files/parser.h"
-#include "worker/formats/unicode.h"
 #include "worker/formats/value_tree.h"
 #include "worker/formats/xml/parser.h"
 #include "worker/formats/xml/prolog.h"

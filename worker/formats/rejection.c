@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "worker/formats/unicode.h"
+#include "worker/base/unicode.h"
 
 const char *reject_name(reject_code code) {
     static const char *const names[REJECT_COUNT] = {

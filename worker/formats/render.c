@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "worker/base/array.h"
-#include "worker/formats/unicode.h"
+#include "worker/base/unicode.h"
 
 static bool is_text(const value_node *item) {
     if (item->kind == VALUE_BYTES) {

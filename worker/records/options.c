@@ -1,6 +1,6 @@
-#include "worker/records/settings.h"
-
+/* The rows of record_options, which settings.h declares. */
 #include "worker/records/selection.h"
+#include "worker/records/settings.h"
 
 #define FIELD(name) offsetof(record_settings, name)
 
@@ -82,11 +82,6 @@ static const option options[] = {
      .help = "Keeps only the records that mention something on `link.watch`. The others are skipped and counted."},
     {0},
 };
-
-input_format record_settings_topic_format(const record_settings *settings) {
-    const input_format format = settings->input_format;
-    return format == INPUT_CSV || format == INPUT_TSV || format == INPUT_HTML ? INPUT_AUTO : format;
-}
 
 static bool finish(void *fields, const configuration *config, failure *error) {
     record_settings *settings = fields;

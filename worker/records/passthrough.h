@@ -4,6 +4,13 @@
 
 #include <headtail.h>
 
+/* Where in Kafka a record was read. */
+typedef struct {
+    const char *topic;
+    int32_t partition;
+    int64_t offset;
+} record_source;
+
 typedef struct {
     ht_string path, value;
 } copied_field;

@@ -11,6 +11,12 @@
 #include "worker/records/path_walk.h"
 #include "worker/records/settings.h"
 
+/* A path that the user chose, and that a record lacks or has in another shape. The strings belong to the settings. */
+typedef struct {
+    const char *key, *path;
+    bool other_shape;
+} path_miss;
+
 typedef struct path_monitor path_monitor;
 
 /* The arguments must outlive the monitor. */

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "worker/base/unicode.h"
 #include "worker/formats/render.h"
-#include "worker/formats/unicode.h"
 #include "worker/records/date.h"
 #include "worker/records/fields.h"
 

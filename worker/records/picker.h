@@ -2,7 +2,8 @@
 #ifndef WORKER_RECORDS_PICKER_H
 #define WORKER_RECORDS_PICKER_H
 
-#include "worker/records/record_reader.h"
+#include "worker/records/passthrough.h"
+#include "worker/records/path_monitor.h"
 #include "worker/records/selection.h"
 
 /* Scratch space, which is emptied for each record. */

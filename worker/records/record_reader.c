@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "worker/files/source.h"
+#include "worker/base/source.h"
+#include "worker/base/unicode.h"
 #include "worker/formats/avro/schema.h"
 #include "worker/formats/framing.h"
-#include "worker/formats/unicode.h"
 #include "worker/records/picker.h"
 
 enum { MAX_SCHEMA_BYTES = 16 << 20 };

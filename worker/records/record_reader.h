@@ -14,12 +14,6 @@
 
 typedef struct record_reader record_reader;
 
-/* A path that the user chose, and that a record lacks or has in another shape. The strings belong to the settings. */
-typedef struct {
-    const char *key, *path;
-    bool other_shape;
-} path_miss;
-
 typedef struct {
     /* With offsets, markup and newlines set. Its parts last until the reader's next call, and no longer than the
      * message. It may have none, as for a null text. */

@@ -5,7 +5,8 @@
 #include <math.h>
 
 #include "worker/formats/avro/writer.h"
-#include "worker/records/result_writer.h"
+#include "worker/formats/rejection.h"
+#include "worker/records/passthrough.h"
 
 typedef struct {
     const record_passthrough *passthrough;

@@ -1,5 +1,6 @@
 #include "worker/formats/value_tree.h"
 #include "worker/records/result.h"
+#include "worker/records/settings.h"
 
 /* Each writes `before`, which holds the punctuation and the name, and then a value. */
 

@@ -13,12 +13,6 @@
 
 typedef struct result_writer result_writer;
 
-typedef struct {
-    const char *topic;
-    int32_t partition;
-    int64_t offset;
-} record_source;
-
 /* The text of the Avro schema that results have with these settings. */
 const char *result_schema(const record_settings *settings);
 

@@ -57,6 +57,9 @@ static inline record_limits record_settings_limits(const record_settings *settin
 }
 
 /* The format of messages. `produce` sends what it reads from CSV, TSV and HTML files as Avro or JSON. */
-input_format record_settings_topic_format(const record_settings *settings);
+static inline input_format record_settings_topic_format(const record_settings *settings) {
+    const input_format format = settings->input_format;
+    return format == INPUT_CSV || format == INPUT_TSV || format == INPUT_HTML ? INPUT_AUTO : format;
+}
 
 #endif

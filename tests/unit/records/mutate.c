@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "worker/formats/unicode.h"
+#include "worker/base/unicode.h"
 
 static void splice(buffer *bytes, size_t at, size_t dropped, ht_string inserted) {
     buffer changed = {0};

@@ -4,11 +4,16 @@
 #include <stdlib.h>
 
 #include "worker/base/output.h"
-#include "worker/formats/avro/frame.h"
+#include "worker/formats/avro/writer.h"
+#include "worker/formats/value_tree.h"
 
 /* Avro C refuses a record that is larger than its block. So it gets room for the largest, most of which is never
  * touched, and blocks are ended here at the usual size. */
 enum { BLOCK_BYTES = 64 * 1024, BLOCK_ROOM = AVRO_FILE_MAX_RECORD_BYTES + BLOCK_BYTES };
+
+enum { SYNC_BYTES = 16 };
+
+#define CODEC "deflate"
 
 struct avro_file {
     int descriptor;
@@ -31,9 +36,41 @@ static bool start_file(avro_file *file, const char *text) {
         return false;
     }
     const int code =
-        avro_file_writer_create_with_codec_fp(file->stream, "", false, schema, &file->writer, "deflate", BLOCK_ROOM);
+        avro_file_writer_create_with_codec_fp(file->stream, "", false, schema, &file->writer, CODEC, BLOCK_ROOM);
     avro_schema_decref(schema);
     return code == 0;
+}
+
+/* Avro C's header has the schema without its defaults and docs. This replaces it with one that has the schema's own
+ * text. The metadata are a map of bytes, which are encoded as strings are. */
+static bool replace_header(avro_file *file, const char *schema, failure *error) {
+    buffer *header = &file->pending;
+    if (fflush(file->stream) != 0 || header->failed) {
+        return fail_memory(error);
+    }
+    char sync[SYNC_BYTES];
+    memcpy(sync, header->data + header->length - SYNC_BYTES, SYNC_BYTES);
+    avro_output *output = avro_output_new("{\"type\": \"map\", \"values\": \"string\"}", error);
+    if (!output) {
+        return false;
+    }
+    const avro_place metadata = avro_write_start(output);
+    avro_put_string(avro_add_entry(metadata, string_of("avro.codec")), string_of(CODEC));
+    avro_put_string(avro_add_entry(metadata, string_of("avro.schema")), string_of(schema));
+    buffer framed = {0};
+    const bool written = avro_write_finish(output, NO_SCHEMA_ID, &framed);
+    if (written) {
+        buffer_clear(header);
+        buffer_print(header, "Obj\1");
+        buffer_append(header, framed.data + SINGLE_OBJECT_FRAME_BYTES, framed.length - SINGLE_OBJECT_FRAME_BYTES);
+        buffer_append(header, sync, SYNC_BYTES);
+    }
+    buffer_free(&framed);
+    avro_output_free(output);
+    if (!written) {
+        return fail_memory(error);
+    }
+    return true;
 }
 
 avro_file *avro_file_new(int descriptor, const char *schema, failure *error) {
@@ -45,6 +82,10 @@ avro_file *avro_file_new(int descriptor, const char *schema, failure *error) {
     file->descriptor = descriptor;
     if (!start_file(file, schema)) {
         fail(error, "cannot start an Avro file: %s", avro_strerror());
+        avro_file_free(file);
+        return NULL;
+    }
+    if (!replace_header(file, schema, error)) {
         avro_file_free(file);
         return NULL;
     }

@@ -11,7 +11,7 @@ enum { LARGE_RECORD_BYTES = 64 * 1024 };
 struct avro_output {
     avro_value_iface_t *class;
     avro_value_t record;
-    avro_writer_t encoder;
+    avro_writer_t memory;
     uint64_t fingerprint; /* Avro C has none. */
     buffer key;
     bool failed;
@@ -31,8 +31,8 @@ static bool build_class(avro_output *output, const char *text, failure *error) {
     }
     output->class = avro_generic_class_from_schema(schema);
     avro_schema_decref(schema);
-    output->encoder = avro_writer_memory(NULL, 0);
-    if (!output->class || !output->encoder) {
+    output->memory = avro_writer_memory(NULL, 0);
+    if (!output->class || !output->memory) {
         return fail_memory(error);
     }
     return true;
@@ -66,8 +66,8 @@ void avro_output_free(avro_output *output) {
     if (output->class) {
         avro_value_iface_decref(output->class);
     }
-    if (output->encoder) {
-        avro_writer_free(output->encoder);
+    if (output->memory) {
+        avro_writer_free(output->memory);
     }
     buffer_free(&output->key);
     free(output);
@@ -99,11 +99,11 @@ bool avro_write_finish(avro_output *output, int64_t schema_id, buffer *out) {
     if (!room) {
         return false;
     }
-    avro_writer_memory_set_dest(output->encoder, room, (int64_t)size);
-    if (avro_value_write(output->encoder, &output->record)) {
+    avro_writer_memory_set_dest(output->memory, room, (int64_t)size);
+    if (avro_value_write(output->memory, &output->record)) {
         return false;
     }
-    out->length += (size_t)avro_writer_tell(output->encoder);
+    out->length += (size_t)avro_writer_tell(output->memory);
     if (size > LARGE_RECORD_BYTES) {
         drop_record(output);
     }

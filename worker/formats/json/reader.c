@@ -3,7 +3,7 @@
 #include <math.h>
 #include <utf8proc.h>
 
-#include "worker/formats/unicode.h"
+#include "worker/base/unicode.h"
 
 typedef struct {
     const char *start, *at, *end;

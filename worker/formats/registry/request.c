@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
-#include "worker/files/source.h"
+#include "worker/base/source.h"
 
 enum { MAX_REPLY_BYTES = 16 << 20, MAX_SECRET_BYTES = 32768 };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "worker/formats/unicode.h"
+#include "worker/base/unicode.h"
 #include "worker/formats/value_tree.h"
 
 enum { LONGEST_DECLARATION = 200 };

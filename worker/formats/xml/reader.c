@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "worker/base/array.h"
-#include "worker/formats/unicode.h"
+#include "worker/base/unicode.h"
 #include "worker/formats/xml/parser.h"
 #include "worker/formats/xml/prolog.h"
 

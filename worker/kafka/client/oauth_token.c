@@ -4,7 +4,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "worker/files/source.h"
+#include "worker/base/source.h"
 
 enum {
     MAX_TOKEN_BYTES = 1 << 20,
