@@ -73,6 +73,14 @@ def write(name: str, *parts: str) -> None:
     Path(__file__).with_name(name).write_text("\n".join(["/* Made by generate_tables.py. */\n", *parts]))
 
 
+def iso_greek() -> dict[str, str]:
+    """ISO 8879's names for the letters, such as &agr;, which JATS has and HTML lacks."""
+    names = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh"
+    small = {name: chr(ord("α") + index) for index, name in enumerate(names.split())}
+    capitals = {name.upper(): letter.upper() for name, letter in small.items() if name != "sf"}
+    return {f"{name}gr;": letter for name, letter in (small | capitals).items()}
+
+
 def main() -> None:
     write(
         "characters.inc",
@@ -80,7 +88,7 @@ def main() -> None:
         array("class_run GROUP_RUNS", runs_of(groups())),
         array("case_run CASE_RUNS", ("{{0x{:x},0x{:x},{},{}}}".format(*run) for run in lower_case_runs())),
     )
-    references = sorted(html.entities.html5.items())
+    references = sorted((html.entities.html5 | iso_greek()).items())
     rows = ('{{"{}",{{{}}}}}'.format(name, ",".join(str(ord(c)) for c in value)) for name, value in references)
     write("references.inc", array("named_reference NAMED_REFERENCES", rows))
 

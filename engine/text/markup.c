@@ -28,7 +28,9 @@ typedef struct {
     ht_open_elements open;
     boundary pending;
     bool joins_lines, in_cdata;
-    bool keeps_lines; /* Until the first block tag, line breaks are all the structure that a text has. */
+    size_t cdata_end;   /* Where its "]]>" is. */
+    bool cdata_is_text; /* What is left of it has no tags. */
+    bool keeps_lines;   /* Until the first block tag, line breaks are all the structure that a text has. */
 } reader;
 
 static ht_string rest_of(const reader *in) {
@@ -229,8 +231,34 @@ static bool drop_citations(reader *in) {
     return length > 0;
 }
 
+/* Feeds wrap HTML in CDATA, so its content is read as markup too. */
+static void enter_cdata(reader *in) {
+    ht_string rest = rest_of(in);
+    if (!in->in_cdata) {
+        const char *end = memmem(rest.data, rest.length, "]]>", strlen("]]>"));
+        in->cdata_end = end ? (size_t)(end - in->markup.data) : in->markup.length;
+    }
+    in->in_cdata = true;
+}
+
+/* A comment or a script that is not closed within the CDATA shows that this is no HTML, but a listing of code. */
+static ht_tag read_tag_in_cdata(reader *in) {
+    if (in->cdata_is_text) {
+        return (ht_tag){0};
+    }
+    ht_string rest = ht_slice(in->markup, in->offset, in->cdata_end);
+    ht_tag tag = ht_read_tag(rest, &in->scan_budget);
+    if (tag.kind == HT_TAG_COMMENT) {
+        in->cdata_is_text = rest.data[tag.length - 1] != '>';
+    } else if (tag.kind == HT_TAG_OPENING && tag.traits & HT_ELEMENT_RAW) {
+        in->cdata_is_text = ht_find_closing_tag(rest, tag.name) == rest.length;
+    }
+    return in->cdata_is_text ? (ht_tag){0} : tag;
+}
+
 static void read_tag(reader *in) {
-    ht_tag tag = ht_read_tag(rest_of(in), &in->scan_budget);
+    bool in_cdata = in->in_cdata && in->offset < in->cdata_end;
+    ht_tag tag = in_cdata ? read_tag_in_cdata(in) : ht_read_tag(rest_of(in), &in->scan_budget);
     if (tag.kind == HT_TAG_NONE) {
         read_text(in);
         return;
@@ -244,7 +272,7 @@ static void read_tag(reader *in) {
     } else if (tag.kind == HT_TAG_CLOSING) {
         read_closing_tag(in, &tag);
     } else if (tag.kind == HT_TAG_CDATA) {
-        in->in_cdata = true; /* Feeds wrap HTML in CDATA, so its content is read as markup too. */
+        enter_cdata(in);
     }
 }
 
@@ -255,7 +283,7 @@ static void read_next(reader *in) {
     } else if (byte == '&') {
         read_reference(in);
     } else if (in->in_cdata && ht_has_at(in->markup, in->offset, "]]>")) {
-        in->in_cdata = false;
+        in->in_cdata = in->cdata_is_text = false;
         drop(in, strlen("]]>"));
     } else if ((byte != '[' && byte != '(') || !drop_citations(in)) {
         read_text(in);

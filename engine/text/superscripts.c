@@ -103,6 +103,9 @@ bool ht_superscript_is_mark(ht_string before, ht_string raised, ht_string after)
     if (!ht_has_form_of_mark(raised) || is_charge_sign(ht_character_at(after, 0))) {
         return false;
     }
+    if (ht_equals(raised, "*") && ht_is_digit(ht_character_at(after, 0))) {
+        return false; /* An allele, as in "HLA-A*02". */
+    }
     ht_run last = ht_run_ending_at(before, before.length);
     ht_run first = ht_run_at(raised, 0);
     if (first.text.length < raised.length) {

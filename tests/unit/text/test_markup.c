@@ -35,6 +35,9 @@ static void hidden_things_are_left_out(void **state) {
     reads("a<script async defer>if (x<y) '</p>'</SCRIPT >b<style>p{}</style>c<!-- <p> -->d<script/>e", "abcde");
     reads("<?xml version=\"1.0\"?><!DOCTYPE html>a <img alt=\"x > y\" src='<'>b", "a b");
     reads("<![CDATA[<b>a</b> < b]]> c]]>", "a < b c]]>");
+    reads("<p><![CDATA[<!-- a]]></p><p><![CDATA[b <style> c]]></p><p>d<![CDATA[<!-- e --><style>f</style>]]></p>",
+          "<!-- a|b <style> c|d");
+    reads("NF-&kgr;B, &OHgr; and HLA-A<sup>*</sup>02", "NF-κB, Ω and HLA-A*02");
     reads("a<!-- never closed <p>b", "a");
     reads("a<script>never closed <p>b", "a");
     reads("<a href=\"never closed>a</a> b", "a b");
@@ -123,6 +126,10 @@ static void escaped_html_is_read_twice(void **state) {
     const char *escaped = "<d t='&apos;>'>&lt;p&gt;Tate &amp;amp; Lyle&lt;/p&gt;&lt;i&gt;IL&lt;/i&gt;-2, p &lt; 1</d>";
     reads_with(options, escaped, "Tate & Lyle|IL-2, p < 1");
     reads_with(options, "<![CDATA[<p>R&amp;D &lt;b&gt;</p>]]>", "R&D <b>");
+    reads_with(options, "<div><p>Write &lt;script&gt; or &lt;/b&gt; here.</p><p>Next</p></div>",
+               "Write <script> or </b> here.|Next");
+    reads_with(options, "The &lt;style&gt; tag&lt;br&gt;Next", "The <style> tag|Next");
+    reads_with(options, "a&lt;script&gt;b&lt;/script&gt;", "a");
     assert_true(ht_looks_like_escaped_markup(text_of(escaped)));
     assert_true(ht_looks_like_escaped_markup(text_of("Tate &amp;amp; Lyle")));
     assert_false(ht_looks_like_escaped_markup(text_of("<p>R&amp;D; p &lt; 1, a &lt;b and c&gt; d</p>")));
