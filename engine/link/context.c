@@ -18,6 +18,7 @@
 /* A region gives way to a town of its name within it, unless the town is this much lighter. */
 #define TOWN_MARGIN 1.5F
 
+/* Below this, a match is mostly some village's other name. It holds only for places with a population. */
 #define LEAST_PLACE_SCORE 9.0F
 
 enum { ROUNDS = 2, MAX_DEPTH = 3 };
@@ -177,7 +178,8 @@ static void weigh_form(ht_record_forms *record, const ht_form *form, const ht_ma
 /* "Springfield, Vermont" is not another Springfield just because the dictionary lacks it. */
 static bool is_doubtful(const ht_record_forms *record, const ht_form *form) {
     const ht_link_candidate *best = best_of(record, form);
-    if (best && form->family == HT_FAMILY_PLACE && best->score > 1 && best->score + best->context < LEAST_PLACE_SCORE) {
+    if (best && form->family == HT_FAMILY_PLACE && ht_index_entry_at(best->index, best->entry).weight > 0 &&
+        best->score + best->context < LEAST_PLACE_SCORE) {
         return true;
     }
     if (!best || form->qualifier == HT_NONE || best->score >= WELL_KNOWN || lies_in_qualifier(record, form, best)) {

@@ -25,7 +25,7 @@ static bool is_unspaced(uint32_t code) {
     return (code >= 0x3040 && code <= 0x9fff) || (code >= 0x20000 && code <= 0x3ffff);
 }
 
-static character_class classify(uint32_t code) {
+static inline character_class classify(uint32_t code) {
     if (code < 0x80) {
         if ((code | 0x20U) - 'a' < 26) {
             return LETTER;
@@ -101,7 +101,33 @@ static void append_folded(output *out, uint32_t code) {
     }
 }
 
+static bool is_plain(ht_string text, size_t at, character_class kind) {
+    return at < text.length && (unsigned char)text.data[at] < 0x80 && classify((unsigned char)text.data[at]) == kind;
+}
+
+/* Most words are ASCII letters or digits with ASCII on both sides, and need no decoding. False: this one may not be. */
+static bool next_plain_word(ht_string text, size_t *offset, char *buffer, size_t capacity, ht_name_word *word) {
+    while (is_plain(text, *offset, SEPARATOR)) {
+        ++*offset;
+    }
+    size_t start = *offset, length = 0;
+    character_class kind = is_plain(text, start, DIGIT) ? DIGIT : LETTER;
+    for (; length < capacity && is_plain(text, start + length, kind); length++) {
+        buffer[length] = (char)((unsigned char)text.data[start + length] | 0x20U);
+    }
+    size_t end = start + length;
+    if (length == 0 || length == capacity || (end < text.length && (unsigned char)text.data[end] >= 0x80)) {
+        return false;
+    }
+    *word = (ht_name_word){{(uint32_t)start, (uint32_t)end}, {buffer, length}, kind == DIGIT};
+    *offset = end;
+    return true;
+}
+
 bool ht_next_name_word(ht_string text, size_t *offset, char *buffer, size_t capacity, ht_name_word *word) {
+    if (next_plain_word(text, offset, buffer, capacity, word)) {
+        return true;
+    }
     output out = {buffer, 0, capacity};
     character_class kind = SEPARATOR;
     size_t at = *offset;

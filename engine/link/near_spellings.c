@@ -6,12 +6,13 @@
 #include <stdlib.h>
 
 /* The work for one name is bounded, whatever the size of the dictionary. */
-enum { MAX_POSTINGS = 6000, SHORTLIST = 24, MAX_WORD_BYTES = 63 };
+enum { MAX_POSTINGS = 6000, SHORTLIST = 32, MAX_WORD_BYTES = 63 };
 
 /* Chosen on BC5CDR's dev split, as the similarity below which an id is more often wrong than right. */
-#define LEAST_DISEASE_SIMILARITY 0.55F
+#define LEAST_DISEASE_SIMILARITY 0.45F
 #define LEAST_SIMILARITY 0.85F
 
+/* What such words as "disease" weigh, where others weigh 4 and more. */
 #define GENERIC_WEIGHT 2.0F
 
 /* What a whole unit of similarity counts for in a candidate's score. */
@@ -101,7 +102,7 @@ static size_t edit_distance(ht_string a, ht_string b) {
 static bool is_generic(ht_string stem) {
     return ht_word_in(
         stem,
-        " diseas syndrom abnormaliti induced disturbanc symptom dysfunction impairment lesion complication deficit damag injuri toxiciti involvement ");
+        " diseas syndrom abnormaliti induced disturbanc symptom dysfunction impairment lesion complication deficit damag injuri toxiciti involvement illness impaired anomali ");
 }
 
 /* From 0 to 1. With `endings`, "hypertensive" is like "hypertension". */
@@ -116,20 +117,39 @@ static float word_similarity(ht_string a, ht_string b, bool endings) {
     if (endings && is_generic(a) && is_generic(b)) {
         return 0.7F;
     }
-    if (shorter < 5 || longer > MAX_WORD_BYTES || a.data[0] <= '9') {
+    if (shorter < 4 || longer > MAX_WORD_BYTES || a.data[0] <= '9') {
         return 0;
     }
     if (shorter >= 7 && longer - shorter <= 1 && prefix > 0 && edit_distance(a, b) == 1) {
         return 0.9F;
     }
-    if (endings && prefix >= 5 && shorter - prefix <= 2 && longer - prefix <= 4) {
+    if (endings && prefix >= 5 && shorter - prefix <= 3 && longer - prefix <= 5 && 2 * prefix > longer) {
+        return 0.8F;
+    }
+    if (endings && prefix == shorter && longer - prefix <= 3) {
         return 0.8F;
     }
     return 0;
 }
 
-/* How much of `own` has a like word in `other`, from 0 to 1. Some words must have one. */
-static float coverage(const ht_stems *own, const ht_stems *other, bool disease) {
+/* Whether a disease's name means another without this word: "non-Hodgkin", "hepatitis B", "type 2". A text may leave
+ * out less of a dictionary's name than it may add. */
+static bool is_essential(ht_string stem, bool of_dictionary) {
+    if (of_dictionary && (stem.length <= 2 || ht_word_in(stem, " acut chronic "))) {
+        return true;
+    }
+    return ht_word_in(stem, " non anti without ");
+}
+
+static float word_weight(ht_string stem) {
+    if (is_generic(stem) || ht_word_in(stem, " acut chronic sever mild decreased increased reduced function a or ")) {
+        return GENERIC_WEIGHT;
+    }
+    return 4.0F + (float)stem.length / 2;
+}
+
+/* How much of `own` has a like word in `other`, from 0 to 1. Except in a disease, every word must have one. */
+static float coverage(const ht_stems *own, const ht_stems *other, bool disease, bool of_dictionary) {
     float covered = 0, all = 0;
     for (size_t i = 0; i < own->count; i++) {
         ht_string word = own->stems[i];
@@ -137,12 +157,11 @@ static float coverage(const ht_stems *own, const ht_stems *other, bool disease) 
         for (size_t j = 0; j < other->count && best < 1; j++) {
             best = fmaxf(best, word_similarity(word, other->stems[j], disease));
         }
-        if (best == 0 && (!disease || ht_word_in(word, " non anti without "))) {
+        if (best == 0 && (!disease || is_essential(word, of_dictionary))) {
             return 0;
         }
-        float weight = disease && is_generic(word) ? GENERIC_WEIGHT : 4.0F + (float)word.length / 2;
-        covered += weight * best;
-        all += weight;
+        covered += word_weight(word) * best;
+        all += word_weight(word);
     }
     return all > 0 ? covered / all : 0;
 }
@@ -155,8 +174,8 @@ static float similarity(const ht_stems *query, listed_name listed, bool disease)
     }
     ht_stems stems;
     ht_name_stems(&name, &stems);
-    float of_name = coverage(&stems, query, disease), of_query = coverage(query, &stems, disease);
-    return disease ? of_name * sqrtf(of_name * of_query) : fminf(of_name, of_query);
+    float of_name = coverage(&stems, query, disease, true), of_query = coverage(query, &stems, disease, false);
+    return disease ? of_name * sqrtf(of_query) : fminf(of_name, of_query);
 }
 
 static bool links_type(const ht_search *search, listed_name listed) {
@@ -181,16 +200,23 @@ void ht_search_near_spellings(ht_search *search, ht_string text) {
     bool disease = search->family == HT_FAMILY_DISEASE;
     ht_stems query;
     ht_name_stems(&name, &query);
+    /* "Renal impairment" is to find "renal disease". */
+    ht_stems general = query;
+    for (size_t i = 0; disease && i < general.count; i++) {
+        if (is_generic(general.stems[i])) {
+            general.stems[i] = ht_string_of("diseas");
+        }
+    }
     shortlist list = {.count = 0};
     for (size_t i = 0; i < search->dictionary->count; i++) {
         const ht_index *index = &search->dictionary->indexes[i];
-        list_names(&list, index, &query, search->family, false);
+        list_names(&list, index, &general, search->family, false);
         if (disease && has_untyped_entries(index)) {
-            list_names(&list, index, &query, search->family, true);
+            list_names(&list, index, &general, search->family, true);
         }
     }
     if (search->aliases) {
-        list_names(&list, search->aliases, &query, search->family, false);
+        list_names(&list, search->aliases, &general, search->family, false);
     }
     float similarities[SHORTLIST], best = disease ? LEAST_DISEASE_SIMILARITY : LEAST_SIMILARITY;
     for (size_t i = 0; i < list.count; i++) {

@@ -27,7 +27,7 @@ static const struct {
 
 ht_family ht_family_of(const char *type) {
     for (size_t i = 0; i < sizeof FAMILIES / sizeof *FAMILIES; i++) {
-        if (strcasecmp(FAMILIES[i].type, type) == 0) {
+        if ((FAMILIES[i].type[0] | 0x20) == (type[0] | 0x20) && strcasecmp(FAMILIES[i].type, type) == 0) {
             return FAMILIES[i].family;
         }
     }

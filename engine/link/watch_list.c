@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-enum { FILTER_BITS_FOR_NAME = 256, LONGEST_ACRONYM = 4 };
+enum { FILTER_BITS_FOR_NAME = 128, SHORT_PREFIX_BYTES = 10, LONGEST_ACRONYM = 4 };
 
 static const char *const COMMON_WORDS[] = {
 #include "engine/link/common_words.inc"
@@ -26,12 +26,16 @@ static size_t filter_bit(const ht_watch_list *list, uint64_t key) {
 static void add_to_filter(ht_watch_list *list, const ht_name *name) {
     uint64_t key = HT_HASH_START;
     for (size_t i = 0; i < name->count; i++) {
-        ht_name_word part = name->words[i];
-        for (part.folded.length = 1; part.folded.length <= name->words[i].folded.length; part.folded.length++) {
-            size_t bit = filter_bit(list, ht_key_add(key, &part, i > 0 && name->words[i - 1].digits));
-            list->filter[bit / 8] |= 1U << bit % 8;
+        const ht_name_word *word = &name->words[i];
+        key = ht_key_add(key, &(ht_name_word){.digits = word->digits}, i > 0 && name->words[i - 1].digits);
+        for (size_t j = 0; j < word->folded.length; j++) {
+            key = ht_hash_bytes(key, &word->folded.data[j], 1);
+            /* A text seldom parts a long name where the list does not, and bits that are set cost time. */
+            if (word->folded.data + j < name->folded + SHORT_PREFIX_BYTES || j + 1 == word->folded.length) {
+                size_t bit = filter_bit(list, key);
+                list->filter[bit / 8] |= 1U << bit % 8;
+            }
         }
-        key = ht_key_add(key, &name->words[i], i > 0 && name->words[i - 1].digits);
     }
 }
 

@@ -161,7 +161,7 @@ const command dictionary_command = {
         "link.dictionaries or link.watch, which opens at once and which workers share.\n\n"
         "`lookup` lists the entries that NAME may stand for, and why. A star marks those that it gets if its "
         "record says nothing more. If there is none, the exit status is 1.",
-    .examples = "headtail dictionary build desc2025.gz Homo_sapiens.gene_info.gz -o bio.index\n"
+    .examples = "headtail dictionary build desc2026.gz Homo_sapiens.gene_info.gz -o bio.index\n"
                 "headtail dictionary build doid.obo --type disease -o doid.index\n"
                 "headtail dictionary lookup -d bio.index -m pubmed 'kidney failure'",
     .flags =

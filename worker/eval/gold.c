@@ -209,6 +209,10 @@ static bool read_entities(gold_record *out, label_reader *reader, value_tree *tr
         return fail(error, "it is not JSON: %s", why.message);
     }
     const value_node *entities = member(value_tree_root(tree), "entities");
+    const value_node *abbreviations = member(value_tree_root(tree), "abbreviations");
+    if (reader->scheme->links && !entities && abbreviations) {
+        return read_abbreviations(out, abbreviations, error);
+    }
     if (!entities || entities->kind != VALUE_ARRAY) {
         return fail(error, "it has no list \"entities\"; one with none needs an empty list");
     }
@@ -220,7 +224,7 @@ static bool read_entities(gold_record *out, label_reader *reader, value_tree *tr
         index++;
     }
     if (reader->scheme->links) {
-        return read_abbreviations(out, member(value_tree_root(tree), "abbreviations"), error);
+        return read_abbreviations(out, abbreviations, error);
     }
     return true;
 }

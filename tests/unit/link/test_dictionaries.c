@@ -39,6 +39,7 @@ static void names_match_ever_more_freely(void **state) {
 }
 
 static void no_id_is_better_than_a_wrong_one(void **state) {
+    assert_ids(*state, "{disease type 1 diabetes mellitus}", "-");
     assert_ids(*state, "{disease hypotension} {disease non-Hodgkin lymphoma} {disease type 1 diabetes}", "- - -");
     assert_ids(*state, "{disease lung cancer} {chemical prednisone} {gene BRCA3} {gene IL-2 receptor} {gene p62}",
                "- - - - -");
