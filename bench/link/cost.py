@@ -1,0 +1,91 @@
+"""What linking costs in CPU seconds, with MeSH, the human genes and a watch list of 100,000 names all loaded.
+
+python bench/link/cost.py SHARED WORK [--model genia-small]
+"""
+
+import argparse
+import csv
+import json
+import random
+import subprocess
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from vocabularies import PROGRAM, build_biomedical_index, measure, read_json_lines
+
+MODELS = Path(__file__).resolve().parents[2] / "models"
+WATCHED_NAMES = 100_000
+
+
+def write_watch_lists(vocabularies: Path, work: Path) -> tuple[Path, Path]:
+    """Real names of diseases, species and cell lines, so that many occur in abstracts; and a tenth of them."""
+    kinds = {"mondo": "disease", "ncbi-taxonomy": "species", "cellosaurus": "cell_line"}
+    rows = [
+        (entry["id"], entry["name"], kind)
+        for name, kind in kinds.items()
+        for entry in read_json_lines(vocabularies / f"{name}.jsonl.gz")
+    ]
+    rows = random.Random(1).sample(rows, WATCHED_NAMES)
+    paths = work / "watch.csv", work / "watch-tenth.csv"
+    for path, part in zip(paths, (rows, rows[::10]), strict=True):
+        with path.open("w", encoding="utf-8", newline="") as out:
+            csv.writer(out).writerows([("id", "name", "type"), *part])
+    return paths
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("shared", type=Path, help="the folder with data/ and vocabularies/")
+    parser.add_argument("work", type=Path, help="a folder for the index and the lists")
+    parser.add_argument("--model", default="genia-small", help="a shipped model that needs no base")
+    parser.add_argument("--abstracts", type=int, default=100)
+    arguments = parser.parse_args()
+    vocabularies, index = arguments.shared / "vocabularies", arguments.work / "biomedical.index"
+
+    usage = build_biomedical_index(vocabularies, index)
+    print(f"building the index: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1000:.0f} MB at most")
+    watch, tenth = write_watch_lists(vocabularies, arguments.work)
+    watch_index = arguments.work / "watch.index"
+    measure("dictionary", "build", watch, "-o", watch_index)
+    abstracts = islice(read_json_lines(arguments.shared / "data/raw/pubmed-2021.jsonl.gz"), arguments.abstracts)
+    texts = [" ".join(abstract["text"].split()) for abstract in abstracts]
+
+    def run(names: Path, lines: list[str]) -> Any:
+        command = [PROGRAM.with_name("link_cost"), MODELS / arguments.model, MODELS / "pubmed", index, names]
+        stdin = "".join(line + "\n" for line in lines)
+        return json.loads(subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout)
+
+    usual = run(watch, texts)
+    print(f"linking: {usual['linking']:.3f} s beside the model's {usual['tagging']:.2f} s, ", end="")
+    print(f"or {usual['linking'] / usual['tagging']:.1%}, for {usual['entities']} entities")
+    print(f"start: {usual['start']:.2f} s; {run(watch_index, [])['start']:.2f} s with the watch list as an index")
+
+    # The model may find few diseases and chemicals, whose near spellings cost most. BC5CDR is full of them.
+    gold = arguments.shared / "data/bc5cdr/dev.jsonl.gz"
+    usage = measure(
+        "eval",
+        gold,
+        "--gold-mentions",
+        "-m",
+        "pubmed",
+        "--set",
+        f"link.dictionaries={index}",
+        "--set",
+        f"link.watch={watch_index}",
+    )
+    each = (usage.ru_utime + usage.ru_stime) / sum(1 for _ in read_json_lines(gold))
+    share = each / (usual["tagging"] / len(texts))
+    print(f"all of eval on BC5CDR's gold mentions, with its start: {share:.1%} of the model's time for an abstract")
+
+    some = texts[: len(texts) // 10]
+    short, long = run(watch, [" ".join(some)]), run(watch, [" ".join(texts)])
+    sizes = len(" ".join(texts)) / len(" ".join(some))
+    print(f"one record of {sizes:.1f} times the text: {long['linking'] / short['linking']:.1f} times as long to link")
+    few = run(tenth, [" ".join(some)])
+    print(f"ten times the watched names: {short['linking'] / few['linking']:.1f} times as long to link, ", end="")
+    print(f"{short['start'] / few['start']:.1f} times as long to start")
+
+
+if __name__ == "__main__":
+    main()
