@@ -1,9 +1,9 @@
-#include "engine/model/model.h"
-
+/* Opens a model's folder, a file at a time. */
 #include "engine/base/error.h"
 #include "engine/model/config.h"
 #include "engine/model/description.h"
 #include "engine/model/labels.h"
+#include "engine/model/model.h"
 #include "engine/model/tokenizer_files.h"
 
 #include <inttypes.h>

@@ -129,6 +129,7 @@ static void read_normalizer(ht_settings *file, ht_tokenizer *tokenizer, ht_token
         }
     }
     ht_word_splitter_init(&tokenizer->splitter, options);
+    tokenizer->splitter.splits_long_words = !wordpiece;
 }
 
 /* ---- The pre-tokenizer ---- */

@@ -7,7 +7,7 @@
 
 enum {
     HT_MAX_VOCABULARY = 1 << 21,
-    /* WordPiece reads a longer word as [UNK], as BERT does. The others read its start. */
+    /* WordPiece reads a longer word as [UNK], as BERT does. The others read it as several words. */
     HT_WORD_MAX_CHARACTERS = 100,
     HT_WORD_MAX_BYTES = HT_WORD_MAX_CHARACTERS * HT_UTF8_MAX_BYTES,
 };

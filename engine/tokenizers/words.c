@@ -70,6 +70,12 @@ static void read_space(scanner *scan) {
     scan->after_space = has_word(scan);
 }
 
+static void end_word_if_full(scanner *scan) {
+    if (scan->characters == HT_WORD_MAX_CHARACTERS && scan->splitter->splits_long_words) {
+        end_word(scan);
+    }
+}
+
 static void cover(scanner *scan, ht_range source) {
     if (scan->characters == 0) {
         scan->bytes.start = source.start;
@@ -78,6 +84,7 @@ static void cover(scanner *scan, ht_range source) {
 }
 
 static void append(scanner *scan, uint32_t code, ht_range source) {
+    end_word_if_full(scan);
     cover(scan, source);
     if (scan->characters++ >= HT_WORD_MAX_CHARACTERS) {
         return;
@@ -91,10 +98,14 @@ static void append(scanner *scan, uint32_t code, ht_range source) {
 
 /* Takes a run of ASCII letters and digits, and returns where it ends. */
 static size_t append_ascii(scanner *scan, const char *text, size_t start, size_t end) {
+    end_word_if_full(scan);
     const char *letters = scan->splitter->letters;
     size_t offset = start;
     size_t length = scan->length;
     size_t room = scan->characters < HT_WORD_MAX_CHARACTERS ? HT_WORD_MAX_CHARACTERS - scan->characters : 0;
+    if (scan->splitter->splits_long_words && end - start > room) {
+        end = start + room;
+    }
     for (char letter = 0; offset < end && (letter = letters[(unsigned char)text[offset]]) != 0; offset++) {
         if (offset - start < room) {
             scan->word[length++] = letter;

@@ -34,7 +34,8 @@ typedef struct {
 
 typedef struct {
     ht_tokenizer_options options;
-    char letters[256]; /* An ASCII letter or digit as the model reads it. 0 for every other byte. */
+    bool splits_long_words; /* After each HT_WORD_MAX_CHARACTERS a new word starts, so none is too long. */
+    char letters[256];      /* An ASCII letter or digit as the model reads it. 0 for every other byte. */
     uint8_t kinds[128];
 } ht_word_splitter;
 

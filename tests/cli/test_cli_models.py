@@ -216,6 +216,20 @@ def test_what_the_hub_cannot_serve_is_named(hub, tmp_path):
     assert "no such model" in refusal("maker/none", status=2)
 
 
+def test_a_cache_from_the_first_release_is_completed_once(hub):
+    hub.repositories["maker/flat"] = tiny.flat()
+    expected = entities("maker/flat")
+    repository = hub.cache / "models--maker--flat"
+    shutil.rmtree(repository / ".no_exist")
+    hub.requests.clear()
+    assert entities("maker/flat") == entities("maker/flat") == expected
+    assert [path.rpartition("/")[2] for path, _ in hub.requests] == ["tokenizer.json"] * 2  # One HEAD and one GET.
+
+    shutil.rmtree(repository / ".no_exist")
+    hub.older[(repository / "refs" / "main").read_text()] = {"tokenizer.json": b"{}"}
+    assert "tokenizer.json: it holds no vocabulary" in refusal("maker/flat")
+
+
 def test_shards_are_fetched_and_copied(hub, tmp_path):
     head = tiny.Weights(3)
     head.linear("classifier", len(json.loads(tiny.flat()["config.json"])["id2label"]))

@@ -63,7 +63,8 @@ def berts_words(text):
     pad = normalizers.BertNormalizer(lowercase=False).normalize_str
     for chunk in clean(text).split(" "):
         for index, (word, _) in enumerate(pre_tokenizers.BertPreTokenizer().pre_tokenize_str(pad(chunk))):
-            yield word[:LONGEST_WORD], index == 0
+            for start in range(0, len(word), LONGEST_WORD):
+                yield word[start : start + LONGEST_WORD], index == 0 and start == 0
 
 
 def word_by_word(tokenizer, first_has_space=True):
@@ -109,7 +110,7 @@ def assigned():
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_unicode(kind, assigned, tmp_path):
     tokenizer = KINDS[kind]()
-    texts = [*random_texts(400, kind, assigned), "", " ", "<s> a </s>", "a" * 99, "é" * 100, "ab" * 500 + " c"]
+    texts = [*random_texts(400, kind, assigned), "", " ", "<s> a </s>", "a" * 99, "é" * 100, "é" * 250, "ab" * 500 + " c"]
     assert_same_pieces(save(tokenizer, tmp_path), word_by_word(tokenizer, "without" not in kind), texts)
 
 
@@ -171,9 +172,9 @@ def test_added_tokens(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["bpe", "unigram"])
-def test_a_word_of_a_megabyte_is_read_by_its_start(kind, tmp_path):
-    huge, start = our_words(save(KINDS[kind](), tmp_path), ["ab" * 2**19, "ab" * (LONGEST_WORD // 2)])
-    assert huge == [("ab" * 2**19, start[0][1])]
+def test_a_word_of_a_megabyte_is_read_in_parts(kind, tmp_path):
+    [words] = our_words(save(KINDS[kind](), tmp_path), ["ab" * 500_000])
+    assert [word for word, _ in words] == ["ab" * 50] * 10_000
 
 
 def test_transformers_may_ask_for_a_space_before_the_first_word(tmp_path):

@@ -22,8 +22,10 @@ static bool digest_stream(FILE *file, EVP_MD_CTX *state, digest *out) {
 bool digest_file(const char *path, digest *out, failure *error) {
     FILE *file = fopen(path, "rbe");
     EVP_MD_CTX *state = file ? EVP_MD_CTX_new() : NULL;
-    const bool ok =
-        (state && digest_stream(file, state, out)) || fail(error, "cannot read %s: %s", path, strerror(errno));
+    const bool ok = state && digest_stream(file, state, out);
+    if (!ok) {
+        fail(error, "cannot read %s: %s", path, strerror(errno));
+    }
     EVP_MD_CTX_free(state);
     if (file) {
         fclose(file);

@@ -66,13 +66,49 @@ static bool fetch_if_there(snapshot *version, const char *name, uint64_t max_byt
     return true;
 }
 
+/* Hugging Face's tools note a file that the hub lacks in the same way. */
+static file_path absences_of(const snapshot *version) {
+    return path_of(".no_exist/%s", version->commit.text);
+}
+
+static void note_if_no_tokenizer_json(const snapshot *version) {
+    failure ignored;
+    if (!holds(version, "tokenizer.json")) {
+        repository_write(version->repo, absences_of(version).text, "tokenizer.json", "", &ignored);
+    }
+}
+
+/* A mirror that names no commit has only main. */
+static const char *revision_of(const snapshot *version) {
+    return strlen(version->commit.text) < DIGEST_DIGITS ? version->commit.text : "main";
+}
+
+/* Release 0.1.0 did not fetch a tokenizer.json that stood beside a vocab.txt. The model still runs if this fails. */
+static void complete_older_snapshot(repository *repo, snapshot *version) {
+    const file_path note = path_of("%s/%s/tokenizer.json", repo->folder.text, absences_of(version).text);
+    if (repo->offline || holds(version, "tokenizer.json") || holds(version, "headtail.json") ||
+        path_size(note.text) >= 0) {
+        return;
+    }
+    failure cause;
+    version->revision = revision_of(version);
+    if (repository_lock(repo, version->log, &cause) &&
+        fetch_if_there(version, "tokenizer.json", REPOSITORY_MAX_SMALL_FILE, &cause)) {
+        note_if_no_tokenizer_json(version);
+    } else {
+        log_warning(version->log, "%s is read with its vocab.txt, as its tokenizer.json could not be asked for: %s",
+                    repo->id, cause.message);
+    }
+    repository_close(repo);
+}
+
 static bool fetch_config(snapshot *version, failure *error) {
     const repository_file config = {"config.json", "main", NULL, REPOSITORY_MAX_SMALL_FILE};
     long status;
     version->commit = (digest){{0}};
     if (repository_fetch(version->repo, config, &version->commit, &status, version->log, error)) {
         /* The rest comes from the same commit, even if the branch moves meanwhile. */
-        version->revision = strlen(version->commit.text) < DIGEST_DIGITS ? version->commit.text : "main";
+        version->revision = revision_of(version);
         return true;
     }
     if (status == 404) {
@@ -153,6 +189,7 @@ static bool fetch_snapshot(snapshot *version, failure *error) {
             return false;
         }
     }
+    note_if_no_tokenizer_json(version);
     if (!check_settings(version, error) || !fetch_weights(version, error)) {
         return false;
     }
@@ -176,6 +213,7 @@ bool hub_get_model(const char *id, bool refresh, file_path *folder, logger *log,
     }
     snapshot version = {.repo = &repo, .log = log};
     if ((!refresh || repo.offline) && find_snapshot(&version)) {
+        complete_older_snapshot(&repo, &version);
         *folder = folder_of(&version);
         return true;
     }
