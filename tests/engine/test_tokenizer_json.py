@@ -75,7 +75,7 @@ def word_by_word(tokenizer, first_has_space=True):
     def pieces(word, after_space):
         text = " " * after_space + (tokenizer.normalizer.normalize_str(word) if tokenizer.normalizer else word)
         if unigram:
-            text = re.sub(" +", " ", text.rstrip(" "))
+            text = re.sub("[ ▁]+", " ", text).rstrip(" ")
             parts = pre_tokenizers.Metaspace(prepend_scheme="never").pre_tokenize_str(text)
         else:
             parts = pre_tokenizers.ByteLevel(add_prefix_space=False).pre_tokenize_str(text)
