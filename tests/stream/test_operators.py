@@ -36,14 +36,29 @@ def test_a_group_that_starts_at_the_end_does_so_only_once(kafka, fleet, delivery
     assert sorted(ids(kafka.read(sink))) == list(range(20))
 
 
-def test_a_partition_that_is_added_later_is_read_from_its_beginning(kafka, fleet):
+@pytest.mark.parametrize("running", [True, False])
+def test_a_partition_that_is_added_later_is_read_from_its_beginning(kafka, fleet, running):
     source, sink = kafka.topics()
     worker = fleet.start(source, sink, LATEST).wait_ready()
+    if not running:
+        worker.stop()
     with frozen(worker):
         kafka.admin.create_partitions([NewPartitions(source, 2)])[source].result()
         wait_until(lambda: len(kafka.partitions(source)) == 2, "the new partition")
         kafka.produce(source, numbered(20, partitions=2))
+    if not running:
+        fleet.drain(source, sink, LATEST)
     assert sorted(ids(kafka.read(sink, at_least=20))) == list(range(20))
+
+
+def test_workers_that_start_at_the_end_together_serve_no_old_record(kafka, fleet):
+    source, sink = kafka.topics(partitions=4)
+    kafka.produce(source, numbered(8, 100, partitions=4))
+    pair = [fleet.start(source, sink, LATEST) for _ in range(2)]
+    pair[0].wait_for(lambda: [owned(each) for each in pair] == [2, 2] and committed(kafka, source, sink) == 8, "both")
+    kafka.produce(source, numbered(8, partitions=4))
+    pair[0].wait_for(lambda: committed(kafka, source, sink) == 16, "the new records")
+    assert sorted(ids(kafka.read(sink))) == list(range(8))
 
 
 def test_a_starting_position_does_not_vouch_for_the_configuration(kafka, fleet):
@@ -150,15 +165,16 @@ def test_a_change_of_model_or_of_the_order_of_conditions_is_no_reason_to_warn(ka
     assert "input.where" in fleet.drain(source, sink).log
 
 
-@pytest.mark.parametrize(("key", "unmatched"), [("paper:7", 1), ("7", 0)])
+@pytest.mark.parametrize(("key", "unmatched"), [("paper:7", 2), ("7", 0)])
 def test_a_tombstone_that_cannot_delete_its_result_is_counted(kafka, fleet, key, unmatched):
     source, sink = kafka.topics()
-    kafka.produce(source, [{"key": key, "value": '{"id": 7, "text": "gene"}'}, {"key": key, "value": None}])
+    deletion = {"key": key, "value": None}
+    kafka.produce(source, [deletion, {"key": key, "value": '{"id": 7, "text": "gene"}'}, deletion])
     worker = fleet.start(source, sink, {"output.key": "id"})
-    worker.wait_for(lambda: committed(kafka, source, sink) == 2, "the commit")
-    assert worker.metrics()["headtail_unmatched_tombstones_total"] == unmatched == worker.log.count("warning")
-    assert ("output.key" in worker.log) == bool(unmatched)
-    result, tombstone = parse_lines(fleet.command("consume", source, sink, None, "--keys").stdout)
+    worker.wait_for(lambda: committed(kafka, source, sink) == 3, "the commit")
+    assert worker.metrics()["headtail_unmatched_tombstones_total"] == unmatched
+    assert worker.log.count("warning") == ("output.key" in worker.log) == bool(unmatched)
+    _, result, tombstone = parse_lines(fleet.command("consume", source, sink, None, "--keys").stdout)
     assert (result["key"], result["value"]["id"], tombstone) == ("7", "7", {"key": key, "value": None})
 
 

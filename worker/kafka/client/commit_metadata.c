@@ -48,6 +48,16 @@ int commits_count_served(const rd_kafka_topic_partition_list_t *commits) {
     return count;
 }
 
+bool commits_cover_topic(const rd_kafka_topic_partition_list_t *commits, const char *topic) {
+    for (int i = 0; i < commits->cnt; i++) {
+        const rd_kafka_topic_partition_t *entry = &commits->elems[i];
+        if (is_committed(entry) && metadata_has(entry, PREFIX) && strcmp(entry->topic, topic) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool commits_have_other_conditions(const rd_kafka_topic_partition_list_t *commits, const commit_metadata *ours,
                                    const kafka_settings *settings, failure *why) {
     for (int i = 0; i < commits->cnt; i++) {

@@ -22,6 +22,9 @@ void commit_metadata_attach(const commit_metadata *metadata, bool start, rd_kafk
 /* How many of these committed offsets follow records that were served. */
 int commits_count_served(const rd_kafka_topic_partition_list_t *commits);
 
+/* Whether one of them is for this topic and has such metadata. */
+bool commits_cover_topic(const rd_kafka_topic_partition_list_t *commits, const char *topic);
+
 /* True, with the warning in `why`, if one of them was committed by a worker with other conditions. */
 bool commits_have_other_conditions(const rd_kafka_topic_partition_list_t *commits, const commit_metadata *ours,
                                    const kafka_settings *settings, failure *why);

@@ -1,5 +1,6 @@
 /* Where each partition is read from: at first, and after its log has changed under the worker. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "worker/base/clock.h"
 #include "worker/kafka/client/kafka_errors.h"
@@ -27,16 +28,17 @@ static void start_at(partition *target, int64_t offset) {
     topic_identity_note_start(target->identity, target->number, offset);
 }
 
-/* auto.offset.reset=latest is meant for a new group. All records of a partition that has appeared since, or whose
- * commit has gone with its topic, are new. Returns whether the partition is left to start at its end. */
-static bool start_without_commit(kafka_consumer *consumer, partition *target) {
+/* auto.offset.reset=latest is meant for a topic that is new to the group. All records of a partition that has appeared
+ * since, or whose commit has gone with its topic, are new. Returns whether the partition is left to start at its end.
+ */
+static bool start_without_commit(kafka_consumer *consumer, partition *target, const partition_list *commits) {
     const rd_kafka_topic_partition_t *known = partition_list_find(consumer->inputs, target);
     if (known && known->offset >= 0) {
         log_once(consumer->log, LOG_LEVEL_WARNING, target->topic,
                  "the group's offsets for %s are gone, as when a topic is deleted and created again. Reading it from "
                  "its beginning",
                  target->topic);
-    } else if (known && consumer->starts_at_end) {
+    } else if (known && consumer->starts_at_end && !commits_cover_topic(commits, target->topic)) {
         return true;
     }
     start_at(target, NO_OFFSET);
@@ -89,8 +91,33 @@ static void keep_started(kafka_consumer *consumer, partition_list *partitions) {
     }
 }
 
-static error_class start_partitions(kafka_consumer *consumer, const partition_list *unstarted, failure *error) {
-    partition_list *commits = group_offsets_read(consumer, unstarted);
+/* Other members' partitions too, so that the whole topic starts at once, and one without a commit is known to be newer.
+ */
+static void add_uncommitted(partition_list *at_end, const partition_list *commits, const char *topic) {
+    for (int i = 0; i < commits->cnt; i++) {
+        const rd_kafka_topic_partition_t *entry = &commits->elems[i];
+        if (!entry->err && entry->offset < 0 && strcmp(entry->topic, topic) == 0 &&
+            !rd_kafka_topic_partition_list_find(at_end, topic, entry->partition)) {
+            rd_kafka_topic_partition_list_add(at_end, topic, entry->partition);
+        }
+    }
+}
+
+static partition_list *read_commits(kafka_consumer *consumer, partition_list *unstarted) {
+    partition_list *wanted = rd_kafka_topic_partition_list_copy(unstarted);
+    for (int i = 0; consumer->starts_at_end && i < consumer->inputs->cnt; i++) {
+        const rd_kafka_topic_partition_t *input = &consumer->inputs->elems[i];
+        if (!rd_kafka_topic_partition_list_find(unstarted, input->topic, input->partition)) {
+            rd_kafka_topic_partition_list_add(wanted, input->topic, input->partition);
+        }
+    }
+    partition_list *commits = group_offsets_read(consumer, wanted);
+    rd_kafka_topic_partition_list_destroy(wanted);
+    return commits;
+}
+
+static error_class start_partitions(kafka_consumer *consumer, partition_list *unstarted, failure *error) {
+    partition_list *commits = read_commits(consumer, unstarted);
     if (!commits) {
         return ERROR_TRANSIENT;
     }
@@ -98,7 +125,7 @@ static error_class start_partitions(kafka_consumer *consumer, const partition_li
     partition *each;
     for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
         const rd_kafka_topic_partition_t *commit = partition_list_find(commits, each);
-        if (!commit || commit->err) {
+        if (!partition_list_find(unstarted, each) || commit->err) {
             continue;
         }
         positions_check_topic(consumer, each);
@@ -107,9 +134,9 @@ static error_class start_partitions(kafka_consumer *consumer, const partition_li
         } else if (commit->offset >= 0) {
             start_at(each, commit->offset);
             note_committed(consumer, each);
-        } else if (start_without_commit(consumer, each)) {
-            partition_list_add(at_end, each);
-            each->must_seek = true;
+            each->must_seek = consumer->starts_at_end; /* librdkafka may have looked before the start was committed. */
+        } else if (start_without_commit(consumer, each, commits) && !partition_list_find(at_end, each)) {
+            add_uncommitted(at_end, commits, each->topic);
         }
     }
     error_class outcome = ERROR_TRANSIENT;

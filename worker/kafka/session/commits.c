@@ -32,14 +32,18 @@ static void check_key(kafka_worker *worker, const input_message *record) {
         } else if (worker->keys == KEYS_UNSEEN) {
             worker->keys = KEYS_ARE_IDS;
         }
-    } else if (task->outcome == TASK_TOMBSTONE && !task->message.value.data && worker->keys != KEYS_ARE_IDS) {
-        metrics_add(worker->metrics, COUNT_UNMATCHED_TOMBSTONES, 1);
+    } else if (task->outcome == TASK_TOMBSTONE && !task->message.value.data) {
+        worker->unjudged_tombstones++;
+    }
+    if (worker->keys == KEYS_DIFFER_FROM_IDS && worker->unjudged_tombstones) {
+        metrics_add(worker->metrics, COUNT_UNMATCHED_TOMBSTONES, worker->unjudged_tombstones);
         log_once(
             worker->log, LOG_LEVEL_WARNING, "output.key",
-            "the tombstone at %s, partition %d, offset %lld keeps its input's key, but "
-            "output.key = \"id\" keys results by id, so compaction may never delete its result. Set output.key = \"input\", or key the input by id; "
-            "further ones are only counted",
-            record->source.topic, record->source.partition, (long long)record->source.offset);
+            "a tombstone keeps its input's key, but output.key = \"id\" gives results other keys, "
+            "so compaction will not delete them. Set output.key = \"input\", or key the input by id; further ones are only counted");
+    }
+    if (worker->keys != KEYS_UNSEEN) {
+        worker->unjudged_tombstones = 0;
     }
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     size_t refused_limit;        /* The last session's. */
     double instance_taken_since; /* When the group first refused group.instance.id, or 0. */
     enum { KEYS_UNSEEN, KEYS_ARE_IDS, KEYS_DIFFER_FROM_IDS } keys;
+    uint64_t unjudged_tombstones; /* They came before any result had shown whether keys are ids. */
 } kafka_worker;
 
 /* A session only moves down this list. */
