@@ -117,11 +117,22 @@ static ht_string innermost_open(const xml_file *self) {
     return start ? (ht_string){start + 1, (size_t)(tags.data + tags.length - start - 2)} : string_of("");
 }
 
+static ht_string local_name(ht_string name) {
+    const char *colon = memchr(name.data, ':', name.length);
+    return colon ? (ht_string){colon + 1, (size_t)(name.data + name.length - colon - 1)} : name;
+}
+
+/* Each publisher chooses its own prefixes, so `at:deleted-entry` is also `t:deleted-entry`. */
+static bool names_element(ht_string wanted, ht_string name) {
+    const ht_string local = local_name(wanted);
+    return strings_equal(local, local.length < wanted.length ? local_name(name) : name);
+}
+
 static bool starts_record(const xml_file *self, ht_string name, ht_string *wrapper) {
     const ht_string parent = innermost_open(self);
     for (size_t i = 0; i < self->options->elements.count; i++) {
         const ht_string wanted = self->options->elements.items[i];
-        if (strings_equal(wanted, name)) {
+        if (names_element(wanted, name)) {
             return true;
         }
         if (wanted.length == parent.length + 1 + name.length && string_starts_with(wanted, parent) &&

@@ -52,8 +52,10 @@ static bool parse_zone(const char *text, long *offset_seconds) {
     static const struct {
         const char *name;
         long hours;
-    } zones[] = {{"", 0},     {"Z", 0},    {"UT", 0},   {"UTC", 0},  {"GMT", 0},  {"EDT", -4}, {"EST", -5},
-                 {"CDT", -5}, {"CST", -6}, {"MDT", -6}, {"MST", -7}, {"PDT", -7}, {"PST", -8}};
+    } zones[] = {{"", 0},     {"Z", 0},    {"UT", 0},   {"UTC", 0},   {"GMT", 0},  {"EDT", -4},
+                 {"EST", -5}, {"CDT", -5}, {"CST", -6}, {"MDT", -6},  {"MST", -7}, {"PDT", -7},
+                 {"PST", -8}, {"WET", 0},  {"WEST", 1}, {"BST", 1},   {"CET", 1},  {"CEST", 2},
+                 {"EET", 2},  {"EEST", 3}, {"JST", 9},  {"AEST", 10}, {"AEDT", 11}};
     text += strspn(text, " ");
     for (size_t i = 0; i < sizeof zones / sizeof *zones; i++) {
         if (strcasecmp(text, zones[i].name) == 0) {

@@ -202,6 +202,7 @@ static bool follow_single(const walker *self, const path_step *step, const value
         return end_in_null(self, false);
     }
     if (step->kind == STEP_FILTER && !condition_holds(step->filter, item, self->walk->scratch, NULL)) {
+        self->walk->found.present = true;
         return true;
     }
     return follow(self, step + 1, item, spread);

@@ -21,7 +21,7 @@ void walk_scratch_free(walk_scratch *scratch);
 /* What a walk met. */
 typedef struct {
     bool reached;     /* The whole path is there, if only with a null at its end. */
-    bool present;     /* That, or it met a null or an empty array on the way. */
+    bool present;     /* That, or it met a null, an empty array or items that its filter left out. */
     bool crossed;     /* It led through the items of an array. */
     size_t nulls;     /* How often it ended in a null... */
     size_t dead_ends; /* ...and how often at a name that is not there. */

@@ -1,9 +1,9 @@
 <?xml version="1.0" encoding="utf-8"?>
-<feed xmlns="http://www.w3.org/2005/Atom" xmlns:at="http://purl.org/atompub/tombstones/1.0">
+<feed xmlns="http://www.w3.org/2005/Atom" xmlns:t="http://purl.org/atompub/tombstones/1.0">
   <title>News of monocytes</title>
   <id>tag:example.org,2025:feed</id>
   <updated>2025-01-31T09:30:00Z</updated>
-  <at:deleted-entry ref="tag:example.org,2025:0" when="2025-01-31T09:00:00Z"/>
+  <t:deleted-entry ref="tag:example.org,2025:0" when="2025-01-31T09:00:00Z"/>
   <entry>
     <id>tag:example.org,2025:1</id>
     <title>A study of IL-2</title>

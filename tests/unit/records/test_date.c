@@ -25,6 +25,7 @@ static void the_forms_that_feeds_use_are_read(void **state) {
                                            "Fri, 31 Jan 2025 09:30:00 GMT",
                                            "Fri, 31 Jan 2025 04:30:00 EST",
                                            "31 Jan 25 10:30 +0100",
+                                           "31 Jan 2025 10:30 CET",
                                            " 1738315800\n",
                                            "1738315800000",
                                            "1.7383158e9"};
@@ -49,7 +50,7 @@ static void what_is_ambiguous_or_impossible_is_refused(void **state) {
                                         "2025-01-32",
                                         "25-01-31",
                                         "2025-01-31T25:00",
-                                        "2025-01-31T09:30 CET",
+                                        "2025-01-31T09:30 IST",
                                         "2025-01-31T09:30Zx",
                                         "20250131093000",
                                         "yesterday",

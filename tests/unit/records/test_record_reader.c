@@ -52,7 +52,7 @@ static void filters_pick_items(void **state) {
     assert_json(test, "{'lang':'en-GB','b':[{'role':'html','v':'no'},{'role':'text','v':'A'}]}", "- b[1].v=A");
     assert_json(test, "{'t':[{'k':'l','v':'en'}],'b':{'role':'text','v':'A'}}", "- b.v=A");
     assert_json(test, "{'lang':'en','c':[{'m':{'k':'yes'},' v':'no'},{' v':'C'}]}", "- c[1]. v=C");
-    assert_json(test, "{'lang':'en','b':[{'role':'html','v':'no'}]}", "- missing_field: *");
+    assert_json(test, "{'lang':'en','b':[{'role':'html','v':'no'}]}", "-");
     assert_json(test, "{'lang':'den','t':[{'k':'m','v':'en'}],'b':[]}", "skipped");
     harness_free(test);
 
