@@ -114,7 +114,9 @@ def test_a_type_that_the_model_lacks_is_pointed_out(small, corpus):
 
 def test_the_sweep_gives_what_each_threshold_would(small, corpus, tmp_path):
     records, gold, _ = corpus
-    sweep = evaluate(records, gold, "-m", small, "--plot", tmp_path / "sweep.svg")["thresholds"]
+    report = evaluate(records, gold, "-m", small, "--plot", tmp_path / "sweep.svg")
+    assert report["model"] == evaluate(records, gold, "-m", small)["model"]
+    sweep = report["thresholds"]
     assert len(sweep) == 19
     for threshold in "0.20", "0.70":
         predicted = found(records, "-m", small, "--set", f"model.threshold={threshold}")

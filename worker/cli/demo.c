@@ -92,17 +92,29 @@ static bool start_broker(demo_state *demo, failure *error) {
     return true;
 }
 
-static bool produce_samples(demo_state *demo, failure *error) {
-    topic_writer *in = topic_writer_new(&demo->target, demo->records, NULL, error);
-    send_outcome outcome = in ? SEND_QUEUED : SEND_FAILED;
-    rejection why;
-    for (const char *text; outcome == SEND_QUEUED && (text = demo->samples[demo->sample_count]); demo->sample_count++) {
-        outcome = topic_writer_send(in, (ht_string){text, strlen(text)}, false, &why, error);
+static bool send_samples(demo_state *demo, topic_writer *writer, failure *error) {
+    for (; demo->samples[demo->sample_count]; demo->sample_count++) {
+        const char *text = demo->samples[demo->sample_count];
+        rejection why;
+        const send_outcome outcome = topic_writer_send(writer, (ht_string){text, strlen(text)}, false, &why, error);
+        if (outcome == SEND_REJECTED) {
+            return fail(error, "%s", why.message);
+        }
+        if (outcome != SEND_QUEUED) {
+            return false;
+        }
     }
-    const bool ok = outcome == SEND_REJECTED ? fail(error, "%s", why.message)
-                                             : outcome == SEND_QUEUED && topic_writer_flush(in, error);
-    topic_writer_free(in);
-    return ok;
+    return topic_writer_flush(writer, error);
+}
+
+static bool produce_samples(demo_state *demo, failure *error) {
+    topic_writer *writer = topic_writer_new(&demo->target, demo->records, NULL, error);
+    if (!writer) {
+        return false;
+    }
+    const bool sent = send_samples(demo, writer, error);
+    topic_writer_free(writer);
+    return sent;
 }
 
 static bool run_worker(demo_state *demo, failure *error) {

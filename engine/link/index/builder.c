@@ -250,7 +250,7 @@ static void resolve_parents(ht_builder *builder) {
     }
     for (size_t i = 0; i < builder->entries.count; i++) {
         if (entries[i].parent != HT_NONE) {
-            sums[entries[i].parent] += exp(entries[i].weight);
+            sums[entries[i].parent] += exp((double)entries[i].weight);
         }
     }
     for (size_t i = 0; i < builder->entries.count; i++) {
