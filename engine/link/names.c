@@ -340,7 +340,7 @@ uint64_t ht_name_loose_key(const ht_name *name) {
     for (size_t i = 0; i < stems.count; i++) {
         ht_string word = stems.stems[i];
         /* Numbers keep their order: "interleukin 1 receptor 2" is not "interleukin 2 receptor 1". */
-        if (word.data[0] >= '0' && word.data[0] <= '9') {
+        if (word.length > 0 && word.data[0] >= '0' && word.data[0] <= '9') {
             numbers = ht_hash_pair(numbers, ht_hash_string(word));
         } else {
             words += ht_hash_pair(ht_hash_string(word), 0);
