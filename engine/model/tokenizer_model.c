@@ -232,6 +232,7 @@ static void read_unigram(ht_settings *file, const json_t *model, ht_tokenizer *t
         (ht_unigram){tokenizer->vocabulary, calloc((size_t)size, sizeof(double)), .unknown = tokenizer->info.unknown};
     if (!tokenizer->vocabulary || !tokenizer->unigram.scores) {
         ht_settings_fail_memory(file);
+        return;
     }
     for (int32_t id = 0; id < count && !file->failed; id++) {
         add_unigram_piece(file, tokenizer, id, json_array_get(pieces, (size_t)id));
