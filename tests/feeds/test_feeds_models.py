@@ -42,3 +42,8 @@ def test_pubmed_finds_the_types_of_both_corpora():
         ("hypertension", "disease"),
         ("renal failure", "disease"),
     ]
+
+
+def test_biomed_small_finds_a_gene_within_a_disease():
+    found = entities("biomed-small", "Two infants had adenosine deaminase deficiency.")
+    assert found == [("adenosine deaminase deficiency", "disease", 0), ("adenosine deaminase", "gene", 1)]

@@ -10,7 +10,7 @@ from headtail_train.errors import InputError
 
 from .biomed import prepare as biomed
 from .common import abstracts
-from .common.finish import finish_news, finish_pubmed
+from .common.finish import finish_biomed, finish_news, finish_pubmed
 from .common.labelled import read_rows
 from .news import measure as measure_news
 from .news import prepare as news
@@ -44,6 +44,10 @@ def _finish_pubmed(options: argparse.Namespace) -> None:
     finish_pubmed(options.folder)
 
 
+def _finish_biomed(options: argparse.Namespace) -> None:
+    finish_biomed(options.folder)
+
+
 def _measure_news(options: argparse.Namespace) -> None:
     from .news import teacher
 
@@ -66,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         ("prepare-biomed", _prepare_biomed, "filter and vary the biomedical corpora, and add inner names"),
         ("finish-news", _finish_news, "set a trained news model's threshold, longest name and reading rules"),
         ("finish-pubmed", _finish_pubmed, "keep a trained pubmed model from joining two chemicals or diseases"),
+        ("finish-biomed", _finish_biomed, "set a trained biomed model's reading rules"),
         ("measure-news", _measure_news, "score the news model beside dslim/bert-base-NER"),
         ("measure-pubmed", _measure_pubmed, "score and time the pubmed model beside the genia model"),
     ):

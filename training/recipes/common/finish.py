@@ -42,5 +42,13 @@ def finish_pubmed(folder: Path) -> None:
     _write_settings(folder, settings)
 
 
+def finish_biomed(folder: Path) -> None:
+    settings = json.loads(read_text(folder / "headtail.json"))
+    settings["spelling"] = ["greek", "punctuation", "capitals"]
+    for decoder in settings["decoders"]:
+        decoder["drop_bridges"] = True
+    _write_settings(folder, settings)
+
+
 def _write_settings(folder: Path, settings: dict[str, Any]) -> None:
     write_whole(folder / "headtail.json", (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode())
