@@ -123,6 +123,7 @@ def test_a_word_keeps_whether_a_space_came_before_it(tmp_path, family):
     text = "The IL-2 gene (human), resting cells."
     assert ours.sentence(ours.words(text)).pieces == theirs.encode(f" {text}").ids
     assert [word.spaced for word in ours.words("a,\u200bb\xa0c\x0cd .")] == [True, False, False, True, True, True]
+    assert ours.words("a" * 101) == [("a" * 100, 0, 100, True), ("a", 100, 101, False)]
     tokens = Example([word.text for word in ours.words(text)])
     assert ours.sentences(tokens, 128)[0].pieces == theirs.encode(" " + " ".join(tokens.tokens)).ids
     assert ours.sentences(tokens, 128, detokenize=True)[0].pieces == theirs.encode(f" {text}").ids

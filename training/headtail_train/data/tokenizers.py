@@ -9,7 +9,7 @@ import tokenizers
 from tokenizers import models, pre_tokenizers
 
 from ..errors import InputError
-from .text import Tokenizer
+from .text import Tokenizer, Word
 
 _LONGEST_WORD = 100  # characters
 # For each kind of model, the steps of a tokenizer.json that the engine has.
@@ -51,13 +51,22 @@ class SubwordTokenizer(Tokenizer):
         mask = loaded.token_to_id("<mask>")
         super().__init__({"do_lower_case": False}, spelling, ends[0], ends[1], unknown if mask is None else mask)
 
+    def _words(self, text: str) -> list[Word]:
+        """A very long word becomes several. Their offsets are approximate if respelling changed its length."""
+        words = []
+        for word in super()._words(text):
+            for first in range(0, len(word.text), _LONGEST_WORD):
+                last = first + _LONGEST_WORD
+                end = word.end if last >= len(word.text) else min(word.start + last, word.end)
+                words.append(Word(word.text[first:last], min(word.start + first, end - 1), end))
+        return words
+
     def _pre_tokenize(self, text: str) -> list[str]:
         if isinstance(self._model, models.BPE):
             return [part for part, _ in self._byte_level.pre_tokenize_str(text)]
         return re.findall("▁[^▁]*|[^▁]+", re.sub(r"\s+", "▁", text.rstrip()))
 
     def _split(self, word: str, spaced: bool) -> list[int]:
-        word = word[:_LONGEST_WORD]
         if self._normalizer:
             word = self._normalizer.normalize_str(word)
         parts = self._pre_tokenize(" " + word if spaced else word)
