@@ -5,6 +5,9 @@
 
 #include "worker/kafka/client/kafka_errors.h"
 
+/* Short, so that a call that never ends can be abandoned. */
+enum { CALL_MILLISECONDS = 500 };
+
 struct kafka_transactor {
     rd_kafka_t *producer;
     const kafka_settings *settings;
@@ -22,9 +25,10 @@ struct kafka_transactor {
 /* A call that has timed out goes on in the background, and has to be made again until it ends. */
 static rd_kafka_error_t *call_until_done(kafka_transactor *transactor, rd_kafka_error_t *(*call)(rd_kafka_t *, int)) {
     rd_kafka_error_t *cause;
-    while ((cause = call(transactor->producer, -1)) && rd_kafka_error_is_retriable(cause) && !transactor->stopping) {
+    while ((cause = call(transactor->producer, CALL_MILLISECONDS)) && rd_kafka_error_is_retriable(cause) &&
+           !transactor->stopping) {
         rd_kafka_error_destroy(cause);
-        waker_wait(&transactor->request, -1, 0.1);
+        waker_wait(&transactor->request, -1, 0.01);
     }
     return cause;
 }
@@ -108,10 +112,14 @@ kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, fa
     return transactor;
 }
 
+void transactor_stop(kafka_transactor *transactor) {
+    transactor->stopping = true;
+    waker_wake(&transactor->request);
+}
+
 void transactor_free(kafka_transactor *transactor) {
     if (transactor) {
-        transactor->stopping = true;
-        waker_wake(&transactor->request);
+        transactor_stop(transactor);
         pthread_join(transactor->thread, NULL);
         waker_close(&transactor->request);
         free(transactor);

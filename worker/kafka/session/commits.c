@@ -15,6 +15,9 @@
 
 static const double TRANSACTION_SECONDS = 0.1;
 
+/* Longer than a cluster takes to replace a coordinator. */
+static const double STUCK_TRANSACTION_SECONDS = 30;
+
 /* The whole group waits for a revoked partition. After this long it goes, and its last results are made again. */
 static const double HANDOVER_SECONDS = 10;
 
@@ -128,6 +131,7 @@ static void end_transaction(kafka_session *session) {
     transactor_end(session->transactor, offsets,
                    session->must_abort ? NULL : consumer_group_metadata(session->consumer));
     session->transaction = TRANSACTION_ENDING;
+    session->transaction_since = session->now;
 }
 
 static void take_outcome(kafka_session *session, transaction_outcome outcome, const failure *why) {
@@ -202,6 +206,21 @@ void commits_advance(kafka_session *session) {
     }
     if (consumer_membership(session->consumer)->revoking) {
         hand_over_when_safe(session);
+    }
+}
+
+/* A producer has been seen to wait for ever after its coordinator's broker was killed. A new one finds the next. */
+void commits_check_transaction(kafka_session *session, bool brokers_answer) {
+    if (session->transaction != TRANSACTION_ENDING) {
+        return;
+    }
+    if (!brokers_answer) {
+        session->transaction_since = session->now;
+    } else if (session->now - session->transaction_since > STUCK_TRANSACTION_SECONDS) {
+        failure why;
+        fail(&why, "a transaction has not ended for %.0f seconds", STUCK_TRANSACTION_SECONDS);
+        transactor_stop(session->transactor);
+        session_end(session, ENDS_IN_RESTART, PHASE_LEAVING, &why);
     }
 }
 

@@ -9,6 +9,9 @@ bool commits_allow_sending(kafka_session *session);
 
 void commits_advance(kafka_session *session);
 
+/* Call it now and then. It ends the session if a transaction does not end although the brokers answer. */
+void commits_check_transaction(kafka_session *session, bool brokers_answer);
+
 /* Whether all that has been sent is delivered and committed. */
 bool commits_are_complete(const kafka_session *session);
 

@@ -145,6 +145,7 @@ static void tick(kafka_session *session) {
     metrics_set(options->metrics, GAUGE_REGISTRY_UP, registry_is_up(session));
     metrics_sample_engine(options->metrics);
     consumer_report_lag(session->consumer);
+    commits_check_transaction(session, reachable);
     if (reachable && session->phase < PHASE_LEAVING) {
         consumer_check_cluster(session->consumer);
     }

@@ -86,7 +86,7 @@ typedef struct {
     kafka_transactor *transactor; /* NULL: at least once. */
     bool id_registered;
     transaction_state transaction;
-    double transaction_since; /* When it was opened; or, with none, when the next may be. */
+    double transaction_since; /* When it was opened or began to end; or, with none, when the next may be opened. */
     bool must_abort;          /* Not all that was sent can be committed, so nothing more is sent. */
     bool last_aborted;
 } kafka_session;
