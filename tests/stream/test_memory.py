@@ -15,28 +15,29 @@ EMPTY_STRINGS = json.dumps({"text": [""] * ((4 << 20) // 3 - 10)}, separators=("
 
 
 @pytest.mark.parametrize(
-    ("partitions", "budget"), [(16, 32), pytest.param(500, 0, marks=pytest.mark.release)], ids=["small", "default"]
+    ("partitions", "budget"), [(24, 32), pytest.param(500, 0, marks=pytest.mark.release)], ids=["small", "default"]
 )
 def test_memory_does_not_follow_the_partitions(kafka, fleet, partitions, budget):
     source, sink = kafka.topic("in", partitions), kafka.topics()[1]
     value = json.dumps({"text": "gene", "unused": "x" * 20_000})
-    records = ({"value": value, "partition": number // 100} for number in range(100 * partitions))
+    records = ({"value": value, "partition": number // 50} for number in range(50 * partitions))
     kafka.produce(source, records, {"linger.ms": 100})
     fleet.mood("slow 20")
     worker = fleet.start(source, sink, {"kafka.max_memory": budget << 20})
     worker.wait_for(lambda: worker.metrics().get("headtail_paused_partitions") and delivered(worker), "turns")
     fleet.mood("well")
-    worker.wait_for(lambda: delivered(worker) == 100 * partitions, "all results")
+    worker.wait_for(lambda: delivered(worker) == 50 * partitions, "all results")
     print("peak", peak_memory(worker))
     assert peak_memory(worker) < (36 if budget else 200) * MB
     worker.stop()
     assert judge(kafka, source, sink) == Verdict()
 
 
+@pytest.mark.release
 def test_partitions_with_a_long_backlog_take_turns(kafka, fleet):
     source, sink = kafka.topics(partitions=3)
     kafka.produce(source, numbered(15_000, partitions=3), {"linger.ms": 100})
-    fleet.mood("slow 100")
+    fleet.mood("slow 300")
     worker = fleet.start(source, sink, {"kafka.max_memory": "16MiB"})
     worker.wait_for(lambda: len(kafka.committed(f"headtail.{sink}", source)) == 3, "a turn for each")
     assert delivered(worker) < 5000 and worker.metrics()["headtail_paused_partitions"]

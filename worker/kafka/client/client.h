@@ -34,7 +34,7 @@ kafka_client *client_new(const cluster *target, const client_options *options, f
 /* Does not wait for the brokers. All queues, messages and topics of the handle must have been destroyed. */
 void client_free(kafka_client *client);
 
-/* In place of client_free, for a closed consumer that cannot be destroyed. It stays, silent, until the process ends. */
+/* In place of client_free, for a client that cannot be destroyed. It stays, silent, until the process ends. */
 void client_abandon(kafka_client *client);
 
 rd_kafka_t *client_handle(const kafka_client *client);

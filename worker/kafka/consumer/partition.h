@@ -33,8 +33,8 @@ typedef struct {
 
     /* For prefetch.c. */
     bool paused;
-    double turn_changed_at; /* When it was paused or resumed. */
-    bool read_since_resume;
+    double turn_changed_at;   /* When it was paused or resumed. */
+    size_t read_since_resume; /* Bytes, counted as for the queue. */
     double mean_message_bytes;
     size_t peak_queue_bytes; /* Since it was last at its end. 0: not known. */
 

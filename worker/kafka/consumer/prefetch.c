@@ -15,8 +15,8 @@ enum {
     UNKNOWN_QUEUE_BYTES = 4 << 20, /* Reserved for a partition until its first messages are read. */
 };
 
-/* A turn lasts this long once the partition has been read from. One that is stuck loses its turn later. */
-static const double TURN_SECONDS = 2, LONGEST_TURN_SECONDS = 20;
+/* Pausing throws away what was fetched, so a turn ends early only once a full queue's worth has been read. */
+static const double TURN_SECONDS = 2, LONGEST_TURN_SECONDS = 15;
 
 /* A rebalance may overtake a resume too, and librdkafka does not tell. After this long without a message it is
  * repeated. */
@@ -36,7 +36,7 @@ static void set_paused(kafka_consumer *consumer, partition *target, bool paused)
     rd_kafka_topic_partition_list_destroy(list);
     target->paused = paused;
     target->turn_changed_at = clock_seconds();
-    target->read_since_resume = false;
+    target->read_since_resume = 0;
 }
 
 /* Pausing empties the queue. Fetching resumes after the last message that was taken out of it. */
@@ -62,7 +62,7 @@ void prefetch_note_message(kafka_consumer *consumer, partition *from, const rd_k
         from->peak_queue_bytes = (size_t)((double)(1 + rd_kafka_queue_length(from->queue)) * from->mean_message_bytes);
     }
     from->peak_queue_bytes = MAX(from->peak_queue_bytes, bytes);
-    from->read_since_resume = true;
+    from->read_since_resume += bytes;
     from->read_since_wake += message->len + 1;
     if (from->read_since_wake >= consumer->options.prefetch_bytes / 4) {
         from->read_since_wake = 0;
@@ -118,7 +118,7 @@ static prefetch_summary summarize(const kafka_consumer *consumer, double now) {
             summary.largest = each;
         }
         if (!each->at_end &&
-            now - each->turn_changed_at > (each->read_since_resume ? TURN_SECONDS : LONGEST_TURN_SECONDS)) {
+            now - each->turn_changed_at > (each->read_since_resume >= bytes ? TURN_SECONDS : LONGEST_TURN_SECONDS)) {
             summary.finished = each;
         }
     }

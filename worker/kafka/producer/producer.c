@@ -22,6 +22,7 @@ struct kafka_producer {
     rd_kafka_topic_t *topics[TOPIC_COUNT];
     task_list sent, refused;
     size_t in_flight;
+    bool abandoned;
 };
 
 /* Java's placement, unless the user's own producers have another. */
@@ -121,14 +122,22 @@ void producer_free(kafka_producer *producer) {
         return;
     }
     for (int i = 0; i < TOPIC_COUNT; i++) {
-        if (producer->topics[i]) {
+        if (producer->topics[i] && !producer->abandoned) {
             rd_kafka_topic_destroy(producer->topics[i]);
         }
     }
-    client_free(producer->client);
+    if (producer->abandoned) {
+        client_abandon(producer->client);
+    } else {
+        client_free(producer->client);
+    }
     input_messages_free(&producer->sent);
     input_messages_free(&producer->refused);
     free(producer);
+}
+
+void producer_abandon(kafka_producer *producer) {
+    producer->abandoned = true;
 }
 
 kafka_client *producer_client(const kafka_producer *producer) {
@@ -235,6 +244,9 @@ size_t producer_in_flight(const kafka_producer *producer) {
 }
 
 void producer_purge(kafka_producer *producer) {
+    if (producer->abandoned) {
+        return;
+    }
     rd_kafka_purge(client_handle(producer->client),
                    RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
 }

@@ -81,7 +81,9 @@ static void *serve(void *argument) {
             const transaction_outcome outcome = end_transaction(transactor);
             free_request(transactor);
             transactor->outcome = outcome;
-            waker_wake(transactor->waker);
+            if (!transactor->stopping) {
+                waker_wake(transactor->waker);
+            }
         } else if (transactor->stopping) {
             return NULL;
         } else {
@@ -112,14 +114,16 @@ kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, fa
     return transactor;
 }
 
-void transactor_stop(kafka_transactor *transactor) {
+void transactor_abandon(kafka_transactor *transactor) {
     transactor->stopping = true;
     waker_wake(&transactor->request);
+    pthread_detach(transactor->thread);
 }
 
 void transactor_free(kafka_transactor *transactor) {
     if (transactor) {
-        transactor_stop(transactor);
+        transactor->stopping = true;
+        waker_wake(&transactor->request);
         pthread_join(transactor->thread, NULL);
         waker_close(&transactor->request);
         free(transactor);

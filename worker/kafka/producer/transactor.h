@@ -18,10 +18,10 @@ typedef enum {
 /* `waker` is woken when a transaction has ended. */
 kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, failure *error);
 
-/* Gives up a commit or an abort that is under way, which then soon ends as broken. No other may follow. */
-void transactor_stop(kafka_transactor *transactor);
+/* In place of transactor_free, for one whose call never returns. It stays, silent, until the process ends. */
+void transactor_abandon(kafka_transactor *transactor);
 
-/* Stops it, and waits for its thread. */
+/* Gives up a commit or an abort that is under way, whose outcome is then unknown. */
 void transactor_free(kafka_transactor *transactor);
 
 /* Commits the open transaction with these offsets, or aborts it if `member` is NULL. Takes both over. */

@@ -353,7 +353,9 @@ session_ending session_run(kafka_worker *worker, failure *error) {
         supervisor_limit(supervisor, true);
     }
     input_messages_free(&session.oversized);
-    transactor_free(session.transactor);
+    if (!session.transactor_abandoned) {
+        transactor_free(session.transactor);
+    }
     producer_free(session.producer);
     consumer_free(session.consumer);
     worker->refused_limit = session.refused_limit;

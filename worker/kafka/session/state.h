@@ -84,7 +84,7 @@ typedef struct {
     bool schema_denied; /* As for some partition. */
 
     kafka_transactor *transactor; /* NULL: at least once. */
-    bool id_registered;
+    bool id_registered, transactor_abandoned;
     transaction_state transaction;
     double transaction_since; /* When it was opened or began to end; or, with none, when the next may be opened. */
     bool must_abort;          /* Not all that was sent can be committed, so nothing more is sent. */
