@@ -80,7 +80,7 @@ typedef bool record_visitor(evaluation *job, size_t index, const input_record *i
 
 static bool for_each_record(evaluation *job, record_visitor *visit, failure *error) {
     for (size_t i = 0; i < job->records.count; i++) {
-        input_record input;
+        input_record input = {0};
         bool ok = read_record(job, i, &input, error);
         if (ok && input.passthrough) {
             ok = visit(job, i, &input, error);

@@ -69,8 +69,8 @@ static void a_result_drops_the_headers_that_would_mislead(void **state) {
     const record_settings settings = {0};
     input_message record = {.task = {.message.key = {"k", 1}, .output = "{}", .output_length = 2},
                             .headers = rd_kafka_headers_new(4)};
-    const char *const names[] = {SCHEMA_ID_HEADER, ERROR_HEADER_PREFIX "code", "apicurio.value.globalId", "__TypeId__",
-                                 "Content-Type",   "__key_schema_id",          "apicurio.key.globalId",   "trace"};
+    const char *const names[] = {SCHEMA_ID_HEADER, "headtail.error.code", "apicurio.value.globalId", "__TypeId__",
+                                 "Content-Type",   "__key_schema_id",     "apicurio.key.globalId",   "trace"};
     enum { DROPPED = 5, COUNT = sizeof names / sizeof *names };
     for (size_t i = 0; i < COUNT; i++) {
         rd_kafka_header_add(record.headers, names[i], -1, "x", 1);

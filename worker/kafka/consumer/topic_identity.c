@@ -89,7 +89,9 @@ void topic_identities_free(topic_identity *list) {
 
 static uint64_t hash_record(const rd_kafka_message_t *message) {
     const int64_t numbers[] = {rd_kafka_message_timestamp(message, NULL), (int64_t)message->len};
-    uint64_t hash = hash_bytes(HASH_START, numbers, sizeof numbers);
+    unsigned char bytes[sizeof numbers];
+    memcpy(bytes, numbers, sizeof numbers);
+    uint64_t hash = hash_bytes(HASH_START, bytes, sizeof bytes);
     hash = hash_bytes(hash, message->key, MIN(message->key_len, (size_t)HASHED_BYTES));
     return hash_bytes(hash, message->payload, MIN(message->len, (size_t)HASHED_BYTES));
 }
