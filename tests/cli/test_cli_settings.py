@@ -99,7 +99,7 @@ def test_the_variables_of_a_kubernetes_service_are_one_warning(configured):
         (["tag", "--modle", "x"], "did you mean --model?"),
         (["tag", "--input.text", "body"], "--set input.text=VALUE"),
         (["tag", "-m"], "needs a value"),
-        (["tag", "--to", "pdf"], "jsonl|text|html"),
+        (["tag", "--to", "pdf"], "jsonl|avro|text|html"),
         (["tag", "--threads", "-1"], "--threads: model.threads: it takes a whole number"),
         (["tag", "--device", "gpu"], "auto, cpu, cuda or cuda:N"),
         (["tag", "--set", "input.txet=a"], "the nearest is input.text"),
