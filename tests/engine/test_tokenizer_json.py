@@ -110,7 +110,16 @@ def assigned():
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_unicode(kind, assigned, tmp_path):
     tokenizer = KINDS[kind]()
-    texts = [*random_texts(400, kind, assigned), "", " ", "<s> a </s>", "a" * 99, "é" * 100, "é" * 250, "ab" * 500 + " c"]
+    texts = [
+        *random_texts(400, kind, assigned),
+        "",
+        " ",
+        "<s> a </s>",
+        "a" * 99,
+        "é" * 100,
+        "é" * 250,
+        "ab" * 500 + " c",
+    ]
     assert_same_pieces(save(tokenizer, tmp_path), word_by_word(tokenizer, "without" not in kind), texts)
 
 

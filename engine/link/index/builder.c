@@ -144,7 +144,9 @@ void ht_builder_entry(ht_builder *builder, const char *prefix, ht_string id, ht_
         note(builder, ht_array_push(&builder->entries, entry));
         add_key(builder, HT_KEY_ID, id_key, *known);
     }
-    const char *type_name = builder->strings.items + type_string; builder->entry = *known; builder->family = ht_family_of(type_name);
+    const char *type_name = builder->strings.items + type_string;
+    builder->entry = *known;
+    builder->family = ht_family_of(type_name);
     builder->near_entry = builder->near_spellings && ht_family_has_near_spellings(builder->family) &&
                           strcmp(type_name, HT_TYPE_OTHER) != 0;
     ht_builder_name(builder, name, HT_RANK_PREFERRED);
