@@ -16,7 +16,10 @@ collect_ignore_glob = [] if "HT_TEST_MODULES" in os.environ else ["test_cuda_*.p
 def sanitized():
     """The environment in which a program without the sanitizers can load a module that has them."""
     runtimes = (subprocess.getoutput(f"gcc -print-file-name={name}") for name in ("libasan.so", "libstdc++.so"))
-    return {"LD_PRELOAD": ":".join(runtimes), "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+    # GCC 12 guesses the bounds of a loaded module's thread-local block from its address. For some addresses the
+    # guess is wrong, and the leak check then crashes.
+    address = "exitcode=99:intercept_tls_get_addr=0"
+    return {"LD_PRELOAD": ":".join(runtimes), "ASAN_OPTIONS": address, "UBSAN_OPTIONS": "exitcode=99"}
 
 
 @pytest.fixture
