@@ -215,10 +215,12 @@ def test_a_device_fault_stops_the_worker_and_loses_nothing(tiny, kafka, workers,
     worker.wait_for(lambda: len(kafka.read(sink)) == 4, "the first results")
     assert "GPU 1 (emulated GPU" in worker.log
     fault.touch()
-    kafka.produce(source, records[4:])
+    # One batch only: a second one could meet the fault inside cuDNN, and report it first in other words.
+    kafka.produce(source, records[4:5])
     assert "an illegal memory access" in worker.wait(status=1).log
     assert len(kafka.read(sink)) == 4 and kafka.committed(group, source).get(0, 0) <= 4
 
+    kafka.produce(source, records[5:])
     workers.drain(source, sink, settings)
     results = {result["id"]: spans(result) for result in (json.loads(message.value()) for message in kafka.read(sink))}
     on_cpu = headtail("tag", "-m", tiny, "--device", "cpu", "--precision", "fp32", stdin="\n".join(records))
