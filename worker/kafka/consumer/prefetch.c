@@ -75,7 +75,13 @@ static size_t queue_bytes(const kafka_consumer *consumer, partition *each) {
     size_t queued = 0;
     if (each->has_messages && !each->paused) {
         const double mean = each->mean_message_bytes > 0 ? each->mean_message_bytes : consumer->mean_message_bytes;
-        queued = (size_t)((double)rd_kafka_queue_length(each->queue) * MAX(mean, (double)MESSAGE_OVERHEAD));
+        const size_t length = rd_kafka_queue_length(each->queue);
+        queued = (size_t)((double)length * MAX(mean, (double)MESSAGE_OVERHEAD));
+        /* Until one of these is read, the mean is that of other messages. After a huge one, it would have the partition
+         * paused again and again before it could read anything. */
+        if (!each->read_since_resume) {
+            queued = MIN(queued, UNKNOWN_QUEUE_BYTES + length * MESSAGE_OVERHEAD);
+        }
     }
     if (each->at_end) {
         return queued;
