@@ -25,6 +25,12 @@ static size_t find_last_closing_tag(ht_string text) {
     return last;
 }
 
+/* Atom wraps real XHTML in this. Other real tags, such as Crossref's <jats:p>, may well hold escaped HTML. */
+static bool is_xhtml_div(const ht_tag *tag) {
+    const ht_string local = ht_local_name(tag->name);
+    return ht_equals(local, "div") && (local.length < tag->name.length || ht_tag_attribute(tag, "xmlns").data);
+}
+
 /* How much of the text that starts with '<' stays as it is. */
 static size_t skip_real_tag(unescaper *in, ht_string text) {
     ht_tag tag = ht_read_tag(text, &in->scan_budget);
@@ -33,7 +39,7 @@ static size_t skip_real_tag(unescaper *in, ht_string text) {
         return end ? (size_t)(end - text.data) : text.length;
     }
     if (tag.kind == HT_TAG_OPENING) {
-        in->has_real_html |= ht_equals(ht_local_name(tag.name), "div") || ht_equals(ht_local_name(tag.name), "p");
+        in->has_real_html |= is_xhtml_div(&tag);
     }
     return tag.kind == HT_TAG_NONE ? 1 : tag.length;
 }

@@ -126,8 +126,9 @@ static void escaped_html_is_read_twice(void **state) {
     const char *escaped = "<d t='&apos;>'>&lt;p&gt;Tate &amp;amp; Lyle&lt;/p&gt;&lt;i&gt;IL&lt;/i&gt;-2, p &lt; 1</d>";
     reads_with(options, escaped, "Tate & Lyle|IL-2, p < 1");
     reads_with(options, "<![CDATA[<p>R&amp;D &lt;b&gt;</p>]]>", "R&D <b>");
-    reads_with(options, "<div><p>Write &lt;script&gt; or &lt;/b&gt; here.</p><p>Next</p></div>",
+    reads_with(options, "<div xmlns='x'><p>Write &lt;script&gt; or &lt;/b&gt; here.</p><p>Next</p></div>",
                "Write <script> or </b> here.|Next");
+    reads_with(options, "<j:p>&lt;i&gt;IL&lt;/i&gt;-4</j:p>", "IL-4");
     reads_with(options, "The &lt;style&gt; tag&lt;br&gt;Next", "The <style> tag|Next");
     reads_with(options, "a&lt;script&gt;b&lt;/script&gt;", "a");
     assert_true(ht_looks_like_escaped_markup(text_of(escaped)));
