@@ -141,6 +141,10 @@ static void write_engine(page *to, metrics *self, ht_engine *engine) {
     for (size_t i = 0; i < self->model->type_count; i++) {
         sample(to, "type", self->model->types[i], self->entities[i]);
     }
+    family(to, "headtail_linked_entities_total", "counter", "Entities that were given an id.");
+    for (size_t i = 0; i < self->model->type_count; i++) {
+        sample(to, "type", self->model->types[i], self->linked_entities[i]);
+    }
     single(to, "headtail_sentences_total", "counter", "Sentences tagged.", stats.sentences);
     single(to, "headtail_pieces_total", "counter", "Word pieces that the model has run.", stats.pieces);
     single(to, "headtail_batches_total", "counter", "Batches run.", stats.batches);
@@ -161,6 +165,16 @@ static void write_engine(page *to, metrics *self, ht_engine *engine) {
     sample(to, "stage", "model", stats.model_seconds);
     sample(to, "stage", "nest", stats.nest_seconds);
     sample(to, "stage", "encode", (double)self->values[COUNT_ENCODE_NANOSECONDS] * 1e-9);
+}
+
+static void write_watch_list(page *to, metrics *self) {
+    single(to, "headtail_watch_list_names", "gauge", "Names on the watch list in use.",
+           self->values[GAUGE_WATCHED_NAMES]);
+    single(to, "headtail_watch_list_stale", "gauge", "Whether the last reload failed, so that an older list is in use.",
+           self->values[GAUGE_WATCH_LIST_STALE]);
+    family(to, "headtail_watch_list_reloads_total", "counter", "Times that the watch list was read again.");
+    sample(to, "outcome", "ok", self->values[COUNT_WATCH_RELOADS]);
+    sample(to, "outcome", "failed", self->values[COUNT_FAILED_WATCH_RELOADS]);
 }
 
 static void write_health(page *to, metrics *self) {
@@ -200,6 +214,9 @@ void metrics_render(metrics *self, buffer *out) {
     write_group(&to, self);
     if (engine) {
         write_engine(&to, self, engine);
+    }
+    if (self->values[GAUGE_WATCH_FILES] > 0) {
+        write_watch_list(&to, self);
     }
     write_health(&to, self);
     write_process(&to, self);

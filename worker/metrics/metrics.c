@@ -26,6 +26,7 @@ void metrics_free(metrics *self) {
         free(self->lags);
         free(self->paths.items);
         free((void *)self->entities);
+        free((void *)self->linked_entities);
         free(self);
     }
 }
@@ -33,8 +34,12 @@ void metrics_free(metrics *self) {
 bool metrics_watch_engine(metrics *self, ht_engine *engine, const ht_model *model) {
     self->model = ht_model_describe(model);
     self->entities = calloc(self->model->type_count + 1, sizeof *self->entities);
-    self->engine = self->entities ? engine : NULL;
-    return self->entities != NULL;
+    self->linked_entities = calloc(self->model->type_count + 1, sizeof *self->linked_entities);
+    if (!self->entities || !self->linked_entities) {
+        return false;
+    }
+    self->engine = engine;
+    return true;
 }
 
 void metrics_set_watchdog(metrics *self, stall_watchdog *watchdog) {
@@ -64,6 +69,10 @@ void metrics_count_entities(metrics *self, const ht_result *result) {
             type++;
         }
         add(&self->entities[type], 1);
+        const ht_concept *concept = ht_result_concept(result, ht_result_entity_concept(result, i));
+        if (concept && concept->id_count > 0) {
+            add(&self->linked_entities[type], 1);
+        }
     }
 }
 

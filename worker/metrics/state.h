@@ -37,7 +37,7 @@ struct metrics {
 
     /* Set once, `engine` last. */
     const ht_model_info *model;
-    _Atomic uint64_t *entities; /* By the model's types. */
+    _Atomic uint64_t *entities, *linked_entities; /* By the model's types. */
     ht_engine *_Atomic engine;
 
     pthread_mutex_t lock; /* Guards the rest. */
