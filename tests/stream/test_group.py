@@ -16,7 +16,7 @@ QUICK_BEATS = ["heartbeat.interval.ms=200"]
 def come_and_go(kafka, fleet, settings):
     source, sink = kafka.topics(partitions=6)
     kafka.produce(source, numbered(12_000))
-    fleet.mood("slow 30")
+    fleet.mood("slow 60")
     first = fleet.start(source, sink, settings)
     first.wait_for(lambda: delivered(first), "results")
     second, third = fleet.start(source, sink, settings), fleet.start(source, sink, settings)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 from stream.checker import Verdict, judge
@@ -22,9 +23,11 @@ def test_memory_does_not_follow_the_partitions(kafka, fleet, partitions, budget)
     value = json.dumps({"text": "gene", "unused": "x" * 20_000})
     records = ({"value": value, "partition": number // 50} for number in range(50 * partitions))
     kafka.produce(source, records, {"linger.ms": 100})
-    fleet.mood("slow 20")
+    fleet.mood("hang")
     worker = fleet.start(source, sink, {"kafka.max_memory": budget << 20})
-    worker.wait_for(lambda: worker.metrics().get("headtail_paused_partitions") and delivered(worker), "turns")
+    worker.wait_for(lambda: worker.metrics().get("headtail_records_in_flight"), "the first records")
+    time.sleep(1)  # To fetch all that it will.
+    worker.wait_for(lambda: worker.metrics()["headtail_paused_partitions"], "partitions that wait for their turn")
     fleet.mood("well")
     worker.wait_for(lambda: delivered(worker) == 50 * partitions, "all results")
     print("peak", peak_memory(worker))

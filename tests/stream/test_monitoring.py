@@ -64,8 +64,8 @@ def test_a_worker_without_partitions_is_ready_and_one_without_a_group_is_not(kaf
 
 def test_a_stuck_model_fails_the_probe_and_then_ends_the_worker(kafka, fleet):
     source, sink = kafka.topics()
-    worker = fleet.start(source, sink, {"http.stall_seconds": 1, "kafka.stop_seconds": 1}).wait_ready()
-    time.sleep(1.5)
+    worker = fleet.start(source, sink, {"http.stall_seconds": 2, "kafka.stop_seconds": 1}).wait_ready()
+    time.sleep(2.5)
     assert worker.get("/healthz") == (200, "ok\n")
     fleet.mood("hang")
     kafka.produce(source, numbered(3))

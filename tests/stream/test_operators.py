@@ -9,7 +9,7 @@ from confluent_kafka import KafkaException, TopicPartition
 from confluent_kafka.admin import NewPartitions
 from stream.kit import QUICK_TIMEOUTS, committed, delivered, headers, ids, numbered, owned
 from support.kafka import wait_until
-from support.program import parse_lines
+from support.program import BUILD, parse_lines
 
 pytestmark = pytest.mark.usefixtures("either_librdkafka")
 
@@ -24,6 +24,12 @@ def frozen(worker):
         yield
     finally:
         worker.process.send_signal(signal.SIGCONT)
+
+
+def recreate(kafka, topic, records, partitions=1):
+    kafka.delete(topic)
+    kafka.create(topic, partitions)
+    kafka.produce(topic, records)
 
 
 def test_a_group_that_starts_at_the_end_does_so_only_once(kafka, fleet, delivery):
@@ -89,28 +95,70 @@ def test_an_input_that_is_deleted_and_created_again_is_served_from_its_beginning
         worker = fleet.start(source, sink, settings)
         worker.wait_for(lambda: sum("partition_lag" in name for name in worker.metrics()) == 2, "its positions")
     with frozen(worker):
-        kafka.delete(source)
-        kafka.create(source, 2)
-        kafka.produce(source, numbered(count, 200, partitions=2))
+        recreate(kafka, source, numbered(count, 200, partitions=2), 2)
     worker.wait_for(lambda: committed(kafka, source, sink) == count, "the second topic's commits")
     assert sorted(ids(kafka.read(sink, at_least=200 + count))) == list(range(200 + count))
     assert worker.stop().log.count("deleted and created again") == 1
 
 
-def test_offsets_of_a_deleted_topic_that_reach_the_new_one_are_not_believed(kafka, fleet):
+def test_no_record_is_served_until_the_topic_is_known_to_be_the_same(kafka, fleet, tmp_path):
+    source, sink = kafka.topics(partitions=2)
+    withheld = tmp_path / "withheld"
+    env = {"LD_PRELOAD": str(BUILD / "tests" / "libwithheld_answers.so"), "HT_TEST_WITHHELD": str(withheld)}
+    worker = fleet.start(source, sink, {"kafka.delivery": "exactly-once"}, env=env)
+    kafka.produce(source, numbered(200, partitions=2))
+    worker.wait_for(lambda: committed(kafka, source, sink) == 200, "the first topic's commits")
+    with frozen(worker):
+        recreate(kafka, source, numbered(300, 200, partitions=2), 2)
+        withheld.touch()
+    worker.wait_for(lambda: withheld.stat().st_size >= 20 or delivered(worker) > 200, "checks without an answer")
+    assert delivered(worker) == 200
+    withheld.unlink()
+    assert sorted(ids(kafka.read(sink, at_least=500))) == list(range(500))
+
+
+@pytest.mark.release
+def test_partitions_that_take_turns_are_read_again_from_their_beginnings(kafka, fleet):
+    source, sink = kafka.topics(partitions=8)
+    worker = fleet.start(source, sink, {"kafka.max_memory": "32MiB"})
+    kafka.produce(source, numbered(80, partitions=8))
+    worker.wait_for(lambda: committed(kafka, source, sink) == 80, "the first topic's commits")
+    with frozen(worker):
+        recreate(kafka, source, numbered(160, 80, partitions=8), 8)
+    worker.wait_for(lambda: committed(kafka, source, sink) == 160, "the second topic's commits")
+    assert sorted(ids(kafka.read(sink))) == list(range(240))
+
+
+def test_offsets_of_a_deleted_topic_that_reach_the_new_one_are_not_believed(kafka, fleet, delivery):
     """librdkafka may commit them as the worker loses its partitions. Here the test does, so that it always happens."""
     source, sink = kafka.topics()
-    worker = fleet.start(source, sink, {"kafka.properties": QUICK_TIMEOUTS})
+    worker = fleet.start(source, sink, delivery | {"kafka.properties": QUICK_TIMEOUTS})
     kafka.produce(source, numbered(100))
     worker.wait_for(lambda: delivered(worker) == 100, "the first topic's results")
     with frozen(worker):
-        kafka.delete(source)
-        kafka.create(source)
-        kafka.produce(source, numbered(150, 100))
+        recreate(kafka, source, numbered(150, 100))
         consumer = kafka.consumer({"group.id": f"headtail.{sink}"})
         wait_until(lambda: commit(consumer, TopicPartition(source, 0, 100)), "the group to be empty")
         consumer.close()
-    assert ids(kafka.read(sink, at_least=250)) == list(range(250))
+    worker.wait_for(lambda: committed(kafka, source, sink) == 150, "the second topic's commit")
+    served = ids(kafka.read(sink, at_least=250))
+    if "at-least-once" in delivery.values():
+        served = list(dict.fromkeys(served))  # Its session was lost, which may repeat records.
+    assert served == list(range(250))
+
+
+def test_a_worker_that_learns_late_of_a_new_topic_does_not_repeat_what_another_has_served(kafka, fleet):
+    source, sink = kafka.topics()
+    settings = {"kafka.delivery": "exactly-once", "kafka.properties": QUICK_TIMEOUTS}
+    late = fleet.start(source, sink, settings)
+    kafka.produce(source, numbered(10))
+    late.wait_for(lambda: delivered(late) == 10, "the first topic's results")
+    with frozen(late):
+        recreate(kafka, source, numbered(20, 10))
+        fleet.drain(source, sink, settings)
+    kafka.produce(source, numbered(5, 30))
+    late.wait_for(lambda: committed(kafka, source, sink) == 25, "the last commit")
+    assert ids(kafka.read(sink, at_least=35)) == list(range(35)) and "created again" in late.log
 
 
 def commit(consumer, offset):

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 
 from confluent_kafka import Producer
-from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from stream.kit import delivered, headers, ids, numbered, read_avro_result, results, single_object
 
 ERROR = "headtail.error."
@@ -142,12 +141,8 @@ def test_what_is_too_large_for_a_topic_never_reaches_the_broker(kafka, fleet, de
 def test_a_limit_that_is_lowered_meanwhile_loses_nothing(kafka, fleet, delivery):
     source, sink = kafka.topics()
     worker = fleet.start(source, sink, delivery).wait_ready()
-    lower = ConfigEntry("max.message.bytes", "2000", incremental_operation=AlterConfigOpType.SET)
-    for change in kafka.admin.incremental_alter_configs(
-        [ConfigResource("topic", sink, incremental_configs=[lower])]
-    ).values():
-        change.result()
-    time.sleep(0.3)
+    kafka.configure(sink, "max.message.bytes", 2000)
+    kafka.topic("later")  # A broker applies changes in order, so the limit holds once this topic is there.
     kafka.produce(source, [*numbered(100), json.dumps({"text": "gene " * 100}), *numbered(100, 100)])
     [letter] = kafka.read(sink + ".dlq", at_least=1)
     worker.wait_for(lambda: kafka.committed(f"headtail.{sink}", source) == {0: 201}, "the commit")

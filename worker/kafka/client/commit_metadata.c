@@ -9,6 +9,9 @@
 
 #define PREFIX "headtail where="
 #define START " start"
+#define RECORD " record="
+
+enum { MAX_METADATA = 128 };
 
 commit_metadata commit_metadata_of(const string_list *conditions) {
     uint64_t sum = 0;
@@ -29,6 +32,35 @@ void commit_metadata_attach(const commit_metadata *metadata, bool start, rd_kafk
         entry->metadata = strdup(text); /* The list frees it. */
         entry->metadata_size = entry->metadata ? length : 0;
     }
+}
+
+void commit_metadata_add_record(rd_kafka_topic_partition_t *entry, int64_t offset, uint64_t hash) {
+    char *text;
+    const int length = asprintf(&text, "%.*s" RECORD "%" PRId64 ":%" PRIx64, (int)entry->metadata_size,
+                                entry->metadata ? (const char *)entry->metadata : "", offset, hash);
+    if (length >= 0) {
+        free(entry->metadata);
+        entry->metadata = text;
+        entry->metadata_size = (size_t)length;
+    }
+}
+
+bool commit_metadata_read_record(const rd_kafka_topic_partition_t *commit, int64_t *offset, uint64_t *hash) {
+    if (!commit->metadata || commit->metadata_size >= MAX_METADATA) {
+        return false;
+    }
+    char text[MAX_METADATA] = "";
+    memcpy(text, commit->metadata, commit->metadata_size);
+    char *cursor = strstr(text, RECORD);
+    if (!cursor) {
+        return false;
+    }
+    *offset = strtoll(cursor + strlen(RECORD), &cursor, 10);
+    if (*offset < 0 || *cursor != ':') {
+        return false;
+    }
+    *hash = strtoull(cursor + 1, NULL, 16);
+    return true;
 }
 
 static bool is_committed(const rd_kafka_topic_partition_t *entry) {

@@ -19,6 +19,10 @@ commit_metadata commit_metadata_of(const string_list *conditions);
 /* `start` marks an offset that only says where a new group begins, with no record served. */
 void commit_metadata_attach(const commit_metadata *metadata, bool start, rd_kafka_topic_partition_list_t *offsets);
 
+/* A record that was read from the partition, by which the log that the offset belongs to can be recognised. */
+void commit_metadata_add_record(rd_kafka_topic_partition_t *entry, int64_t offset, uint64_t hash);
+bool commit_metadata_read_record(const rd_kafka_topic_partition_t *commit, int64_t *offset, uint64_t *hash);
+
 /* How many of these committed offsets follow records that were served. */
 int commits_count_served(const rd_kafka_topic_partition_list_t *commits);
 

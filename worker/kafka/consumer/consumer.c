@@ -90,7 +90,7 @@ static bool open_partition(kafka_consumer *consumer, const rd_kafka_topic_partit
     added->first_offset = added->next_offset = added->stored = added->committed = NO_OFFSET;
     added->text_share = 1;
     TAILQ_INIT(&added->parked);
-    added->identity = topic_identity_acquire(&consumer->identities, given->topic);
+    added->identity = topic_identity_acquire(&consumer->identities, given->topic, given->partition);
     if (!added->identity) {
         added->leaving = true;
         return fail_memory(error);
@@ -115,9 +115,7 @@ static void close_partition(kafka_consumer *consumer, partition *gone) {
     consumer->handover_uncommitted |= gone->stored != gone->committed;
     positions_note_close(consumer, gone);
     topic_identity_release(gone->identity);
-    if (gone->peeked) {
-        rd_kafka_message_destroy(gone->peeked);
-    }
+    partition_drop_messages(gone);
     if (gone->queue) {
         rd_kafka_queue_cb_event_enable(gone->queue, NULL, NULL);
         rd_kafka_queue_destroy(gone->queue);

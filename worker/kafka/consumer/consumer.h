@@ -40,6 +40,9 @@ input_message *consumer_take(partition *from, size_t max_value, double now);
 /* At least once: hands each partition's committable offset to librdkafka, which commits it within a second. */
 void consumer_store_offsets(kafka_consumer *consumer);
 
+/* Gives offsets of this consumer's partitions the metadata that they are committed with. */
+void consumer_attach_metadata(const kafka_consumer *consumer, rd_kafka_topic_partition_list_t *offsets);
+
 /* Call this now and then while the brokers answer. It may block for a moment, to look at the topics and the group. */
 void consumer_check_cluster(kafka_consumer *consumer);
 

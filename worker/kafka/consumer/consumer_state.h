@@ -8,6 +8,7 @@
 
 #include "worker/kafka/client/commit_metadata.h"
 #include "worker/kafka/consumer/consumer_types.h"
+#include "worker/kafka/consumer/log_sample.h"
 
 typedef rd_kafka_topic_partition_list_t partition_list;
 
@@ -60,8 +61,8 @@ static inline rd_kafka_topic_partition_t *partition_list_find(partition_list *li
 /* Decides the first offset of new partitions, and moves fetching there where librdkafka would start elsewhere. */
 error_class positions_advance(kafka_consumer *consumer, failure *error);
 
-/* If the partition's topic is no longer the same, all of its partitions start again, and it returns true. */
-bool positions_check_topic(kafka_consumer *consumer, const partition *member);
+/* If the partition's topic is no longer the same, all of its partitions start again. */
+topic_verdict positions_check_topic(kafka_consumer *consumer, const partition *member);
 
 /* Warns if the next message is not where it was expected. False: it was read before, and is to be dropped. */
 bool positions_accept_offset(kafka_consumer *consumer, partition *from, int64_t offset);

@@ -48,13 +48,17 @@ static bool ends_after_gap(const kafka_consumer *consumer, const partition *from
     return from->went_back || (end > 0 && end > low);
 }
 
-/* Keeps the message in `from->peeked` if it is a record or a gap. */
+/* Keeps the message in `from->peeked` if it is a record or a gap, or in `from->unchecked` if that is not known yet. */
 static bool inspect(kafka_consumer *consumer, partition *from, rd_kafka_message_t *message, failure *error) {
     const bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (message->err && !end) {
         return handle_fetch_error(consumer, from, message, error);
     }
-    if (positions_check_topic(consumer, from)) {
+    const topic_verdict verdict = positions_check_topic(consumer, from);
+    if (verdict == TOPIC_UNSURE) {
+        from->unchecked = message; /* If it were served now, a return to the beginning would serve it again. */
+    }
+    if (verdict != TOPIC_SAME) {
         return true;
     }
     if (!positions_accept_offset(consumer, from, message->offset)) {
@@ -75,7 +79,12 @@ static bool inspect(kafka_consumer *consumer, partition *from, rd_kafka_message_
 }
 
 static rd_kafka_message_t *pop_message(partition *from) {
-    rd_kafka_message_t *message = rd_kafka_consume_queue(from->queue, 0);
+    rd_kafka_message_t *message = from->unchecked;
+    if (message) {
+        from->unchecked = NULL;
+        return message;
+    }
+    message = rd_kafka_consume_queue(from->queue, 0);
     if (!message) {
         /* In this order, or a record that comes between the two would wait for the next. */
         from->has_messages = false;
@@ -93,6 +102,9 @@ bool consumer_peek(kafka_consumer *consumer, partition *from, failure *error) {
             continue;
         }
         const bool ok = inspect(consumer, from, message, error);
+        if (from->unchecked) {
+            break;
+        }
         if (!from->peeked) {
             rd_kafka_message_destroy(message);
         }

@@ -6,6 +6,7 @@
 #include "worker/kafka/client/kafka_errors.h"
 #include "worker/kafka/consumer/consumer.h"
 #include "worker/kafka/consumer/consumer_state.h"
+#include "worker/kafka/consumer/topic_identity.h"
 
 enum { QUERY_MILLISECONDS = 200 };
 
@@ -43,6 +44,17 @@ error_class offsets_note_commit(kafka_consumer *consumer, rd_kafka_event_t *even
     return ERROR_TRANSIENT;
 }
 
+void consumer_attach_metadata(const kafka_consumer *consumer, partition_list *offsets) {
+    commit_metadata_attach(&consumer->metadata, false, offsets);
+    const partition *each;
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        rd_kafka_topic_partition_t *entry = partition_list_find(offsets, each);
+        if (entry) {
+            topic_identity_mark_commit(each->identity, entry);
+        }
+    }
+}
+
 void consumer_store_offsets(kafka_consumer *consumer) {
     partition_list *offsets = NULL;
     partition *each;
@@ -56,7 +68,7 @@ void consumer_store_offsets(kafka_consumer *consumer) {
         }
     }
     if (offsets) {
-        commit_metadata_attach(&consumer->metadata, false, offsets);
+        consumer_attach_metadata(consumer, offsets);
         rd_kafka_offsets_store(consumer->handle, offsets);
         rd_kafka_topic_partition_list_destroy(offsets);
     }
@@ -89,7 +101,7 @@ void offsets_repair(kafka_consumer *consumer) {
          */
         partition_list *answer = rd_kafka_topic_partition_list_copy(lower);
         if (!rd_kafka_committed(consumer->handle, answer, QUERY_MILLISECONDS)) {
-            commit_metadata_attach(&consumer->metadata, false, lower);
+            consumer_attach_metadata(consumer, lower);
             rd_kafka_commit_queue(consumer->handle, lower, consumer->group_queue, NULL, NULL);
             consumer->repair_at = clock_seconds() + REPAIR_SECONDS;
         }

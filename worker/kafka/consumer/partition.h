@@ -15,8 +15,9 @@ typedef struct {
 
     rd_kafka_queue_t *queue; /* Its own, so that it can be left unread while the others go on. */
     thread_waker *waker;
-    atomic_bool has_messages;   /* The queue may not be empty. */
-    rd_kafka_message_t *peeked; /* Out of the queue, and not yet taken. */
+    atomic_bool has_messages;      /* The queue may not be empty. */
+    rd_kafka_message_t *peeked;    /* Out of the queue, and not yet taken. */
+    rd_kafka_message_t *unchecked; /* Out of the queue, but it may come from a new topic of the same name. */
     size_t read_since_wake;
 
     bool started; /* Its first offset is decided. */
@@ -52,7 +53,19 @@ typedef struct {
 
 /* Before it is started, a partition is paused, and its queue can hold only errors. */
 static inline bool partition_is_readable(const partition *each) {
-    return (each->has_messages || each->peeked) && !each->must_seek && !each->blocked && !each->leaving;
+    const bool has_next = each->has_messages || each->peeked || each->unchecked;
+    return has_next && !each->must_seek && !each->blocked && !each->leaving;
+}
+
+/* Forgets the messages that are out of the queue. */
+static inline void partition_drop_messages(partition *target) {
+    if (target->peeked) {
+        rd_kafka_message_destroy(target->peeked);
+    }
+    if (target->unchecked) {
+        rd_kafka_message_destroy(target->unchecked);
+    }
+    target->peeked = target->unchecked = NULL;
 }
 
 #endif

@@ -22,10 +22,18 @@ static void note_committed(kafka_consumer *consumer, const partition *target) {
     }
 }
 
+/* The records that are in flight are still served, but no longer move the committed offset. */
+static void go_back(kafka_consumer *consumer, partition *target) {
+    partition_offsets_reset(target->records);
+    target->first_offset = target->next_offset = NO_OFFSET;
+    target->went_back = true;
+    target->at_end = false;
+    metrics_add(consumer->options.metrics, COUNT_REWINDS, 1);
+}
+
 static void start_at(partition *target, int64_t offset) {
     target->started = true;
     target->first_offset = target->next_offset = offset;
-    topic_identity_note_start(target->identity, target->number, offset);
 }
 
 /* auto.offset.reset=latest is meant for a topic that is new to the group. All records of a partition that has appeared
@@ -116,6 +124,16 @@ static partition_list *read_commits(kafka_consumer *consumer, partition_list *un
     return commits;
 }
 
+/* Whether the commit belongs to the topic as it is now. If so, the record before it is how the topic is known. */
+static topic_verdict check_commit(kafka_consumer *consumer, const partition *target,
+                                  const rd_kafka_topic_partition_t *commit) {
+    topic_identity_note_start(target->identity, target->number, commit->offset);
+    if (positions_check_topic(consumer, target) == TOPIC_UNSURE) {
+        return TOPIC_UNSURE;
+    }
+    return topic_identity_check_commit(target->identity, commit, consumer->probe);
+}
+
 static error_class start_partitions(kafka_consumer *consumer, partition_list *unstarted, failure *error) {
     partition_list *commits = read_commits(consumer, unstarted);
     if (!commits) {
@@ -128,9 +146,13 @@ static error_class start_partitions(kafka_consumer *consumer, partition_list *un
         if (!partition_list_find(unstarted, each) || commit->err) {
             continue;
         }
-        positions_check_topic(consumer, each);
-        if (each->went_back) {
-            start_at(each, NO_OFFSET); /* Any commit is the old topic's. */
+        const topic_verdict verdict = check_commit(consumer, each, commit);
+        if (verdict == TOPIC_UNSURE) {
+            continue;
+        }
+        if (verdict == TOPIC_REPLACED) {
+            go_back(consumer, each);
+            each->started = each->must_seek = true;
         } else if (commit->offset >= 0) {
             start_at(each, commit->offset);
             note_committed(consumer, each);
@@ -205,18 +227,11 @@ error_class positions_advance(kafka_consumer *consumer, failure *error) {
     return outcome;
 }
 
-/* The records that are in flight are still served, but no longer move the committed offset. */
-static void go_back(kafka_consumer *consumer, partition *target) {
-    partition_offsets_reset(target->records);
-    target->first_offset = target->next_offset = NO_OFFSET;
-    target->went_back = true;
-    target->at_end = false;
-    metrics_add(consumer->options.metrics, COUNT_REWINDS, 1);
-}
-
-bool positions_check_topic(kafka_consumer *consumer, const partition *member) {
-    if (!topic_identity_has_changed(member->identity, client_interruptions(consumer->client), consumer->probe)) {
-        return false;
+topic_verdict positions_check_topic(kafka_consumer *consumer, const partition *member) {
+    const topic_verdict verdict =
+        topic_identity_check(member->identity, client_interruptions(consumer->client), consumer->probe);
+    if (verdict != TOPIC_REPLACED) {
+        return verdict;
     }
     log_warning(consumer->log,
                 "a record that was read from %s is no longer at its offset: the topic was deleted and "
@@ -224,20 +239,17 @@ bool positions_check_topic(kafka_consumer *consumer, const partition *member) {
                 member->topic);
     partition *each;
     for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
-        if (each->identity != member->identity) {
+        if (each->identity != member->identity || !each->started) {
             continue;
         }
         go_back(consumer, each);
         each->must_seek = true;
         each->blocked = false;
-        if (each->peeked) {
-            rd_kafka_message_destroy(each->peeked);
-            each->peeked = NULL;
-        }
+        partition_drop_messages(each);
     }
     consumer->positions_retry_at = 0;
     waker_wake(consumer->options.waker);
-    return true;
+    return verdict;
 }
 
 bool positions_accept_offset(kafka_consumer *consumer, partition *from, int64_t offset) {

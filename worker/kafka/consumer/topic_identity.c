@@ -2,55 +2,53 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "worker/base/array.h"
 #include "worker/base/clock.h"
-#include "worker/base/hash.h"
-#include "worker/kafka/client/topics.h"
+#include "worker/kafka/client/commit_metadata.h"
 
 enum {
     TIMEOUT_MILLISECONDS = 1000,
-    FETCH_MILLISECONDS = 2500,
-    HASHED_BYTES = 64,
     MAX_SAMPLE_BYTES = 8 << 20, /* A larger record is not worth fetching again. */
-    RETRY_FACTOR = 4, /* After a check without an answer, the next waits this many times as long as it took. */
 };
 
 /* A deletion often revokes the topic's partitions, whose old offsets may then be committed to the new topic. So what is
  * known outlasts a rebalance. After a longer time, other workers have dealt with any change. */
 static const double KEPT_SECONDS = 60;
 
-/* What lies at an offset. */
-typedef enum {
-    CONTENT_UNKNOWN,
-    CONTENT_RECORD,
-    CONTENT_NO_RECORD, /* A transaction marker, or a record that compaction has removed. */
-    CONTENT_EXPIRED,
-    CONTENT_PAST_END,
-} offset_content;
+static const double PAUSE_SECONDS = 0.05, SLOW_CHECK_SECONDS = 30;
 
+/* Each partition has its own, so that a check does not depend on one broker. */
 typedef struct {
-    bool taken;
-    int32_t partition;
-    int64_t offset;
-    offset_content content;
-    uint64_t hash; /* Of a record. */
-} log_sample;
-
-typedef enum { TOPIC_SAME, TOPIC_UNSURE, TOPIC_REPLACED } topic_verdict;
+    log_sample sample;
+    uint64_t sequence; /* Higher is newer. 0: there is no sample. */
+    unsigned failures; /* Of checks, since the last verdict. */
+} partition_sample;
 
 struct topic_identity {
     topic_identity *next;
     size_t users;
     double released_at;
-    log_sample latest;
-    log_sample checked; /* The latest at the last check, in case newer ones come from a new topic already. */
-    uint64_t interruptions;
-    double retry_at;
+
+    ARRAY(partition_sample) partitions; /* By their numbers. */
+    uint64_t sequence;                  /* The highest of them. */
+    log_sample checked;                 /* From the last check, in case newer ones come from a new topic already. */
+
+    uint64_t interruptions; /* At the last verdict. */
+    double unsure_since, retry_at;
+    double doubts_commits_until;
     char topic[];
 };
 
-topic_identity *topic_identity_acquire(topic_identity **list, const char *topic) {
+static void forget_samples(topic_identity *identity) {
+    for (size_t i = 0; i < identity->partitions.count; i++) {
+        identity->partitions.items[i] = (partition_sample){0};
+    }
+    identity->sequence = 0;
+    identity->checked.content = CONTENT_UNKNOWN;
+}
+
+topic_identity *topic_identity_acquire(topic_identity **list, const char *topic, int32_t partition_number) {
     topic_identity *identity = *list;
     while (identity && strcmp(identity->topic, topic) != 0) {
         identity = identity->next;
@@ -66,9 +64,15 @@ topic_identity *topic_identity_acquire(topic_identity **list, const char *topic)
         *list = identity;
     }
     if (!identity->users && clock_seconds() - identity->released_at > KEPT_SECONDS) {
-        identity->latest.taken = identity->checked.taken = false;
+        forget_samples(identity);
+    }
+    while (identity->partitions.count <= (size_t)partition_number) {
+        if (!array_push(&identity->partitions, (partition_sample){0})) {
+            return NULL;
+        }
     }
     identity->users++;
+    identity->interruptions = 0; /* Nothing was fetched from the partition, so a change may have been missed. */
     return identity;
 }
 
@@ -82,137 +86,93 @@ void topic_identity_release(topic_identity *identity) {
 void topic_identities_free(topic_identity *list) {
     while (list) {
         topic_identity *next = list->next;
+        free(list->partitions.items);
         free(list);
         list = next;
     }
 }
 
-static uint64_t hash_record(const rd_kafka_message_t *message) {
-    const int64_t numbers[] = {rd_kafka_message_timestamp(message, NULL), (int64_t)message->len};
-    unsigned char bytes[sizeof numbers];
-    memcpy(bytes, numbers, sizeof numbers);
-    uint64_t hash = hash_bytes(HASH_START, bytes, sizeof bytes);
-    hash = hash_bytes(hash, message->key, MIN(message->key_len, (size_t)HASHED_BYTES));
-    return hash_bytes(hash, message->payload, MIN(message->len, (size_t)HASHED_BYTES));
+static void note_sample(topic_identity *identity, log_sample sample) {
+    identity->partitions.items[sample.partition] = (partition_sample){sample, ++identity->sequence, 0};
 }
 
 void topic_identity_note_start(topic_identity *identity, int32_t partition_number, int64_t offset) {
-    if (!identity->latest.taken && offset > 0) {
-        identity->latest = (log_sample){.taken = true, .partition = partition_number, .offset = offset - 1};
-        identity->interruptions = 0; /* So that the next check looks at it. */
+    if (offset <= 0 || identity->partitions.items[partition_number].sequence) {
+        return;
     }
+    if (!identity->sequence) {
+        identity->interruptions = 0; /* So that the next check reads it. */
+    }
+    note_sample(identity, (log_sample){.partition = partition_number, .offset = offset - 1});
 }
 
 void topic_identity_note_record(topic_identity *identity, const rd_kafka_message_t *message) {
-    if (message->len <= MAX_SAMPLE_BYTES) {
-        identity->latest =
-            (log_sample){true, message->partition, message->offset, CONTENT_RECORD, hash_record(message)};
+    if (message->len > MAX_SAMPLE_BYTES) {
+        return;
     }
-    if (!identity->checked.taken) {
-        identity->checked = identity->latest;
+    const log_sample sample = log_sample_of(message);
+    note_sample(identity, sample);
+    if (identity->checked.content == CONTENT_UNKNOWN) {
+        identity->checked = sample;
     }
 }
 
-static void fetch_sample(rd_kafka_t *handle, const char *topic, log_sample *sample) {
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, topic, sample->partition)->offset = sample->offset;
-    rd_kafka_assign(handle, list);
-    rd_kafka_topic_partition_list_destroy(list);
-    rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, FETCH_MILLISECONDS);
-    if (message) {
-        if (!message->err && message->offset == sample->offset) {
-            sample->content = CONTENT_RECORD;
-            sample->hash = hash_record(message);
-        } else if (message->offset > sample->offset &&
-                   (!message->err || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF)) {
-            sample->content = CONTENT_NO_RECORD;
-        }
-        rd_kafka_message_destroy(message);
-    }
-    rd_kafka_assign(handle, NULL);
-}
-
-/* Not rd_kafka_query_watermark_offsets, which before 2.3 ignores its timeout and waits until the leader is back. */
-static bool read_offset(kafka_client *probe, const char *topic, int32_t number, int64_t which, int64_t *offset) {
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, topic, number);
-    const bool ok = partitions_try_read_offsets(probe, list, which, TIMEOUT_MILLISECONDS);
-    *offset = list->elems[0].offset;
-    rd_kafka_topic_partition_list_destroy(list);
-    return ok;
-}
-
-/* What lies at the sample's offset now. */
-static log_sample read_again(kafka_client *probe, const rd_kafka_metadata_topic_t *topic, log_sample sample) {
-    rd_kafka_t *handle = client_handle(probe);
-    sample.content = CONTENT_UNKNOWN;
-    if (sample.partition >= topic->partition_cnt) {
-        sample.content = CONTENT_PAST_END;
-        return sample;
-    }
+static bool has_leader(const rd_kafka_metadata_topic_t *topic, int32_t number) {
     for (int i = 0; i < topic->partition_cnt; i++) {
-        if (topic->partitions[i].id == sample.partition && topic->partitions[i].leader < 0) {
-            return sample;
+        if (topic->partitions[i].id == number) {
+            return topic->partitions[i].leader >= 0;
         }
     }
-    int64_t low, high;
-    if (!read_offset(probe, topic->topic, sample.partition, RD_KAFKA_OFFSET_BEGINNING, &low)) {
-        return sample;
-    }
-    if (!read_offset(probe, topic->topic, sample.partition, RD_KAFKA_OFFSET_END, &high)) {
-        return sample;
-    }
-    if (sample.offset >= high) {
-        sample.content = CONTENT_PAST_END;
-    } else if (sample.offset < low) {
-        sample.content = CONTENT_EXPIRED;
-    } else {
-        fetch_sample(handle, topic->topic, &sample);
-    }
-    return sample;
+    return false;
 }
 
-static topic_verdict compare(kafka_client *probe, const char *topic, log_sample before, log_sample now) {
-    if (now.content == CONTENT_UNKNOWN) {
-        return TOPIC_UNSURE;
+/* A record tells most. A broker that does not answer is asked last, and an old sample may have expired. */
+static bool is_better(const partition_sample *one, const partition_sample *other) {
+    const bool is_record = one->sample.content == CONTENT_RECORD;
+    if (is_record != (other->sample.content == CONTENT_RECORD)) {
+        return is_record;
     }
-    if (before.content == CONTENT_UNKNOWN || now.content == CONTENT_EXPIRED) {
-        return TOPIC_SAME;
+    if (one->failures != other->failures) {
+        return one->failures < other->failures;
     }
-    if (before.content == CONTENT_RECORD && now.content == CONTENT_NO_RECORD) {
-        topic_info info;
-        if (!topic_try_describe(probe, topic, &info)) {
-            return TOPIC_UNSURE;
-        }
-        return info.limit_known && !info.compacted ? TOPIC_REPLACED : TOPIC_SAME;
-    }
-    if (before.content == CONTENT_RECORD && before.hash != now.hash) {
-        return TOPIC_REPLACED;
-    }
-    return before.content == now.content ? TOPIC_SAME : TOPIC_REPLACED;
+    return one->sequence > other->sequence;
 }
 
 static topic_verdict check_samples(topic_identity *identity, kafka_client *probe,
                                    const rd_kafka_metadata_topic_t *topic) {
-    const log_sample older = identity->checked, newer = identity->latest;
-    log_sample now = read_again(probe, topic, newer);
-    topic_verdict verdict = compare(probe, topic->topic, newer, now);
-    if (verdict == TOPIC_SAME && older.taken && (older.partition != newer.partition || older.offset != newer.offset)) {
-        verdict = compare(probe, topic->topic, older, read_again(probe, topic, older));
+    partition_sample *best = NULL;
+    for (size_t i = 0; i < identity->partitions.count; i++) {
+        partition_sample *each = &identity->partitions.items[i];
+        if (!each->sequence) {
+            continue;
+        }
+        if (each->sample.partition >= topic->partition_cnt) {
+            return TOPIC_REPLACED;
+        }
+        if ((!best || is_better(each, best)) && has_leader(topic, each->sample.partition)) {
+            best = each;
+        }
     }
-    if (verdict == TOPIC_SAME) {
-        now.taken = now.content != CONTENT_PAST_END; /* A committed offset may be past the end. */
-        identity->checked = identity->latest = now;
+    if (!best) {
+        return TOPIC_SAME; /* A new topic has leaders. */
     }
-    return verdict;
+    const topic_verdict verdict = log_sample_check(&best->sample, identity->topic, probe);
+    if (verdict != TOPIC_SAME) {
+        best->failures++;
+        return verdict;
+    }
+    log_sample older = identity->checked;
+    identity->checked = best->sample;
+    const bool differs = older.partition != best->sample.partition || older.offset != best->sample.offset;
+    if (older.content != CONTENT_UNKNOWN && differs && has_leader(topic, older.partition) &&
+        log_sample_check(&older, identity->topic, probe) == TOPIC_REPLACED) {
+        return TOPIC_REPLACED;
+    }
+    return TOPIC_SAME;
 }
 
 static topic_verdict check(topic_identity *identity, kafka_client *probe) {
     rd_kafka_t *handle = client_handle(probe);
-    /* Errors from earlier would be taken for the answer to a fetch. */
-    for (rd_kafka_message_t *stale; (stale = rd_kafka_consumer_poll(handle, 0));) {
-        rd_kafka_message_destroy(stale);
-    }
     rd_kafka_topic_t *topic = rd_kafka_topic_new(handle, identity->topic, NULL);
     if (!topic) {
         return TOPIC_UNSURE;
@@ -229,25 +189,76 @@ static topic_verdict check(topic_identity *identity, kafka_client *probe) {
     return verdict;
 }
 
-bool topic_identity_has_changed(topic_identity *identity, uint64_t interruptions, kafka_client *probe) {
-    if (!identity->latest.taken) {
+/* The next check waits as long as this one took, so that the group and the producer are served between them. */
+static void delay_next_check(topic_identity *identity, double started) {
+    const double now = clock_seconds();
+    identity->retry_at = now + (now - started) + PAUSE_SECONDS;
+}
+
+static void warn_if_slow(topic_identity *identity, double now, logger *log) {
+    if (identity->unsure_since == 0) {
+        identity->unsure_since = now;
+    } else if (now - identity->unsure_since > SLOW_CHECK_SECONDS) {
+        log_once(log, LOG_LEVEL_WARNING, "topic check",
+                 "the topic %s is gone, or the leaders of its partitions do not answer. Its records wait until they do",
+                 identity->topic);
+    }
+}
+
+topic_verdict topic_identity_check(topic_identity *identity, uint64_t interruptions, kafka_client *probe) {
+    if (!identity->sequence) {
         identity->interruptions = interruptions;
     }
     if (identity->interruptions == interruptions) {
-        return false;
+        return TOPIC_SAME;
     }
     const double started = clock_seconds();
     if (started < identity->retry_at) {
-        return false;
+        return TOPIC_UNSURE;
     }
     const topic_verdict verdict = check(identity, probe);
     if (verdict == TOPIC_UNSURE) {
-        identity->retry_at = started + (1 + RETRY_FACTOR) * (clock_seconds() - started);
-        return false;
+        delay_next_check(identity, started);
+        warn_if_slow(identity, started, client_cluster(probe)->log);
+        return verdict;
     }
     identity->interruptions = interruptions;
-    if (verdict == TOPIC_REPLACED) {
-        identity->latest.taken = identity->checked.taken = false;
+    identity->unsure_since = 0;
+    for (size_t i = 0; i < identity->partitions.count; i++) {
+        identity->partitions.items[i].failures = 0;
     }
-    return verdict == TOPIC_REPLACED;
+    if (verdict == TOPIC_REPLACED) {
+        forget_samples(identity);
+        identity->doubts_commits_until = clock_seconds() + KEPT_SECONDS;
+    }
+    return verdict;
+}
+
+void topic_identity_mark_commit(const topic_identity *identity, rd_kafka_topic_partition_t *entry) {
+    const log_sample *sample = &identity->partitions.items[entry->partition].sample;
+    if (sample->content == CONTENT_RECORD) {
+        commit_metadata_add_record(entry, sample->offset, sample->hash);
+    }
+}
+
+topic_verdict topic_identity_check_commit(topic_identity *identity, const rd_kafka_topic_partition_t *commit,
+                                          kafka_client *probe) {
+    const double started = clock_seconds();
+    if (started > identity->doubts_commits_until) {
+        return TOPIC_SAME;
+    }
+    log_sample sample = {.partition = commit->partition, .content = CONTENT_RECORD};
+    if (commit->offset < 0 || !commit_metadata_read_record(commit, &sample.offset, &sample.hash)) {
+        return TOPIC_REPLACED;
+    }
+    if (started < identity->retry_at) {
+        return TOPIC_UNSURE;
+    }
+    const topic_verdict verdict = log_sample_check(&sample, identity->topic, probe);
+    if (verdict == TOPIC_UNSURE) {
+        delay_next_check(identity, started);
+    } else if (verdict == TOPIC_SAME) {
+        note_sample(identity, sample);
+    }
+    return verdict;
 }

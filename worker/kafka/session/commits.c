@@ -10,7 +10,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "worker/kafka/client/commit_metadata.h"
 #include "worker/kafka/client/kafka_errors.h"
 
 static const double TRANSACTION_SECONDS = 0.1;
@@ -126,8 +125,7 @@ static void end_transaction(kafka_session *session) {
                 partition_offsets_committable(each->records);
         }
     }
-    const commit_metadata metadata = commit_metadata_of(&session->worker->options.records->where);
-    commit_metadata_attach(&metadata, false, offsets);
+    consumer_attach_metadata(session->consumer, offsets);
     transactor_end(session->transactor, offsets,
                    session->must_abort ? NULL : consumer_group_metadata(session->consumer));
     session->transaction = TRANSACTION_ENDING;

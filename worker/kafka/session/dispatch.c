@@ -270,7 +270,10 @@ static bool read_partition(kafka_session *session, partition *from, allowance *s
         if (!consumer_peek(session->consumer, from, error)) {
             return false;
         }
-        if (from->peeked && !read_peeked(session, from, share, tasks, error)) {
+        if (!from->peeked) {
+            break;
+        }
+        if (!read_peeked(session, from, share, tasks, error)) {
             return false;
         }
     }

@@ -49,7 +49,7 @@ static partitions_summary summarize(const kafka_session *session) {
         summary.records += partition_offsets_size(each->records);
         summary.all_at_end &= TAILQ_EMPTY(&each->parked) ? each->at_end || each->blocked : !registry_is_up(session);
         summary.parked |= !TAILQ_EMPTY(&each->parked);
-        summary.starting |= !each->started || each->must_seek;
+        summary.starting |= !each->started || each->must_seek || each->unchecked;
         summary.working |= each->work > 0;
         summary.releasable |= partition_offsets_next(each->records) != NULL;
     }
