@@ -5,12 +5,10 @@ import os
 import shutil
 import subprocess
 import tempfile
-import urllib.request
 from pathlib import Path
 
 from support.program import CACHE, ROOT
 
-UBUNTU_KEYS = "http://archive.ubuntu.com/ubuntu/pool/main/u/ubuntu-keyring/ubuntu-keyring_2023.11.28.1_all.deb"
 UBUNTU_KEYS_SHA256 = "36de43b15853ccae0028e9a767613770c704833f82586f28eb262f0311adb8a8"
 SYSTEMS = {
     "debian:12": ("bookworm", "http://deb.debian.org/debian"),
@@ -30,12 +28,17 @@ ENVIRONMENT = {
 ENTER = 'mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev" && exec chroot --userspec="$1" "$0" sh -ec "$2"'
 
 
-def _ubuntu_flags():
-    """Debian does not carry Ubuntu's keys."""
-    package = CACHE / "ubuntu-keyring.deb"
-    urllib.request.urlretrieve(UBUNTU_KEYS, package)
-    assert hashlib.sha256(package.read_bytes()).hexdigest() == UBUNTU_KEYS_SHA256
+def _ubuntu_flags(suite, mirror):
+    """Debian does not carry Ubuntu's keys, so apt fetches them unsigned, and their package is checked by its hash."""
     folder = Path(tempfile.mkdtemp())
+    folder.chmod(0o777)  # apt downloads as a user of its own.
+    (folder / "sources.list").write_text(f"deb [trusted=yes] {mirror} {suite} main\n")
+    places = {"Etc::SourceList": folder / "sources.list", "Etc::SourceParts": "-", "State::Lists": folder}
+    apt = ["apt-get", "-qq", f"-oDir::Cache={folder}", *(f"-oDir::{name}={path}" for name, path in places.items())]
+    subprocess.run([*apt, "update"], check=True)
+    subprocess.run([*apt, "download", "ubuntu-keyring"], cwd=folder, check=True)
+    [package] = folder.glob("*.deb")
+    assert hashlib.sha256(package.read_bytes()).hexdigest() == UBUNTU_KEYS_SHA256
     subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
     return ["--components=main,universe", f"--keyring={folder}/usr/share/keyrings/ubuntu-archive-keyring.gpg"]
 
@@ -45,7 +48,7 @@ def _archive(system):
     archive = CACHE / f"root-{suite}.tar"
     if not archive.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        flags = _ubuntu_flags() if system.startswith("ubuntu") else []
+        flags = _ubuntu_flags(suite, mirror) if system.startswith("ubuntu") else []
         unfinished = archive.with_suffix(".new.tar")
         subprocess.run(["mmdebstrap", "--quiet", "--variant=apt", *flags, suite, unfinished, mirror], check=True)
         unfinished.rename(archive)
