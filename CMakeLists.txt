@@ -15,6 +15,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(kernels)
 add_subdirectory(engine)
+add_subdirectory(python)
 if(HEADTAIL_WORKER)
   add_subdirectory(worker)
 endif()

@@ -56,8 +56,10 @@ static bool start(ht_engine *engine, ht_model *model, const ht_engine_config *gi
         return false;
     }
     if (model->info.needs_base) {
-        return ht_fail(error, HT_ERROR_USAGE, "model %s holds only adapters, and its base encoder %s was not given",
-                       model->info.name, model->info.base_id);
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "model %s needs its encoder, %s: open the folder that `headtail models pull '%s' --to FOLDER` "
+                       "makes, or call ht_model_set_base",
+                       model->info.name, model->info.base_id, model->folder.text);
     }
     ht_device *device = &engine->device;
     if (!ht_plan_init(&engine->plan, model, &config.options, error)) {
