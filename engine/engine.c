@@ -142,6 +142,11 @@ const ht_engine_info *ht_engine_describe(const ht_engine *engine) {
     return &engine->info;
 }
 
+const char *ht_engine_language(const ht_engine *engine) {
+    const char *language = engine->plan.model->language;
+    return language ? language : "";
+}
+
 void ht_engine_read_metrics(ht_engine *engine, ht_engine_metrics *metrics) {
     ht_engine_metrics all = ht_scheduler_metrics(engine->scheduler);
     ht_sized_write(metrics, &all, sizeof all);

@@ -31,8 +31,11 @@ ht_range ht_readable_bytes(const ht_window_output *output, int32_t head, int32_t
 
 bool ht_add_span(const ht_plan *plan, const ht_window_output *output, ht_word_span words, float threshold,
                  ht_spans *spans) {
-    if (words.score < threshold || !ht_window_owns(output, words.head) ||
-        !ht_plan_keeps(plan, words.type, words.score)) {
+    if (words.score < threshold || !ht_window_owns(output, words.head)) {
+        return true;
+    }
+    /* Where names are made to agree, a span that the caller does not want still has its vote. */
+    if (plan->model->name_agreement == 0 && !ht_plan_keeps(plan, words.type, words.score)) {
         return true;
     }
     uint32_t field = output->entry->field;

@@ -292,6 +292,9 @@ HT_API void ht_engine_free(ht_engine *engine);
 HT_API const ht_engine_info *ht_engine_describe(const ht_engine *engine);
 HT_API ht_engine_stats ht_engine_measure(ht_engine *engine);
 
+/* The one language that its model knows, such as "en", or "" if the model names none. Since 0.2. */
+HT_API const char *ht_engine_language(const ht_engine *engine);
+
 /* Fills `metrics` up to its `size`. Fields that this library does not know become 0. Since 0.2. */
 HT_API void ht_engine_read_metrics(ht_engine *engine, ht_engine_metrics *metrics);
 

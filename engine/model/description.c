@@ -141,6 +141,8 @@ static bool read_decoders(ht_model *model, ht_settings *file) {
     for (int i = 1; i < model->decoder_count; i++) {
         if (strcmp(model->decoders[i - 1].group, model->decoders[i].group) == 0) {
             read_merge(file, &model->decoders[i - 1], &model->decoders[i]);
+        } else if (model->name_agreement > 0) {
+            ht_settings_refuse(file, "name_agreement needs all decoders in one group");
         }
     }
     return !file->failed;
@@ -162,6 +164,12 @@ bool ht_read_description(ht_model *model, ht_error *error) {
     }
     if (ht_settings_has(root, "description")) {
         model->info.description = ht_settings_string(&file, root, "description");
+    }
+    if (ht_settings_has(root, "text_language")) {
+        model->language = read_label(&file, root, "text_language");
+    }
+    if (ht_settings_has(root, "name_agreement")) {
+        model->name_agreement = ht_settings_fraction(&file, root, "name_agreement", 1);
     }
     if (ht_settings_has(root, "base")) {
         read_base(&file, json_object_get(root, "base"), model);

@@ -127,6 +127,7 @@ static bool hash_description(EVP_MD_CTX *hash, const ht_model *model) {
     json_t *description = model->description ? json_deep_copy(model->description) : json_object();
     json_object_del(description, "name");
     json_object_del(description, "description");
+    json_object_del(description, "text_language");
     json_object_del(description, "training");
     json_object_del(json_object_get(description, "base"), "commit");
     bool hashed = hash_json(hash, description);

@@ -44,6 +44,8 @@ struct ht_model {
     ht_decoder_config decoders[HT_MAX_DECODERS]; /* Those of a group stand together. */
     int decoder_count;
     HT_ARRAY(const char *) types;
+    float name_agreement;          /* 0: each sentence keeps its own entities. */
+    const char *language;          /* May be NULL. */
     ht_tokenizer_options spelling; /* Only what headtail.json asks for. The tokenizer's files decide the rest. */
     ht_tokenizer *tokenizer;       /* NULL until it is set, if it is the base's. */
     const char *base_tokenizer_sha256;

@@ -77,7 +77,7 @@ ht_job_state ht_job_feed(ht_job *job, const ht_model *model, ht_batcher *batcher
 }
 
 /* With the job's lock. */
-static bool keep_spans(ht_job *job, const ht_spans *spans, ht_error *error) {
+static bool keep_spans(ht_job *job, const ht_plan *plan, const ht_spans *spans, ht_error *error) {
     const ht_record *record = &job->document.record;
     if (!ht_array_reserve(&job->spans, spans->count)) {
         return ht_fail_memory(error);
@@ -85,7 +85,7 @@ static bool keep_spans(ht_job *job, const ht_spans *spans, ht_error *error) {
     for (size_t i = 0; i < spans->count; i++) {
         const ht_span *span = &spans->items[i];
         job->spans.items[job->spans.count++] = *span;
-        if (span->depth == 0 || !job->outermost) {
+        if ((span->depth == 0 || !job->outermost) && ht_plan_keeps(plan, span->type, span->score)) {
             job->result_bytes += span->bytes.end - span->bytes.start + span->seen.length + record->entity_bytes;
         }
     }
@@ -131,7 +131,7 @@ void ht_job_collect(ht_job *job, const ht_plan *plan, const ht_window_output *ou
     pthread_mutex_lock(&job->lock);
     bool kept = keep_traces(job, plan, output, &error);
     if (kept) {
-        kept = keep_spans(job, scratch, &error);
+        kept = keep_spans(job, plan, scratch, &error);
     }
     pthread_mutex_unlock(&job->lock);
     if (!kept) {

@@ -1,6 +1,7 @@
 #include "engine/schedule/result.h"
 
 #include "engine/base/error.h"
+#include "engine/entities/name_agreement.h"
 #include "engine/entities/positions.h"
 
 #include <stdlib.h>
@@ -33,12 +34,31 @@ static bool set_entities(ht_job *job, ht_spans *spans) {
     return true;
 }
 
-void ht_result_finish(ht_job *job) {
+/* False: out of memory. */
+static bool agree_on_names(ht_job *job, const ht_plan *plan) {
+    ht_spans *spans = &job->spans;
+    if (plan->model->name_agreement == 0) {
+        return true;
+    }
+    if (!ht_nest(spans) || !ht_agree_on_names(&job->document, plan->model->name_agreement, spans)) {
+        return false;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        if (ht_plan_keeps(plan, spans->items[i].type, spans->items[i].score)) {
+            spans->items[kept++] = spans->items[i];
+        }
+    }
+    spans->count = kept;
+    return true;
+}
+
+void ht_result_finish(ht_job *job, const ht_plan *plan) {
     ht_result *result = &job->result;
     if (job->failed) {
         return;
     }
-    if (!set_entities(job, &job->spans)) {
+    if (!agree_on_names(job, plan) || !set_entities(job, &job->spans)) {
         ht_set_no_memory(&result->error);
         return;
     }

@@ -5,7 +5,7 @@
 #include "engine/schedule/job.h"
 
 /* Fills in the result, once nothing holds the job. */
-void ht_result_finish(ht_job *job);
+void ht_result_finish(ht_job *job, const ht_plan *plan);
 
 /* The record's text, as it was sent and as the model read it. The result's status must be HT_OK. */
 const ht_document *ht_result_document(const ht_result *result);

@@ -266,7 +266,7 @@ static void finish_jobs(engine_thread *thread) {
     double start = now();
     ht_job *job = NULL;
     STAILQ_FOREACH (job, &thread->released, link) {
-        ht_result_finish(job);
+        ht_result_finish(job, thread->collector.plan);
     }
     thread->metrics.nest_seconds += now() - start;
     pthread_mutex_lock(&thread->scheduler->lock);

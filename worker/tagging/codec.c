@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 
+#include "worker/tagging/language_hint.h"
 #include "worker/tagging/markup_hint.h"
 
 struct record_codec {
     codec_options options;
     record_reader *reader;
     result_writer *writer; /* NULL if the results are kept. */
+    bool english_only;
+    language_hint language;
 };
 
 bool codec_check_settings(const record_settings *settings, schema_registry *registry, failure *error) {
@@ -31,6 +34,7 @@ record_codec *codec_new(const codec_options *options, failure *error) {
         return NULL;
     }
     codec->options = *options;
+    codec->english_only = strcmp(ht_engine_language(options->engine), "en") == 0;
     codec->reader = record_reader_new(options->settings, registry_source(options->registry), error);
     if (!codec->reader) {
         goto failed;
@@ -210,6 +214,9 @@ static void write_result(record_codec *codec, tagging_task *task, const ht_resul
 
 tagging_task *codec_finish(record_codec *codec, ht_result *result) {
     tagging_task *task = result->context;
+    if (result->error.status == HT_OK && codec->english_only) {
+        hint_at_language(&codec->language, codec->options.log, result);
+    }
     if (result->error.status == HT_OK && codec->options.linker) {
         /* A failure becomes the result's own error. */
         linker_link(codec->options.linker, result, NULL);

@@ -15,7 +15,7 @@ from .normalize import recased, respell
 
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+|[!-~]")
 _SPACE = re.compile(r"\s")
-_NO_SPACE_BEFORE, _NO_SPACE_AFTER = set(".,;:!?%)]-/'"), set("([$-/'")
+_NO_SPACE_BEFORE, _NO_SPACE_AFTER = set(".,;:!?%)]-/'"), set("([$-/'#@")
 _STOP = re.compile(r"[.!?]+[\"'’”)\]]*(?= +[\"'‘“(\[]?(\w))|\n")
 _ABBREVIATION = re.compile(r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Figs?|No|vs|al|ca|approx))\.$")
 

@@ -20,6 +20,8 @@ def build(recipe: Recipe, types: dict[str, list[str]], texts: Iterable[str]) -> 
     """`types` has each group's entity types; `texts` is read only if the recipe asks for a vocabulary."""
     model = load_model(located(recipe.start)) if recipe.start else _from_encoder(recipe, texts)
     model.settings |= {"name": recipe.name, "description": recipe.description}
+    for chosen_for_the_start in ("text_language", "name_agreement"):
+        model.settings.pop(chosen_for_the_start, None)
     for corpus in recipe.corpus:
         if not model.decoders_of(corpus.group):
             add_group(model, recipe, corpus.group, corpus.decoders, types[corpus.group])

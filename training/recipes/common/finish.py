@@ -14,6 +14,9 @@ LONGEST_NAME = 12
 # The best for outermost PER, ORG and LOC. The trainer's choice is higher, as it also counts the noisy MISC labels.
 THRESHOLD = 0.6
 
+# The least mean score at which a name is marked in the other places of its record.
+NAME_AGREEMENT = 0.3
+
 _NEVER = -30
 
 
@@ -35,7 +38,7 @@ def finish_news(folder: Path) -> None:
 
 def finish_pubmed(folder: Path) -> None:
     """GENIA's terms may rightly start and end with terms of their own type. BC5CDR is flat."""
-    settings = json.loads(read_text(folder / "headtail.json"))
+    settings = json.loads(read_text(folder / "headtail.json")) | {"text_language": "en"}
     for decoder in settings["decoders"]:
         if decoder["group"] == "bc5cdr":
             decoder["drop_bridges"] = True
@@ -45,6 +48,7 @@ def finish_pubmed(folder: Path) -> None:
 def finish_biomed(folder: Path) -> None:
     settings = json.loads(read_text(folder / "headtail.json"))
     settings["spelling"] = ["greek", "punctuation", "capitals"]
+    settings |= {"text_language": "en", "name_agreement": NAME_AGREEMENT}
     for decoder in settings["decoders"]:
         decoder["drop_bridges"] = True
     _write_settings(folder, settings)
