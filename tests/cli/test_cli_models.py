@@ -323,7 +323,8 @@ def test_a_hash_must_match(small):
 
 def test_the_shipped_models_are_listed():
     listed = parse_lines(headtail("models", "list", "--json").stdout)
-    assert [model["name"] for model in listed] == sorted(p.parent.name for p in ROOT.glob("models/*/config.json"))
+    folders = sorted(path.parent.name for path in ROOT.glob("models/*/config.json"))
+    assert [model["name"] for model in listed] == [name for name in folders if "@" not in name]
     assert "genia-small" in headtail("models").stdout
 
 

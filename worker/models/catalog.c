@@ -1,5 +1,6 @@
 #include "worker/models/catalog.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@ string_list catalog_names(void) {
     const int count = scandir(folder.text, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (name[0] != '.' && holds_model(path_of("%s/%s", folder.text, name).text)) {
+        if (name[0] != '.' && !strchr(name, '@') && holds_model(path_of("%s/%s", folder.text, name).text)) {
             string_list_add(&names, name, strlen(name));
         }
         free(entries[i]);
@@ -87,6 +88,15 @@ static bool locate(const char *name, catalog_purpose purpose, file_path *folder,
     return hub_get_model(name, purpose == CATALOG_REFRESH, folder, log, error);
 }
 
+/* A released model that a newer one has replaced stays among the shipped ones as NAME@HASH, unlisted. */
+static bool locate_replaced(const char *name, const char *hash, file_path *folder) {
+    *folder = path_of("%s/%s%s", catalog_folder().text, name, hash);
+    for (char *digit = strrchr(folder->text, '@'); digit && *digit; digit++) {
+        *digit = (char)tolower((unsigned char)*digit);
+    }
+    return !strchr(name, '/') && !holds_model(name) && holds_model(folder->text);
+}
+
 static bool check_hash(ht_model *model, const char *name, const char *hash, failure *error) {
     ht_error cause;
     const char *id = ht_model_id(model, &cause);
@@ -120,7 +130,8 @@ bool catalog_open(const char *name, catalog_purpose purpose, catalog_entry *out,
     const char *at = path_is_folder(name) ? NULL : strrchr(name, '@');
     const char *hash = at && at > name && !strchr(at, '/') ? at : NULL;
     const file_path plain = path_of("%.*s", (int)(hash ? (size_t)(hash - name) : strlen(name)), name);
-    if (!locate(plain.text, purpose, &out->folder, log, error)) {
+    const bool is_replaced = hash && locate_replaced(plain.text, hash, &out->folder);
+    if (!is_replaced && !locate(plain.text, purpose, &out->folder, log, error)) {
         return false;
     }
     ht_error cause;
