@@ -1,5 +1,5 @@
 # The program. Each folder is a static library named worker_FOLDER, and uses only the folders before it.
-foreach(folder base display formats files config records formats/registry models linking eval metrics tagging http kafka cli)
+foreach(folder base display formats files config records formats/registry models metrics linking eval tagging http kafka cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -46,6 +46,12 @@ HT_API const ht_dictionary_info *ht_dictionary_describe(const ht_dictionary *dic
 
 HT_API bool ht_dictionary_has_id(const ht_dictionary *dictionary, const char *id);
 
+/* The types of its entries, each once, and NULL past the last. "" stands for the entries that have none. */
+HT_API const char *ht_dictionary_type(const ht_dictionary *dictionary, size_t index);
+
+/* Whether an entry of one type may link an entity of another: "gene" links "protein" too, and "" links any. */
+HT_API bool ht_type_links(const char *entry, const char *entity);
+
 /* Writes the index of a dictionary that was opened from sources alone, or from one index. The file is replaced by
  * renaming, so processes that have the old one open are not disturbed. */
 HT_API bool ht_dictionary_save(const ht_dictionary *dictionary, const char *path, ht_error *error);

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/sized.h"
 #include "engine/link/sources/formats.h"
+#include "engine/link/types.h"
 #include "engine/text/utf8.h"
 
 #include <stdlib.h>
@@ -20,6 +21,29 @@ static bool read_files(ht_dictionary *dictionary, ht_builder *builder, const cha
     }
     if (dictionary->count < count) {
         return ht_builder_finish(builder, &dictionary->indexes[dictionary->count++], error);
+    }
+    return true;
+}
+
+static bool add_type(ht_dictionary *dictionary, const char *type) {
+    for (size_t i = 0; i < dictionary->types.count; i++) {
+        if (strcmp(dictionary->types.items[i], type) == 0) {
+            return true;
+        }
+    }
+    return strcmp(type, HT_TYPE_OTHER) == 0 || ht_array_push(&dictionary->types, type);
+}
+
+static bool summarize(ht_dictionary *dictionary, ht_error *error) {
+    for (size_t i = 0; i < dictionary->count; i++) {
+        const ht_index *index = &dictionary->indexes[i];
+        dictionary->info.entries += index->sections[HT_SECTION_ENTRIES].count;
+        dictionary->info.names += index->sections[HT_SECTION_NAMES].count;
+        for (size_t j = 0; j < index->sections[HT_SECTION_TYPES].count; j++) {
+            if (!add_type(dictionary, ht_index_type(index, j))) {
+                return ht_fail_memory(error);
+            }
+        }
     }
     return true;
 }
@@ -43,21 +67,21 @@ ht_dictionary *ht_dictionary_open(const char *const *paths, size_t count, const 
         ht_set_no_memory(error);
     }
     ht_builder_free(builder);
-    if (!opened) {
+    if (!opened || !summarize(dictionary, error)) {
         ht_dictionary_free(dictionary);
         return NULL;
-    }
-    for (size_t i = 0; i < dictionary->count; i++) {
-        dictionary->info.entries += dictionary->indexes[i].sections[HT_SECTION_ENTRIES].count;
-        dictionary->info.names += dictionary->indexes[i].sections[HT_SECTION_NAMES].count;
     }
     return dictionary;
 }
 
 void ht_dictionary_free(ht_dictionary *dictionary) {
-    for (size_t i = 0; dictionary && i < dictionary->count; i++) {
+    if (!dictionary) {
+        return;
+    }
+    for (size_t i = 0; i < dictionary->count; i++) {
         ht_index_close(&dictionary->indexes[i]);
     }
+    free((void *)dictionary->types.items);
     free(dictionary);
 }
 
@@ -74,6 +98,10 @@ bool ht_dictionary_has_id(const ht_dictionary *dictionary, const char *id) {
         }
     }
     return false;
+}
+
+const char *ht_dictionary_type(const ht_dictionary *dictionary, size_t index) {
+    return index < dictionary->types.count ? dictionary->types.items[index] : NULL;
 }
 
 bool ht_dictionary_save(const ht_dictionary *dictionary, const char *path, ht_error *error) {

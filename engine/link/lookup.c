@@ -60,13 +60,9 @@ static bool try_type(ht_lookup *lookup, const ht_linker *linker, ht_string name,
 }
 
 static bool try_types_of(ht_lookup *lookup, const ht_linker *linker, ht_string name, const ht_dictionary *dictionary) {
-    for (size_t i = 0; dictionary && i < dictionary->count; i++) {
-        const ht_index *index = &dictionary->indexes[i];
-        for (size_t j = 0; j < index->sections[HT_SECTION_TYPES].count; j++) {
-            const char *type = ht_index_type(index, j);
-            if (strcmp(type, HT_TYPE_OTHER) != 0 && !try_type(lookup, linker, name, type)) {
-                return false;
-            }
+    for (size_t i = 0; dictionary && i < dictionary->types.count; i++) {
+        if (!try_type(lookup, linker, name, dictionary->types.items[i])) {
+            return false;
         }
     }
     return true;

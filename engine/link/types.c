@@ -19,6 +19,7 @@ static const struct {
     {"LOC", HT_FAMILY_PLACE},
     {"GPE", HT_FAMILY_PLACE},
     {"place", HT_FAMILY_PLACE},
+    {"location", HT_FAMILY_PLACE},
     {"PER", HT_FAMILY_PERSON},
     {"person", HT_FAMILY_PERSON},
     {"ORG", HT_FAMILY_ORGANIZATION},
@@ -38,7 +39,9 @@ bool ht_type_links(const char *entry, const char *entity) {
     if (!entry[0] || strcasecmp(entry, entity) == 0) {
         return true;
     }
-    return strcasecmp(entry, "gene") == 0 && ht_family_of(entity) == HT_FAMILY_GENE;
+    /* The publishers' entries get these two, and models have other names for them. */
+    bool general = strcasecmp(entry, "gene") == 0 || strcasecmp(entry, "LOC") == 0;
+    return general && ht_family_of(entity) == ht_family_of(entry);
 }
 
 bool ht_family_has_proper_names(ht_family family) {

@@ -2,7 +2,7 @@
 #ifndef HT_ENGINE_LINK_TYPES_H
 #define HT_ENGINE_LINK_TYPES_H
 
-#include <stdbool.h>
+#include <headtail.h>
 
 typedef enum {
     HT_FAMILY_OTHER,
@@ -24,9 +24,6 @@ typedef enum {
 #define HT_TYPE_WATCHED "watched"
 
 ht_family ht_family_of(const char *type);
-
-/* Whether an entry of one type may link an entity of another. An entry's type may be "". */
-bool ht_type_links(const char *entry, const char *entity);
 
 /* Whether word order and endings tell names apart: Paul Thomas is not Thomas Paul, nor Williams William. */
 bool ht_family_has_proper_names(ht_family family);

@@ -82,6 +82,18 @@ def test_only_watched_skips_the_other_records(model, lists):
     assert "needs a list" in headtail("tag", *model, "--set", "link.only_watched=true", status=2).stderr
 
 
+def test_a_type_that_the_model_lacks_is_warned_of(model, tmp_path):
+    def warnings(key, *types):
+        (tmp_path / "list.csv").write_text("id,name,type\n" + "".join(f"1,Acme,{one}\n" for one in types))
+        return headtail("tag", *model, "--set", f"link.{key}={tmp_path / 'list.csv'}", stdin="").stderr
+
+    assert "warning" not in warnings("dictionaries", "dna", "gene", "")
+    assert 'of the type "DAN" link nothing' in warnings("dictionaries", "DNA", "DAN")
+    assert 'of the types "a", "b" link nothing' in warnings("dictionaries", "a", "b")
+    assert "warning" not in warnings("watch", "DNA", "product")
+    assert '"DAN"; did you mean DNA?' in warnings("watch", "DAN")
+
+
 def test_a_learnt_alias_counts_only_for_an_id_that_the_dictionary_has(model, tmp_path):
     folder = shutil.copytree(model[1], tmp_path / "gene")
     (folder / "aliases.csv").write_text("id,name,type\nG:9,gene,gene\n")
@@ -128,16 +140,28 @@ def test_an_alerts_topic_follows_its_watch_list_without_a_rebalance(kafka, tmp_p
             kafka.produce(source, [{"value": json.dumps({"text": name})} for name in ("Zorblax", "Quuxcorp")])
             worker.wait_for(lambda: delivered(worker) == worker.metrics()[skipped] == times, "one of each")
 
+        def has_metrics(names, stale, ok, failed):
+            wanted = {"names": names, "stale": stale}
+            wanted |= {'reloads_total{outcome="ok"}': ok, 'reloads_total{outcome="failed"}': failed}
+            found = worker.metrics()
+            return all(found[f"headtail_watch_list_{name}"] == value for name, value in wanted.items())
+
+        def replace_list(text):
+            (tmp_path / "new.csv").write_text(text)
+            (tmp_path / "new.csv").replace(watch)
+
         send_both(1)
+        assert has_metrics(1, 0, 0, 0)
         rebalances = {name: value for name, value in worker.metrics().items() if "rebalance" in name}
-        watch.write_text("id,name\n2,Quuxcorp\n")
+        replace_list("id,name,type\n2,Quuxcorp,DNA\n4,Fourth Name,\n")
         worker.wait_log("read the watch list again")
         send_both(2)
-        watch.write_text("id,name\n3,\n")
+        replace_list("id,name\n3,\n")
         worker.wait_log("line 2: the row has no name")
         send_both(3)
         worker.process.send_signal(signal.SIGHUP)
-        worker.wait_for(lambda: worker.log.count("stays as it was") == 2, "a reload on SIGHUP")
+        worker.wait_for(lambda: has_metrics(2, 1, 1, 2), "a reload on SIGHUP")
+        assert worker.metrics()['headtail_linked_entities_total{type="DNA"}'] == 2
         assert rebalances and rebalances.items() <= worker.metrics().items()
         worker.stop()
     values = [message.value() for message in kafka.read(sink, 3)]

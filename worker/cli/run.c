@@ -42,6 +42,7 @@ static bool run_with_model(const invocation *call, worker_options *options, tagg
     log_topics(options->target.settings, call->log);
     options->linker = running->linker;
     if (options->records->watch.count) {
+        linker_report_to(running->linker, options->metrics);
         supervisor_on_hangup(options->supervisor, linker_reload, running->linker);
     }
     const bool ok = worker_run(options, error);

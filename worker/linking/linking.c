@@ -5,6 +5,7 @@
 
 #include "worker/display/prose.h"
 #include "worker/linking/file_monitor.h"
+#include "worker/linking/type_check.h"
 
 /* What a reload replaces. */
 typedef struct {
@@ -19,7 +20,11 @@ struct record_linker {
     ht_dictionary *dictionary;
     file_monitor *monitor;
 
-    pthread_mutex_t reload_lock;
+    pthread_mutex_t reload_lock; /* Held through a reload, and for the fields of this group. */
+    metrics *metrics;            /* May be NULL. */
+    uint64_t reloads, failed_reloads;
+    bool stale, checks_types;
+
     pthread_rwlock_t lock; /* For `current`. A writer goes first, or busy readers would keep it out. */
     version current;
 };
@@ -61,6 +66,31 @@ static bool version_read(const record_linker *self, version *out, failure *error
     return true;
 }
 
+static void update_metrics(const record_linker *self) {
+    if (!self->metrics || !self->current.watch_list) {
+        return;
+    }
+    metrics_set(self->metrics, GAUGE_WATCHED_NAMES, ht_dictionary_describe(self->current.watch_list)->names);
+    metrics_set(self->metrics, GAUGE_WATCH_LIST_STALE, self->stale);
+    metrics_set(self->metrics, COUNT_WATCH_RELOADS, self->reloads);
+    metrics_set(self->metrics, COUNT_FAILED_WATCH_RELOADS, self->failed_reloads);
+    metrics_set(self->metrics, GAUGE_WATCH_FILES, self->settings->watch.count);
+}
+
+static void take_version(record_linker *self, version next) {
+    pthread_rwlock_wrlock(&self->lock);
+    version old = self->current;
+    self->current = next;
+    pthread_rwlock_unlock(&self->lock);
+    version_free(&old);
+    if (self->checks_types) {
+        check_watch_list_types(next.watch_list, self->model, self->log);
+    }
+    const size_t entries = ht_dictionary_describe(next.watch_list)->entries;
+    log_info(self->log, "read the watch list again: %s entr%s", prose_number((double)entries).text,
+             entries == 1 ? "y" : "ies");
+}
+
 void linker_reload(void *context) {
     record_linker *self = context;
     if (!self || self->settings->watch.count == 0) {
@@ -69,19 +99,35 @@ void linker_reload(void *context) {
     pthread_mutex_lock(&self->reload_lock);
     version next;
     failure error;
-    if (version_read(self, &next, &error)) {
-        pthread_rwlock_wrlock(&self->lock);
-        version old = self->current;
-        self->current = next;
-        pthread_rwlock_unlock(&self->lock);
-        version_free(&old);
-        const size_t entries = ht_dictionary_describe(next.watch_list)->entries;
-        log_info(self->log, "read the watch list again: %s entr%s", prose_number((double)entries).text,
-                 entries == 1 ? "y" : "ies");
-    } else {
+    self->stale = !version_read(self, &next, &error);
+    if (self->stale) {
+        self->failed_reloads++;
         log_error(self->log, "%s. The watch list stays as it was", error.message);
+    } else {
+        self->reloads++;
+        take_version(self, next);
     }
+    update_metrics(self);
     pthread_mutex_unlock(&self->reload_lock);
+}
+
+void linker_check_types(record_linker *linker) {
+    pthread_mutex_lock(&linker->reload_lock);
+    linker->checks_types = true;
+    if (linker->dictionary) {
+        check_dictionary_types(linker->dictionary, linker->model, linker->log);
+    }
+    if (linker->current.watch_list) {
+        check_watch_list_types(linker->current.watch_list, linker->model, linker->log);
+    }
+    pthread_mutex_unlock(&linker->reload_lock);
+}
+
+void linker_report_to(record_linker *linker, metrics *all) {
+    pthread_mutex_lock(&linker->reload_lock);
+    linker->metrics = all;
+    update_metrics(linker);
+    pthread_mutex_unlock(&linker->reload_lock);
 }
 
 static bool load(record_linker *self, failure *error) {

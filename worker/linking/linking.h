@@ -3,6 +3,7 @@
 #define WORKER_LINKING_LINKING_H
 
 #include "worker/base/log.h"
+#include "worker/metrics/metrics.h"
 #include "worker/records/settings.h"
 
 typedef struct record_linker record_linker;
@@ -12,6 +13,12 @@ typedef struct record_linker record_linker;
 bool linker_start(record_linker **out, const record_settings *settings, const ht_model *model, logger *log,
                   failure *error);
 void linker_stop(record_linker *linker);
+
+/* Warns of the entries' types that the model lacks, now and after each reload. */
+void linker_check_types(record_linker *linker);
+
+/* Keeps the watch list's metrics up to date from now on. They must outlive the linker. */
+void linker_report_to(record_linker *linker, metrics *all);
 
 /* Reads the watch list again, if there is one. If the new one is broken, it logs that and keeps the old one. Its
  * argument is a record_linker, so that it can be a callback. */

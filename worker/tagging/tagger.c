@@ -44,6 +44,9 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
         tagger_stop(out);
         return false;
     }
+    if (out->linker) {
+        linker_check_types(out->linker);
+    }
     const ht_engine_config wanted = {.size = sizeof wanted,
                                      .cache_bytes = options.no_cache ? 0 : settings->cache_bytes,
                                      .options = engine_options(config, options),
