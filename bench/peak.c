@@ -24,12 +24,15 @@ enum { TURNS = 100000, TRIALS = 101 };
                            "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");                                \
     }
 #define WIDE_VNNI(n) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #n "\n"
+#define ADD(n) "vpaddb %%zmm14, %%zmm15, %%zmm" #n "\n"
+#define TRIPLE(n) ADD(12) ADD(13) "vpdpbusd %%zmm12, %%zmm13, %%zmm" #n "\n" WIDE_VNNI(n)
 #define VNNI(n) "%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm" #n "\n"
 #define MULTIPLY(n) "vpmaddubsw %%ymm14, %%ymm15, %%ymm" #n "\n"
 #define WIDEN(n) "vpmaddwd %%ymm14, %%ymm12, %%ymm12\nvpaddd %%ymm12, %%ymm" #n ", %%ymm" #n "\n"
 #define USUAL(n) MULTIPLY(12) WIDEN(n)
 #define PAIRED(n) MULTIPLY(12) MULTIPLY(13) "vpaddw %%ymm13, %%ymm12, %%ymm12\n" WIDEN(n)
 LOOP(wide_vnni, WIDE_VNNI)
+LOOP(triples, TRIPLE)
 LOOP(vnni, VNNI)
 LOOP(usual, USUAL)
 LOOP(paired, PAIRED)
@@ -52,6 +55,7 @@ typedef struct {
 
 static const loop loops[] = {
 #if defined(__x86_64__)
+    {"avx512-zen", "avx512-zen", triples, 192},
     {"avx512-vnni", "avx512-vnni", wide_vnni, 64},
     {"avx-vnni", "avx-vnni", vnni, 32},
     {"avx2", "avx2", paired, 64},

@@ -8,7 +8,6 @@
 enum {
     DEFAULT_BATCH_PIECES = 512,
     CANDIDATES_PER_PIECE = 16,
-    CELLS_PER_LINE = 16,
 };
 
 static void close_backend(ht_backend *backend) {
@@ -67,7 +66,7 @@ static ht_backend *open_backend(const ht_backend_options *options, ht_backend_in
 
 /* An odd number of cache lines, so that the rows of a tile do not compete for one set of the cache. */
 static size_t stride_for(int cells) {
-    return (size_t)(cpu_parts(cells, CELLS_PER_LINE) | 1) * CELLS_PER_LINE;
+    return (size_t)(cpu_parts(cells, CPU_LINE_CELLS) | 1) * CPU_LINE_CELLS;
 }
 
 static bool make_rows(ht_backend *backend, ht_buffer *buffer, size_t rows, int columns, bool for_products,
@@ -80,7 +79,9 @@ static bool make_rows(ht_backend *backend, ht_buffer *buffer, size_t rows, int c
     if (!buffer->values || !for_products) {
         return buffer->values;
     }
-    buffer->cell_stride = stride_for(cpu_padded(columns) / cpu_values_per_cell(buffer->numbers));
+    buffer->cell_stride = buffer->numbers == HT_NUMBERS_FP32
+                              ? buffer->stride
+                              : stride_for(cpu_depth(backend->isa, cpu_padded(columns), buffer->numbers));
     buffer->cells = buffer->numbers == HT_NUMBERS_FP32
                         ? (cpu_cell *)buffer->values
                         : cpu_arena_take(arena, rows * buffer->cell_stride * sizeof(cpu_cell), fault);

@@ -68,7 +68,8 @@ ht_matrix *cpu_new_matrix(ht_backend *backend, const float *weights, const float
 ht_table *cpu_new_table(ht_backend *backend, const float *values, int rows, int columns, ht_fault *fault);
 ht_table *cpu_new_lazy_table(ht_backend *backend, ht_row_reader read_row, void *context, ht_fault *fault);
 ht_vector *cpu_new_vector(ht_backend *backend, const float *values, int count, ht_fault *fault);
-int cpu_values_per_cell(ht_numbers numbers);
+/* The cells that a product reads from a row of `count` values. */
+int cpu_depth(const cpu_isa *isa, int count, ht_numbers numbers);
 
 /* encoder.c */
 void cpu_multiply(ht_slot *slot, const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix);

@@ -12,12 +12,12 @@
 #include <sys/auxv.h>
 #endif
 
-enum { MOST_SETS = 6 };
+enum { MOST_SETS = 7 };
 
 typedef struct {
     const cpu_isa *isa;
     bool bf16;
-    bool lacks_fp32; /* The next set stands in for it. */
+    unsigned lacks; /* A bit for each of the ht_numbers in which the next set stands in for it. */
 } offer;
 
 #if defined(__x86_64__)
@@ -45,7 +45,10 @@ static int list_offers(offer offers[MOST_SETS]) {
                   __builtin_cpu_supports("avx512vl");
     if (avx512 && __builtin_cpu_supports("avx512vnni")) {
         if ((extras & AVX512_BF16) && may_use_amx()) {
-            offers[count++] = (offer){&cpu_amx, .bf16 = true, .lacks_fp32 = true};
+            offers[count++] = (offer){&cpu_amx, .bf16 = true, .lacks = 1U << HT_NUMBERS_FP32};
+        }
+        if ((extras & AVX512_BF16) && __builtin_cpu_is("amd")) {
+            offers[count++] = (offer){&cpu_avx512_zen, .bf16 = true, .lacks = ~(1U << HT_NUMBERS_INT8)};
         }
         offers[count++] =
             extras & AVX512_BF16 ? (offer){&cpu_avx512_bf16, .bf16 = true} : (offer){&cpu_avx512_vnni, .bf16 = false};
@@ -98,7 +101,7 @@ const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fa
                  "bf16 needs a CPU with AVX-512 BF16, and this one runs %s without it: use int8 or fp32",
                  offers[chosen].isa->name);
     } else {
-        return offers[chosen + (numbers == HT_NUMBERS_FP32 && offers[chosen].lacks_fp32)].isa;
+        return offers[chosen + (offers[chosen].lacks >> numbers & 1U)].isa;
     }
     return NULL;
 }

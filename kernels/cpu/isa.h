@@ -9,6 +9,7 @@
 
 enum {
     CPU_PAD = 64,        /* Rows and vectors are followed by zeros, up to a multiple of this many values. */
+    CPU_LINE_CELLS = 16, /* The floats or cells in a cache line. */
     CPU_ROW_BLOCK = 8,   /* The most rows that `normalise` and `encode` take at once. */
     CPU_SPARE_ROWS = 16, /* Attention and products may read this many rows past the last. */
 };
@@ -33,7 +34,14 @@ static inline int cpu_parts(int count, int size) {
 /* A byte q of a quantised row stands for (q − zero) × step. */
 typedef struct {
     float step, zero;
+    int32_t excess; /* See simd/winograd.h. */
 } cpu_scale;
+
+/* A weight is its byte times the step. `sum` is minus the sum of the row's bytes. */
+typedef struct {
+    float step, sum;
+    int32_t excess;
+} cpu_weight_scale;
 
 /* Products read both operands in cells of four bytes: one fp32, two bf16 or four int8 values. */
 typedef uint32_t __attribute__((may_alias)) cpu_cell;
@@ -58,8 +66,9 @@ struct ht_matrix {
     ht_numbers numbers;
     int depth;             /* The cells of one row. */
     const cpu_cell *cells; /* (panels, depth, panel width): a product reads each panel from start to end. */
-    const float *steps;    /* (outputs), in int8: a weight is its byte times this. */
-    const float *sums;     /* (outputs), in int8: minus the sum of the row's bytes. */
+    /* (outputs), in int8: each row's cpu_weight_scale. */
+    const float *steps, *sums;
+    const int32_t *excesses;
 };
 
 struct ht_vector {
@@ -81,9 +90,8 @@ typedef struct {
     int depth_step;   /* It reads this many cells of a row at once. */
     int product_rows; /* The rows that meet every panel before the next ones do. They stay in the second-level cache. */
 
-    /* Encodes a padded row of weights, and gives its step and sum in int8. */
-    void (*encode_weights)(cpu_cell *cells, const float *weights, int count, ht_numbers numbers, float *step,
-                           float *sum);
+    /* Encodes a padded row of weights. The scale is for int8. */
+    cpu_weight_scale (*encode_weights)(cpu_cell *cells, const float *weights, int count, ht_numbers numbers);
     /* A row of a table in 16 bits. Returns its step. */
     float (*shorten)(int16_t *out, const float *values, int count);
 
@@ -119,8 +127,8 @@ static inline size_t cpu_attention_scratch(int longest, int size) {
 /* The set of that name, or the best for NULL. NULL, with a fault, if this CPU cannot run it in these numbers. */
 const cpu_isa *cpu_isa_choose(const char *name, ht_numbers numbers, ht_fault *fault);
 
-extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512, cpu_avx512_vnni, cpu_avx512_bf16, cpu_amx,
-    cpu_neon_dot;
+extern const cpu_isa cpu_portable, cpu_avx2, cpu_avx_vnni, cpu_avx512, cpu_avx512_vnni, cpu_avx512_bf16, cpu_avx512_zen,
+    cpu_amx, cpu_neon_dot;
 
 /* The parts of cpu_avx512 that are not those of cpu_avx2. */
 enum { CPU_AVX512_PANEL = 64 };

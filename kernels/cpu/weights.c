@@ -6,11 +6,15 @@
 
 enum { LINE = 64, ROWS_AT_ONCE = 16 }; /* Their cells fill one cache line of a panel. */
 
-int cpu_values_per_cell(ht_numbers numbers) {
+static int values_per_cell(ht_numbers numbers) {
     if (numbers == HT_NUMBERS_INT8) {
         return 4;
     }
     return numbers == HT_NUMBERS_BF16 ? 2 : 1;
+}
+
+int cpu_depth(const cpu_isa *isa, int count, ht_numbers numbers) {
+    return cpu_parts(count, isa->depth_step * values_per_cell(numbers)) * isa->depth_step;
 }
 
 /* (rows, padded columns). Zeros if `values` is NULL. */
@@ -38,13 +42,14 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
     const cpu_isa *isa = backend->isa;
     size_t stride = cpu_padded(matrix->inputs) + LINE / sizeof(float);
     matrix->numbers = backend->info.numbers;
-    matrix->depth = cpu_parts(matrix->inputs, isa->depth_step * cpu_values_per_cell(matrix->numbers)) * isa->depth_step;
+    matrix->depth = cpu_depth(isa, matrix->inputs, matrix->numbers);
     size_t cell_count = (size_t)cpu_parts(matrix->outputs, isa->panel) * isa->panel * matrix->depth;
     float *steps = copy_padded(backend, NULL, 1, matrix->outputs, fault);
     float *sums = copy_padded(backend, NULL, 1, matrix->outputs, fault);
+    int32_t *excesses = cpu_arena_take(&backend->weights, cpu_padded(matrix->outputs) * sizeof *excesses, fault);
     cpu_cell *cells = cpu_arena_take(&backend->weights, cell_count * sizeof *cells, fault);
     float *row = calloc((1 + ROWS_AT_ONCE) * stride, sizeof *row);
-    if (!steps || !sums || !cells || !row) {
+    if (!steps || !sums || !excesses || !cells || !row) {
         free(row);
         return cpu_out_of_memory(fault, cell_count * sizeof *cells);
     }
@@ -54,8 +59,10 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
         int count = cpu_smaller(at_once, matrix->outputs - first);
         for (int r = 0; r < count; r++) {
             memcpy(row, weights + (size_t)(first + r) * matrix->inputs, matrix->inputs * sizeof *row);
-            isa->encode_weights(encoded + r * stride, row, matrix->inputs, matrix->numbers, &steps[first + r],
-                                &sums[first + r]);
+            cpu_weight_scale scale = isa->encode_weights(encoded + r * stride, row, matrix->inputs, matrix->numbers);
+            steps[first + r] = scale.step;
+            sums[first + r] = scale.sum;
+            excesses[first + r] = scale.excess;
         }
         place_rows(cells, encoded, stride, first, count, matrix->depth, isa->panel);
     }
@@ -63,6 +70,7 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
     matrix->cells = cells;
     matrix->steps = steps;
     matrix->sums = sums;
+    matrix->excesses = excesses;
     return true;
 }
 

@@ -224,4 +224,15 @@ static void attend(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, i
     attend_in(HT_NUMBERS_FP32, out, qkv, rows, column, size, scratch);
 }
 
+#ifdef HAS_BF16
+static inline void attend_in_bf16(const ht_buffer *out, const ht_buffer *qkv, cpu_range rows, int column, int size,
+                                  float *scratch) {
+    if (out->only_rounded && size % (2 * LANES) == 0) {
+        attend_in(HT_NUMBERS_BF16, out, qkv, rows, column, size, scratch);
+    } else {
+        attend(out, qkv, rows, column, size, scratch);
+    }
+}
+#endif
+
 #endif

@@ -5,7 +5,9 @@
 #include "kernels/cpu/simd/avx512.h"
 
 #define HAS_BF16
+#ifndef BYTES_IN_TRIPLES
 enum { BYTE_TILE_ROWS = 6, WEIGHT_LIMIT = 127 };
+#endif
 
 /* In assembly because GCC 12 copies every accumulator around the intrinsic. */
 INLINE floats add_byte_products(floats sums, floats a, floats w) {

@@ -37,6 +37,24 @@ INLINE floats add_products(floats sums, floats a, floats w, ht_numbers numbers) 
     return numbers == HT_NUMBERS_BF16 ? add_bf16_products(sums, a, w) : fused(a, w, sums);
 }
 
+#ifdef BYTES_IN_TRIPLES
+INLINE floats start_sums(const panel_product *product, int row, int vector) {
+    bits excesses = (bits)load(product->matrix->excesses + product->column + vector * LANES);
+    return (floats)(-excesses - (uint32_t)product->in->scales[row].excess);
+}
+
+INLINE int advance(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
+                   ht_numbers numbers) {
+    (void)numbers;
+    add_byte_triples(sums, in, stride, weights, height);
+    return TRIPLE;
+}
+#else
+INLINE floats start_sums(const panel_product *product, int row, int vector) {
+    (void)product, (void)row, (void)vector;
+    return splat(0);
+}
+
 /* Adds the products of the next cell of each row, or the next two. Returns how many. */
 INLINE int advance(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
                    ht_numbers numbers) {
@@ -60,6 +78,7 @@ INLINE int advance(tile sums, const cpu_cell *in, size_t stride, const cpu_cell 
     }
     return 1;
 }
+#endif
 
 /* Sums as outputs. `totals`, `steps` and `bias` point at the values of their columns. */
 INLINE floats finish_sums(floats x, ht_numbers numbers, cpu_scale scale, const void *totals, const void *steps,
@@ -78,21 +97,38 @@ INLINE void store_tile(const panel_product *product, tile sums, int row, int hei
     const cpu_scale *scales = product->in->scales + row;
     float *out = cpu_row(product->out, row) + product->column;
     size_t stride = product->out->stride;
-    UNROLLED for (int r = 0; r < height; r++) {
+    OPAQUE(bias);
+    OPAQUE(steps);
+    OPAQUE(totals);
+    OPAQUE(scales);
+    UNROLLED for (int r = 0; r < height; r++, out += stride) {
+        OPAQUE(out);
         cpu_scale scale = numbers == HT_NUMBERS_INT8 ? scales[r] : (cpu_scale){0};
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
             int c = v * LANES;
             floats x = finish_sums(sums[r][v], numbers, scale, totals + c, steps + c, bias + c);
-            store(out + r * stride + c, x);
+            store(out + c, x);
+        }
+    }
+}
+
+/* Stores that miss the cache would hold up the next tile. */
+INLINE void fetch_outputs(const panel_product *product, int row, int height) {
+    const float *out = cpu_row(product->out, row) + product->column;
+    UNROLLED for (int r = 0; r < height; r++, out += product->out->stride) {
+        OPAQUE(out);
+        UNROLLED for (int c = 0; c < PANEL; c += CPU_LINE_CELLS) {
+            __builtin_prefetch(out + c, 1);
         }
     }
 }
 
 INLINE void multiply_tile(panel_product *product, int row, int height, ht_numbers numbers) {
+    fetch_outputs(product, row, height);
     tile sums;
     UNROLLED for (int r = 0; r < height; r++) {
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-            sums[r][v] = splat(0);
+            sums[r][v] = start_sums(product, row + r, v);
         }
     }
     size_t stride = product->in->cell_stride;
@@ -134,6 +170,9 @@ static inline void multiply(const ht_buffer *out, const ht_buffer *in, const ht_
     size_t cells = (size_t)matrix->depth * PANEL;
     const cpu_cell *weights = matrix->cells + panel * cells;
     const panel_product product = {out, in, matrix, weights, panel * PANEL, .ahead = (uintptr_t)(weights + cells)};
+#ifdef BYTES_IN_TRIPLES
+    multiply_tiles(product, rows, BYTE_TILE_ROWS, HT_NUMBERS_INT8); /* Such a set has no other numbers. */
+#else
     if (matrix->numbers == HT_NUMBERS_INT8) {
         multiply_tiles(product, rows, BYTE_TILE_ROWS, HT_NUMBERS_INT8);
 #ifdef HAS_BF16
@@ -143,6 +182,7 @@ static inline void multiply(const ht_buffer *out, const ht_buffer *in, const ht_
     } else {
         multiply_tiles(product, rows, TILE_ROWS, HT_NUMBERS_FP32);
     }
+#endif
 }
 
 #endif

@@ -124,7 +124,11 @@ static void normalise(const ht_buffer *out, const ht_buffer *in, const ht_buffer
 
 /* ---- Rounding ---- */
 
-/* Bytes span the row from its lowest value to its highest, so GELU's one-sided rows use all 256 of them, and one
+#ifndef BYTES_IN_TRIPLES
+enum { ACTIVATION_LIMIT = UINT8_MAX };
+#endif
+
+/* Bytes span the row from its lowest value to its highest, so GELU's one-sided rows use all of them, and one
  * byte stands for exactly 0. A row that is not finite gets a step that is not, which products pass on.
  * `before_gelu`: the span must hold the row's GELU, which is below the row's highest value. */
 INLINE cpu_scale measure(const float *row, int count, bool before_gelu) {
@@ -143,8 +147,8 @@ INLINE cpu_scale measure(const float *row, int count, bool before_gelu) {
     floats nan_check = (nan_checks[0] + nan_checks[1]) * 0;
     floats depth = before_gelu ? splat(GELU_DEPTH) : highest_lane(-lower(lows[0], lows[1]));
     floats span = highest_lane(higher(highs[0], highs[1])) + depth + sum_of_lanes(nan_check);
-    floats step = higher(splat(FLT_MIN), span * (1.0F / UINT8_MAX));
-    return (cpu_scale){step[0], __builtin_convertvector(nearest(depth / step), floats)[0] - BYTE_ZERO};
+    floats step = higher(splat(FLT_MIN), span * (1.0F / ACTIVATION_LIMIT));
+    return (cpu_scale){.step = step[0], .zero = __builtin_convertvector(nearest(depth / step), floats)[0] - BYTE_ZERO};
 }
 
 /* Signed bytes are made as unsigned ones, and their top bits flipped. */
@@ -184,6 +188,11 @@ INLINE void quantise(const ht_buffer *buffer, cpu_range rows, bool through_gelu)
         round_to_bytes(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), buffer->columns, 1 / scale.step,
                        scale.zero + BYTE_ZERO, through_gelu, BYTE_ZERO != 0);
     }
+#ifdef BYTES_IN_TRIPLES
+    for (int r = rows.first; r < rows.end; r++) {
+        buffer->scales[r].excess = activation_excess(buffer->cells + r * buffer->cell_stride, buffer->columns);
+    }
+#endif
 }
 
 static void encode(const ht_buffer *buffer, cpu_range rows, ht_activation activation) {
@@ -220,21 +229,30 @@ INLINE float weight_step(const float *weights, int count, int limit, bool for_pr
     return fmaxf(highest_lane(reach)[0] / limit, 1e-20F) + sum_of_lanes(nan_check)[0];
 }
 
-static void encode_weights(cpu_cell *cells, const float *weights, int count, ht_numbers numbers, float *step,
-                           float *sum) {
-    if (numbers == HT_NUMBERS_FP32) {
-        memcpy(cells, weights, cpu_padded(count) * sizeof *weights);
-    } else if (numbers == HT_NUMBERS_BF16) {
+static cpu_weight_scale round_weights(cpu_cell *cells, const float *weights, int count) {
+    cpu_weight_scale scale = {.step = weight_step(weights, count, WEIGHT_LIMIT, true)};
+    round_to_bytes(cells, weights, count, 1 / scale.step, 128, false, true);
+    bits total = {0};
+    for (int c = 0; c < count; c += LANES) {
+        total += (bits)nearest(fused(load(weights + c), splat(1 / scale.step), splat(128))) - 128;
+    }
+    scale.sum = -sum_of_lanes(__builtin_convertvector((ints)total, floats))[0];
+#ifdef BYTES_IN_TRIPLES
+    scale.excess = shift_weights(cells, count);
+#endif
+    return scale;
+}
+
+static cpu_weight_scale encode_weights(cpu_cell *cells, const float *weights, int count, ht_numbers numbers) {
+    if (numbers == HT_NUMBERS_INT8) {
+        return round_weights(cells, weights, count);
+    }
+    if (numbers == HT_NUMBERS_BF16) {
         round_to_bf16(cells, weights, count);
     } else {
-        *step = weight_step(weights, count, WEIGHT_LIMIT, true);
-        round_to_bytes(cells, weights, count, 1 / *step, 128, false, true);
-        bits total = {0};
-        for (int c = 0; c < count; c += LANES) {
-            total += (bits)nearest(fused(load(weights + c), splat(1 / *step), splat(128))) - 128;
-        }
-        *sum = -sum_of_lanes(__builtin_convertvector((ints)total, floats))[0];
+        memcpy(cells, weights, cpu_padded(count) * sizeof *weights);
     }
+    return (cpu_weight_scale){0};
 }
 
 static float shorten(int16_t *out, const float *values, int count) {

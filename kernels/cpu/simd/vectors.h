@@ -12,6 +12,7 @@
  *   add_byte_products(sums, a, w)
  *                             Adds to each lane the four products of a cell of activations and a cell of weights.
  *                             With BYTES_IN_PAIRS, add_byte_pairs does that for two cells and a whole row of a tile.
+ *                             With BYTES_IN_TRIPLES, winograd.h does it for three cells and a whole tile.
  *   BYTE_ZERO                 0 if those activations are unsigned, or 128 if they are signed.
  *   WEIGHT_LIMIT, weight_reach(w)
  *                             A row of weights is scaled so that the highest reach becomes the limit.
@@ -39,6 +40,8 @@
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
+/* Hides a pointer's value. GCC otherwise works out every address of an unrolled tile ahead, and spills them. */
+#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
 
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));

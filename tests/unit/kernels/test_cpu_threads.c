@@ -1,4 +1,4 @@
-/* What the conformance suite cannot see: refusals, the longest sentences, and threads. */
+/* What the conformance suite cannot see: refusals, the longest sentences, the largest sums, and threads. */
 #include "kernels/cpu/thread_pool.h"
 #include "tests/unit/test.h"
 
@@ -138,6 +138,86 @@ static void slots_agree_at_once_then_sleep(void **state) {
     ht_cpu_ops()->close(backend);
 }
 
+/* ---- Rows that point the same way as the weights ---- */
+
+enum { PATTERNS = 64, PATTERN_WIDTH = 128 };
+
+typedef struct {
+    const ht_ops *ops;
+    ht_matrix *identity, *patterns;
+    ht_buffer *in, *copy, *out;
+    ht_activation activation;
+} aligned_product;
+
+static void multiply_patterns(ht_slot *slot, const void *context) {
+    const aligned_product *self = context;
+    self->ops->linear(slot, self->copy, self->in, self->identity, self->activation);
+    self->ops->linear(slot, self->out, self->copy, self->patterns, HT_ACTIVATION_NONE);
+}
+
+static void run_patterns(const ht_ops *ops, const char *isa, ht_activation activation, const float *patterns,
+                         float *results) {
+    static float identity[PATTERN_WIDTH][PATTERN_WIDTH];
+    for (int i = 0; i < PATTERN_WIDTH; i++) {
+        identity[i][i] = 1;
+    }
+    ht_backend_info info;
+    ht_fault fault = {0};
+    ht_backend *backend =
+        ops->open(&(ht_backend_options){.threads = 1, .max_sentence = PATTERNS, .isa = isa}, &info, &fault);
+    assert_non_null(backend);
+    aligned_product product = {ops, .activation = activation};
+    product.identity = ops->new_matrix(backend, identity[0], NULL, PATTERN_WIDTH, PATTERN_WIDTH, false, &fault);
+    product.patterns = ops->new_matrix(backend, patterns, NULL, PATTERNS, PATTERN_WIDTH, false, &fault);
+    ht_slot *slot = ops->new_slot(backend, &fault);
+    product.in = ops->new_buffer(slot, HT_ROWS_PIECES, PATTERN_WIDTH, HT_READ_BY_PRODUCT, &fault);
+    product.copy = ops->new_buffer(slot, HT_ROWS_PIECES, PATTERN_WIDTH, HT_READ_BY_PRODUCT, &fault);
+    product.out = ops->new_buffer(slot, HT_ROWS_PIECES, PATTERNS, HT_READ_AS_VALUES, &fault);
+    const ht_batch batch = {.sentences = 1, .pieces = PATTERNS, .sentence_pieces = (int32_t[]){0, PATTERNS}};
+    assert_true(ops->write(slot, product.in, patterns, PATTERNS, &fault));
+    ops->submit(slot, &batch, multiply_patterns, &product);
+    assert_true(ops->wait(slot, &(ht_outcome){0}, &fault));
+    assert_true(ops->read(slot, product.out, results, PATTERNS, &fault));
+    ops->close(backend);
+}
+
+static float squared_norm(const float *row) {
+    float sum = 0;
+    for (int c = 0; c < PATTERN_WIDTH; c++) {
+        sum += row[c] * row[c];
+    }
+    return sum;
+}
+
+/* Some sets add in 8 or 16 bits. Random rows seldom come near those bounds, but a row times itself reaches them. */
+static void the_largest_sums_do_not_overflow(void **state) {
+    (void)state;
+    static float patterns[PATTERNS][PATTERN_WIDTH];
+    static float expected[PATTERNS][PATTERNS];
+    static float found[PATTERNS][PATTERNS];
+    uint64_t seed = 11;
+    for (int r = 0; r < PATTERNS; r += 2) {
+        int count = 1 + r * r / 30; /* From one value to all of them. */
+        for (int c = 0; c < count && c < PATTERN_WIDTH; c++) {
+            patterns[r][c] = r % 4 == 0 ? 4 : 4 * random_float(&seed);
+            patterns[r + 1][c] = -patterns[r][c];
+        }
+    }
+    for (int gelu = 0; gelu < 2; gelu++) {
+        ht_activation activation = gelu ? HT_ACTIVATION_GELU : HT_ACTIVATION_NONE;
+        run_patterns(ht_reference_ops(), NULL, activation, patterns[0], expected[0]);
+        for (int i = 0; ht_cpu_isa(i); i++) {
+            run_patterns(ht_cpu_ops(), ht_cpu_isa(i), activation, patterns[0], found[0]);
+            for (int r = 0; r < PATTERNS; r += 2) {
+                float margin = 0.05F * squared_norm(patterns[r]);
+                assert_float_equal(found[r][r], expected[r][r], margin);
+                assert_float_equal(found[r][r + 1], expected[r][r + 1], margin);
+                assert_float_equal(found[r + 1][r], expected[r + 1][r], margin);
+            }
+        }
+    }
+}
+
 /* ---- The pool ---- */
 
 typedef struct {
@@ -182,9 +262,8 @@ static void the_pool_runs_each_iteration_once(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(refuses_what_it_cannot_run),
-        cmocka_unit_test(runs_the_longest_sentence),
-        cmocka_unit_test(slots_agree_at_once_then_sleep),
+        cmocka_unit_test(refuses_what_it_cannot_run),        cmocka_unit_test(runs_the_longest_sentence),
+        cmocka_unit_test(slots_agree_at_once_then_sleep),    cmocka_unit_test(the_largest_sums_do_not_overflow),
         cmocka_unit_test(the_pool_runs_each_iteration_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,11 @@
+/* AVX-512 with VNNI and bf16 on Zen 4 and later, where int8 products are faster by Winograd's method. */
+#define BYTES_IN_TRIPLES
+enum { BYTE_TILE_ROWS = 4, ACTIVATION_LIMIT = 126, WEIGHT_LIMIT = 64 };
+
+#include "kernels/cpu/simd/avx512_vnni.h"
+
+#include "kernels/cpu/simd/winograd.h"
+
+#include "kernels/cpu/simd/kernels.h"
+
+const cpu_isa cpu_avx512_zen = KERNELS_WITH("avx512-zen", attend_in_bf16, multiply, PANEL, TRIPLE, 192);
