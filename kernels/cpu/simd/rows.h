@@ -232,11 +232,24 @@ INLINE float weight_step(const float *weights, int count, int limit, bool for_pr
 static cpu_weight_scale round_weights(cpu_cell *cells, const float *weights, int count) {
     cpu_weight_scale scale = {.step = weight_step(weights, count, WEIGHT_LIMIT, true)};
     round_to_bytes(cells, weights, count, 1 / scale.step, 128, false, true);
-    bits total = {0};
+    floats total = {0};
+    floats wanted = {0};
+    floats kept = {0};
     for (int c = 0; c < count; c += LANES) {
-        total += (bits)nearest(fused(load(weights + c), splat(1 / scale.step), splat(128))) - 128;
+        floats w = load(weights + c);
+        ints bytes = nearest(fused(w, splat(1 / scale.step), splat(128)));
+        floats rounded = __builtin_convertvector(bytes, floats) - 128;
+        floats exact = w * (1 / scale.step);
+        total += rounded;
+        wanted = fused(exact, exact, wanted);
+        kept = fused(exact, rounded, kept);
     }
-    scale.sum = -sum_of_lanes(__builtin_convertvector((ints)total, floats))[0];
+    scale.sum = -sum_of_lanes(total)[0];
+    /* Weights that were stored as bytes round unevenly: at half as many levels, every odd one moves away from zero.
+     * So the step is fitted to keep the row's length along its own direction. */
+    if (sum_of_lanes(kept)[0] > 0) {
+        scale.step *= sum_of_lanes(wanted)[0] / sum_of_lanes(kept)[0];
+    }
 #ifdef BYTES_IN_TRIPLES
     scale.excess = shift_weights(cells, count);
 #endif
