@@ -7,11 +7,12 @@ target_link_libraries(ht_engine_base PUBLIC PkgConfig::UTF8PROC)
 
 add_library(ht_engine_objects OBJECT
   engine.c
+  batch/batcher.c batch/document.c batch/windows.c
   device/cores.c device/device.c device/module.c device/self_check.c
   entities/flat_spans.c entities/head_tail_spans.c entities/joined_spans.c entities/name_agreement.c
   entities/nesting.c entities/positions.c entities/scoring.c entities/traces.c
-  schedule/batch_retry.c schedule/batcher.c schedule/cache.c schedule/collector.c schedule/document.c schedule/job.c
-  schedule/lanes.c schedule/result.c schedule/scheduler.c schedule/windows.c)
+  schedule/batch_retry.c schedule/cache.c schedule/collector.c schedule/job.c schedule/lanes.c schedule/result.c
+  schedule/scheduler.c)
 foreach(folder text tokenizers model network link)
   add_subdirectory(${folder})
 endforeach()

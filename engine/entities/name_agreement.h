@@ -2,8 +2,8 @@
 #ifndef HT_ENGINE_ENTITIES_NAME_AGREEMENT_H
 #define HT_ENGINE_ENTITIES_NAME_AGREEMENT_H
 
+#include "engine/batch/document.h"
 #include "engine/entities/nesting.h"
-#include "engine/schedule/document.h"
 
 /* Gives all spans with the same text the type that their scores add up to most. Then adds a span wherever that text
  * stands as whole words outside all spans, if the name's mean score reaches `least_mean`. A place where the model

@@ -3,10 +3,10 @@
 #ifndef HT_ENGINE_ENTITIES_SCORING_H
 #define HT_ENGINE_ENTITIES_SCORING_H
 
+#include "engine/batch/batcher.h"
+#include "engine/batch/document.h"
 #include "engine/entities/nesting.h"
 #include "engine/network/plan.h"
-#include "engine/schedule/batcher.h"
-#include "engine/schedule/document.h"
 
 /* Words are numbered from the start of the window. */
 typedef struct {

@@ -3,8 +3,8 @@
 #ifndef HT_ENGINE_LINK_FORMS_H
 #define HT_ENGINE_LINK_FORMS_H
 
+#include "engine/batch/document.h"
 #include "engine/link/candidates.h"
-#include "engine/schedule/document.h"
 
 typedef struct {
     ht_abbreviation text; /* In the readable text. */

@@ -3,8 +3,8 @@
 #ifndef HT_ENGINE_SCHEDULE_BATCH_RETRY_H
 #define HT_ENGINE_SCHEDULE_BATCH_RETRY_H
 
+#include "engine/batch/batcher.h"
 #include "engine/network/network.h"
-#include "engine/schedule/batcher.h"
 
 typedef struct ht_batch_retry ht_batch_retry;
 

@@ -5,7 +5,7 @@
 #ifndef HT_ENGINE_SCHEDULE_CACHE_H
 #define HT_ENGINE_SCHEDULE_CACHE_H
 
-#include "engine/schedule/batcher.h"
+#include "engine/batch/batcher.h"
 
 #include <sys/queue.h>
 

@@ -1,4 +1,4 @@
-#include "engine/schedule/batcher.h"
+#include "engine/batch/batcher.h"
 #include "tests/unit/engine/random_sentence.h"
 
 static const ht_vocabulary_info VOCABULARY = {.cls = -1, .sep = -2};

@@ -1,4 +1,4 @@
-#include "engine/schedule/windows.h"
+#include "engine/batch/windows.h"
 #include "tests/unit/engine/random_sentence.h"
 
 static void every_word_is_owned_once_by_a_window_that_fits(void **state) {

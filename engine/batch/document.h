@@ -2,8 +2,8 @@
  *
  * All parts lie in one buffer with a space between them, which is also what tokens mean. One thread at a time moves
  * the cursor; any thread may look at a field that the cursor has reached. */
-#ifndef HT_ENGINE_SCHEDULE_DOCUMENT_H
-#define HT_ENGINE_SCHEDULE_DOCUMENT_H
+#ifndef HT_ENGINE_BATCH_DOCUMENT_H
+#define HT_ENGINE_BATCH_DOCUMENT_H
 
 #include "engine/text/plain.h"
 #include "engine/tokenizers/tokenizer.h"

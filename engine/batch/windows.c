@@ -1,4 +1,4 @@
-#include "engine/schedule/windows.h"
+#include "engine/batch/windows.h"
 
 /* About two sentences. Models learn from sentences, and find far fewer entities in longer stretches. */
 enum { WINDOW_PIECES = 96, SPECIAL_PIECES = 2 };

@@ -1,8 +1,8 @@
 /* Packs windows back to back into one batch, and remembers where each came from. */
-#ifndef HT_ENGINE_SCHEDULE_BATCHER_H
-#define HT_ENGINE_SCHEDULE_BATCHER_H
+#ifndef HT_ENGINE_BATCH_BATCHER_H
+#define HT_ENGINE_BATCH_BATCHER_H
 
-#include "engine/schedule/windows.h"
+#include "engine/batch/windows.h"
 #include "kernels/backend.h"
 
 typedef HT_ARRAY(ht_candidate) ht_candidates;

@@ -1,4 +1,4 @@
-#include "engine/schedule/batcher.h"
+#include "engine/batch/batcher.h"
 
 #include <stdlib.h>
 #include <string.h>

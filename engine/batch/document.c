@@ -1,4 +1,4 @@
-#include "engine/schedule/document.h"
+#include "engine/batch/document.h"
 
 #include "engine/base/error.h"
 #include "engine/text/sentences.h"

@@ -2,8 +2,8 @@
  *
  * Each word is owned by exactly one window, which also holds some words on either side of it, more of them after.
  * An entity belongs to the window that owns its first word, so none is found twice. */
-#ifndef HT_ENGINE_SCHEDULE_WINDOWS_H
-#define HT_ENGINE_SCHEDULE_WINDOWS_H
+#ifndef HT_ENGINE_BATCH_WINDOWS_H
+#define HT_ENGINE_BATCH_WINDOWS_H
 
 #include "engine/tokenizers/tokenizer.h"
 
