@@ -7,20 +7,25 @@
 #include "worker/records/settings.h"
 #include "worker/tagging/model_settings.h"
 
-static ht_engine_options engine_options(const configuration *config, tagger_options options) {
-    const model_settings *model = config_settings(config, &model_options);
-    ht_engine_options wanted = {.device = model->device,
-                                .precision = model->precision,
-                                .decoder = model->decoder,
-                                .threads = model->threads,
-                                .batch_pieces = model->batch_pieces,
-                                .threshold = options.threshold > 0 ? options.threshold : (float)model->threshold,
-                                .module = *model->module ? model->module : NULL};
+static ht_engine_config engine_config(const model_settings *model, const record_settings *records,
+                                      tagger_options options) {
+    ht_engine_config wanted = {
+        .size = sizeof wanted,
+        .cache_bytes = options.no_cache ? 0 : model->cache_bytes,
+        .time_algorithms = model->time_algorithms,
+        .options = {.device = model->device,
+                    .precision = model->precision,
+                    .decoder = model->decoder,
+                    .threads = model->threads,
+                    .batch_pieces = model->batch_pieces,
+                    .threshold = options.threshold > 0 ? options.threshold : (float)model->threshold,
+                    .module = *model->module ? model->module : NULL},
+    };
     if (!options.all_entities) {
-        const record_settings *records = config_settings(config, &record_options);
-        wanted.min_score = (float)records->min_score;
-        wanted.types = (const char *const *)records->types.items;
-        wanted.type_count = records->types.count;
+        wanted.outermost = records->outermost;
+        wanted.options.min_score = (float)records->min_score;
+        wanted.options.types = (const char *const *)records->types.items;
+        wanted.options.type_count = records->types.count;
     }
     return wanted;
 }
@@ -47,11 +52,7 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
     if (out->linker) {
         linker_check_types(out->linker);
     }
-    const ht_engine_config wanted = {.size = sizeof wanted,
-                                     .cache_bytes = options.no_cache ? 0 : settings->cache_bytes,
-                                     .options = engine_options(config, options),
-                                     .outermost = records->outermost && !options.all_entities,
-                                     .time_algorithms = settings->time_algorithms};
+    const ht_engine_config wanted = engine_config(settings, records, options);
     ht_error cause;
     log_status(log, "loading %s", ht_model_describe(entry.model)->name);
     out->engine = ht_engine_new_with(entry.model, &wanted, &cause);
