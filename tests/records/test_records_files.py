@@ -52,6 +52,7 @@ SAVED = {
         CSV.replace("id,", "id\t").replace("1,", "1\t").replace("2,", "2\t").encode("utf-16")
     ),
     "no-ending": CSV,
+    "spaced-name": CSV.replace("id,text", "id,text,Date of entry"),
     "clean.xml": XML,
     "latin.xml": ('<?xml version="1.0" encoding="ISO-8859-1"?>\n' + XML).encode("latin-1"),
     "wide.xml": ('<?xml version="1.0" encoding="UTF-16"?>\r\n' + XML).encode("utf-16"),
@@ -72,6 +73,15 @@ def test_every_form_gives_what_json_gives(tmp_path):
         SAVED, tuple(answers[:2])
     )
     assert log == ""
+
+
+@pytest.mark.parametrize(
+    ("start", "line"), [("Export of today\nid;text\n", 2), ("Read the title, text, and notes\n", 1)]
+)
+def test_what_may_be_csv_is_read_as_text_with_a_warning(tmp_path, start, line):
+    answers, log = tag_files(tmp_path, {"export": start + "1;IL-2\n"})
+    assert len(answers) == line + 1 and f"line {line} looks like a CSV header" in log
+    assert tag_files(tmp_path, {}, {"input.format": "text"}) == (answers, "")
 
 
 def test_a_bad_row_is_answered_and_the_rest_go_on(tmp_path):

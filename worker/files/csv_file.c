@@ -14,7 +14,7 @@
 #include "worker/formats/value_tree.h"
 
 /* The header is looked for in this much of a file. */
-enum { HEADER_LINES = 30, HEADER_BYTES = 1 << 20, NAMES_SHOWN = 20 };
+enum { HEADER_BYTES = 1 << 20, NAMES_SHOWN = 20 };
 
 static const char DELIMITERS[] = ",;\t|";
 
@@ -106,7 +106,7 @@ static void explain_no_header(const csv_row *widest, name_list columns, failure 
         const ht_string name = column_name(widest, i);
         buffer_printf(&text, "%s%.40s", i ? ", " : "", sanitized_excerpt(name.data, name.length).text);
     }
-    fail(error, "none of its first %d lines is a header with the column %s", HEADER_LINES, buffer_text(&text));
+    fail(error, "none of its first %d lines is a header with the column %s", CSV_HEADER_LINES, buffer_text(&text));
     buffer_free(&text);
 }
 
@@ -153,7 +153,7 @@ static read_outcome read_header(csv_file *self, file_content *file, failure *err
     const name_list columns = file->options->columns;
     const ht_string text = string_in(&file->text);
     header_candidate best = {0}, place = {0};
-    while (best.columns_found < columns.count && place.line < HEADER_LINES && place.offset < text.length) {
+    while (best.columns_found < columns.count && place.line < CSV_HEADER_LINES && place.offset < text.length) {
         const ht_string rest = {text.data + place.offset, text.length - place.offset};
         const char *newline = memchr(rest.data, '\n', rest.length);
         if (!newline && !file->ended) {
@@ -163,7 +163,7 @@ static read_outcome read_header(csv_file *self, file_content *file, failure *err
         place.offset = newline ? (size_t)(newline + 1 - text.data) : text.length;
         place.line++;
     }
-    const bool seen_enough = file->ended || place.line == HEADER_LINES || text.length > HEADER_BYTES;
+    const bool seen_enough = file->ended || place.line == CSV_HEADER_LINES || text.length > HEADER_BYTES;
     if (best.columns_found < columns.count && !seen_enough) {
         return READ_WAIT;
     }

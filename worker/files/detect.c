@@ -71,6 +71,16 @@ static input_format format_of_markup(const char *text, const file_options *optio
     return INPUT_TEXT;
 }
 
+/* A sentence such as "Read the title, text, and notes" has the cells of a header, but with a space before each. */
+static bool is_punctuated_as_prose(ht_string line) {
+    for (size_t i = 1; i < line.length; i++) {
+        if (line.data[i] == ' ' && strchr(",;|", line.data[i - 1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 input_format format_of_text(ht_string text, bool ended, const file_options *options) {
     const char *const end = text.data + text.length;
     const char *first = text.data + strspn(text.data, " \t\n\x1e");
@@ -89,10 +99,23 @@ input_format format_of_text(ht_string text, bool ended, const file_options *opti
     if (memmem(text.data, text.length, "\n{\"", 3)) {
         return INPUT_JSON;
     }
-    /* A sentence such as "Read the title, text, and notes" has the cells of a header, but it has spaces too. */
     const ht_string line = {first, (size_t)((line_end ? line_end : end) - first)};
-    if (!memchr(line.data, ' ', line.length) && csv_is_header(line, options->columns)) {
+    if (!is_punctuated_as_prose(line) && csv_is_header(line, options->columns)) {
         return INPUT_CSV;
     }
     return INPUT_TEXT;
+}
+
+int line_like_csv_header(ht_string text, name_list columns) {
+    const char *const end = text.data + text.length;
+    const char *start = text.data;
+    for (int number = 1; number <= CSV_HEADER_LINES && start < end; number++) {
+        const char *newline = memchr(start, '\n', (size_t)(end - start));
+        const char *next = newline ? newline + 1 : end;
+        if (csv_is_header((ht_string){start, (size_t)(next - start)}, columns)) {
+            return number;
+        }
+        start = next;
+    }
+    return 0;
 }

@@ -13,4 +13,7 @@ input_format format_named(const char *name);
 /* `text` has a NUL after it. INPUT_AUTO if it takes more text to tell, which is never so once the file has `ended`. */
 input_format format_of_text(ht_string text, bool ended, const file_options *options);
 
+/* The number of the first of the text's early lines that could be a CSV file's header, or 0. */
+int line_like_csv_header(ht_string text, name_list columns);
+
 #endif

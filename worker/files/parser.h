@@ -29,6 +29,8 @@ typedef struct {
 extern const file_parser line_parser; /* JSON and text. */
 extern const file_parser html_parser, csv_parser, xml_parser, avro_parser;
 
+enum { CSV_HEADER_LINES = 30 }; /* A header is looked for in so many lines. */
+
 /* Whether a line is a header of several columns, with one of `columns` among them. */
 bool csv_is_header(ht_string line, name_list columns);
 

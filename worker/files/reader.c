@@ -161,6 +161,20 @@ static const file_parser *parser_of(input_format format) {
     }
 }
 
+/* To read it as CSV on such a guess would drop the lines above the header. */
+static void warn_of_csv_read_as_text(const file_content *content) {
+    if (content->format != INPUT_TEXT) {
+        return;
+    }
+    const int line = line_like_csv_header(string_in(&content->text), content->options->columns);
+    if (line) {
+        log_warning(content->options->log,
+                    "%s is read as lines of text, but line %d looks like a CSV header; say which it is with --from csv "
+                    "or --from text",
+                    content->name, line);
+    }
+}
+
 /* Leaves the parser NULL if it takes more text to tell. */
 static bool choose_parser(file_reader *reader, failure *error) {
     file_content *content = &reader->content;
@@ -177,6 +191,7 @@ static bool choose_parser(file_reader *reader, failure *error) {
             return fail_memory(error);
         }
         content->format = format_of_text(text, content->ended, &reader->options);
+        warn_of_csv_read_as_text(content);
     }
     if (content->format == INPUT_AUTO) {
         return true;
