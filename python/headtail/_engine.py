@@ -8,6 +8,7 @@ import itertools
 import os
 import select
 import threading
+import time
 from contextlib import ExitStack
 from ctypes import POINTER
 from queue import SimpleQueue
@@ -15,9 +16,11 @@ from typing import Any
 
 from headtail._library import Error, call, ht_record_options, ht_result, lib
 from headtail._records import Record
-from headtail._results import Result, read_result
+from headtail._results import Result, add_links, read_result
 
-_RESULTS_A_POLL = 64
+_RESULTS_A_POLL = 1024
+_LEAST_BACKLOG = 32
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.04  # Seconds.
 _CLOSED = "the tagger is closed"
 
 Reply = SimpleQueue[Result | Exception]
@@ -80,9 +83,17 @@ class Engine:
         descriptors.register(lib.ht_engine_descriptor(self._handle), select.POLLIN)
         descriptors.register(self._stop, select.POLLIN)
         results = (POINTER(ht_result) * _RESULTS_A_POLL)()
+        pause = _SHORTEST_PAUSE
         while self._stop not in dict(descriptors.poll()):
-            for result in results[: lib.ht_engine_poll(self._handle, results, len(results))]:
+            count = lib.ht_engine_poll(self._handle, results, len(results))
+            for result in results[:count]:
                 self._deliver(result)
+            # Each batch evicts the interpreter from the CPU's caches, so waking for each is dear. While the engine has
+            # a backlog, results are left to gather until about a quarter of it has finished.
+            backlog = len(self._pending)
+            if backlog >= _LEAST_BACKLOG and count < len(results):
+                pause = min(pause * 2, _LONGEST_PAUSE) if 4 * count < backlog else max(pause / 2, _SHORTEST_PAUSE)
+                time.sleep(pause)
         self._cleanup.close()
         for _, reply in self._pending.values():
             reply.put(Error(_CLOSED))
@@ -99,6 +110,9 @@ class Engine:
     def _finish(self, result: Any, fields: dict[str, str]) -> Result:
         if result.contents.error.status:
             raise result.contents.error.exception()
-        if self._linker:
-            call(lib.ht_link, self._linker, result)
-        return read_result(result, self.model, fields)
+        if not self._linker:
+            return read_result(result, self.model, fields)
+        call(lib.ht_link, self._linker, result)
+        copy = read_result(result, self.model, fields)
+        add_links(copy, result)
+        return copy

@@ -48,7 +48,7 @@ class ht_string(Structure):
         return bytes(self.data[: self.length])
 
     def __str__(self) -> str:
-        return bytes(self).decode()
+        return str(self.data[: self.length], "utf-8")
 
 
 class ht_model_info(Structure):

@@ -55,7 +55,7 @@ class RecordReader:
         strings = (ht_string * len(parts))(*map(ht_string.of, parts))
         if isinstance(text, Tokens):
             return Record(fields, parts, ht_record(strings, len(parts), tokens=True))
-        if self._may_warn:
+        if self._may_warn and any(b"<" in part or b"&" in part for part in parts):
             self._warn_of_markup(strings[:])
         return Record(fields, parts, ht_record(strings, len(parts), markup=self._markup, newlines=self._newlines))
 

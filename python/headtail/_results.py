@@ -131,16 +131,19 @@ def _read_plain_texts(result: Any, field_names: list[str]) -> dict[str, _html.Pl
 
 
 def read_result(result: Any, model: str, fields: dict[str, str]) -> Result:
-    """Copies all that is needed from a pointer to an ht_result."""
+    """Copies the entities and the sentences from a pointer to an ht_result."""
     found, names = result.contents, list(fields)
     entities = [_read_entity(entity, names) for entity in found.entities[: found.entity_count]]
     sentences = [Sentence(names[each.field], each.start, each.end) for each in found.sentences[: found.sentence_count]]
-    concepts = [_read_concept(concept) for concept in _items(lib.ht_result_concept, result)]
-    abbreviations = [
+    return Result(model, fields, entities, sentences, [], [], _read_plain_texts(result, names))
+
+
+def add_links(copy: Result, result: Any) -> None:
+    """Copies what ht_link has added to an ht_result."""
+    copy.concepts = [_read_concept(concept) for concept in _items(lib.ht_result_concept, result)]
+    copy.abbreviations = [
         Abbreviation(str(each.short_form), str(each.long_form)) for each in _items(lib.ht_result_abbreviation, result)
     ]
-    if concepts:
-        for index, entity in enumerate(entities):
-            concept: int = lib.ht_result_entity_concept(result, index)
-            entity.concept, entity.ids = concept, list(concepts[concept].ids)
-    return Result(model, fields, entities, sentences, concepts, abbreviations, _read_plain_texts(result, names))
+    for index, entity in enumerate(copy.entities):
+        concept: int = lib.ht_result_entity_concept(result, index)
+        entity.concept, entity.ids = concept, list(copy.concepts[concept].ids)

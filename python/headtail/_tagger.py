@@ -17,6 +17,8 @@ from headtail._results import Result
 
 # A piece is about four bytes of text, so tag_all reads some eight batches ahead for each thread, as the program does.
 _TEXT_BYTES_A_PIECE = 32
+# A CPU's batches are small, and the engine must have work while results gather.
+_LEAST_BYTES_A_THREAD = 16 << 10
 # What a record counts for besides its text, so that empty ones are bounded too.
 _RECORD_BYTES = 16
 
@@ -130,7 +132,8 @@ class Tagger:
         self.model = self._engine.model
         self.types = [name.decode() for name in model_info.types[: model_info.type_count]]
         self.device = engine_info.device.decode()
-        self._read_ahead_bytes = _TEXT_BYTES_A_PIECE * engine_info.batch_pieces * engine_info.threads
+        bytes_a_thread = max(_TEXT_BYTES_A_PIECE * engine_info.batch_pieces, _LEAST_BYTES_A_THREAD)
+        self._read_ahead_bytes = bytes_a_thread * engine_info.threads
 
     def tag(self, text: Text) -> Result:
         """Tags one record. For many, `tag_all` is faster."""
