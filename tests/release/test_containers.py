@@ -1,14 +1,11 @@
 """All that can be checked of the Dockerfile and the manifests without a container engine or a cluster."""
 
 import contextlib
-import io
 import json
 import shlex
 import shutil
 import string
 import subprocess
-import urllib.request
-import zipfile
 
 import pytest
 import yaml
@@ -17,8 +14,6 @@ from support.program import ROOT, headtail
 from support.root import Root
 
 pytestmark = pytest.mark.release
-
-KEDA = "https://proxy.golang.org/github.com/kedacore/keda/v2/@v/v2.21.1.zip"
 
 
 def manifests(name):
@@ -116,16 +111,11 @@ def test_the_deployment_fits_the_schema_of_kubernetes_and_sets_known_keys():
 
 
 def test_the_scaler_fits_the_schema_of_keda_and_watches_the_deployment_s_group():
-    import jsonschema
+    from cloudcoil.models.keda.v1alpha1 import ScaledObject
 
-    with urllib.request.urlopen(KEDA) as response, zipfile.ZipFile(io.BytesIO(response.read())) as archive:
-        [name] = [name for name in archive.namelist() if name.endswith("crd/bases/keda.sh_scaledobjects.yaml")]
-        [version] = yaml.safe_load(archive.read(name))["spec"]["versions"]
-    schema = version["schema"]["openAPIV3Schema"]
-    schema["properties"]["spec"]["additionalProperties"] = False
     [scaler], (settings, deployment) = manifests("scaling.yaml"), manifests("deployment.yaml")
-    jsonschema.validate(scaler, schema)
-    assert scaler["apiVersion"] == f"keda.sh/{version['name']}"
+    # A field that the schema lacks would be dropped.
+    assert ScaledObject.model_validate(scaler).model_dump(by_alias=True, exclude_unset=True) == scaler
     assert scaler["spec"]["scaleTargetRef"]["name"] == deployment["metadata"]["name"]
     watched = scaler["spec"]["triggers"][0]["metadata"]
     assert [watched[key] for key in ("bootstrapServers", "consumerGroup", "topic")] == [

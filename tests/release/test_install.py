@@ -60,7 +60,6 @@ def test_the_trainer_installs_from_a_wheel_and_from_git(tmp_path):
     with Root(tmp_path / "root", "debian:12") as root:
         root.install("python3-venv git")
         root.clone("/src")
-        assert not root.path("/src/.git/shallow").exists(), "pip's clone of a shallow repository starts git without end"
         root.path("/tmp/labelled.jsonl").write_text((json.dumps(sentence) + "\n") * 40)
         shutil.copytree(ROOT / "models" / "genia-small", root.path("/tmp/start"))
         root.run("python3 -m venv /venv && /venv/bin/pip wheel --no-deps --wheel-dir /tmp/wheel /src/training")

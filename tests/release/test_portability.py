@@ -1,5 +1,6 @@
 """The other compiler and the other architecture."""
 
+import re
 import subprocess
 
 import pytest
@@ -8,7 +9,7 @@ from support.root import Root
 
 pytestmark = pytest.mark.release
 
-LIBRARIES = "librdkafka libconfig libjansson libutf8proc libmicrohttpd libssl zlib1g libcurl4-openssl libcmocka libavro"
+LIBRARIES = sorted(set(re.findall(r"\b(?:lib|zlib)[\w-]+-dev\b", (ROOT / "scripts/setup").read_text())))
 
 
 def test_it_builds_with_clang_and_the_c_tests_pass(tmp_path):
@@ -21,8 +22,8 @@ def test_it_builds_with_clang_and_the_c_tests_pass(tmp_path):
 def test_it_builds_for_arm64_and_the_kernels_and_the_engine_pass_under_qemu(tmp_path):
     with Root(tmp_path / "root", "debian:12") as root:
         root.run("dpkg --add-architecture arm64")
-        libraries = " ".join(f"{name}-dev:arm64" for name in LIBRARIES.split())
-        root.install(f"gcc-aarch64-linux-gnu libc6-dev:arm64 pkgconf:arm64 cmake ninja-build qemu-user {libraries}")
+        libraries = " ".join(f"{name}:arm64" for name in LIBRARIES)
+        root.install(f"gcc-aarch64-linux-gnu pkgconf:arm64 cmake ninja-build qemu-user {libraries}")
         root.clone("/src")
         root.run(
             "cd /src && PKG_CONFIG=aarch64-linux-gnu-pkg-config scripts/build -DHEADTAIL_TESTS=ON -DHEADTAIL_WERROR=ON "

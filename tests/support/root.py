@@ -84,6 +84,7 @@ class Root:
     def clone(self, inside):
         """What is committed, through a git URL."""
         subprocess.run(["git", "clone", "--quiet", f"file://{ROOT}", self.path(inside)], check=True)
+        assert not self.path(f"{inside}/.git/shallow").exists(), "pip's clone of a shallow one starts git without end"
 
     def __enter__(self):
         return self
