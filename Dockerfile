@@ -1,7 +1,8 @@
-# docker build -t headtail .                                   the CPU image, with the bundled model
+# docker build -t headtail .                                   the CPU image, with every small model
 # docker build -t headtail --build-arg MODEL=news .            another shipped model or a hub id, baked in whole
 # docker build -t headtail:cuda --target cuda .                for NVIDIA GPUs
 # To bake in a model of your own, put its folder in models/ and give its name.
+# docs/install.md shows how to add dictionaries.
 ARG MODEL=genia-small
 
 FROM debian:13-slim AS build-cpu

@@ -5,7 +5,9 @@
 #   docker compose up --detach --scale worker=4          more workers
 #   docker compose --profile monitoring up --detach      Prometheus, and Grafana on http://localhost:3000
 #   docker compose --profile gpu up --detach             a worker on a GPU joins the group
+#   MODEL=news FEED=news docker compose up --build --detach
 #
+# FEED is a folder of examples/. Workers link to its names.csv, and read its watch.csv again when you change that.
 # Nothing here is secured or kept on disk, so ports are open to this machine only. Kafka is at localhost:9092.
 name: headtail
 
@@ -14,10 +16,14 @@ x-headtail: &headtail
     context: .
     target: cpu
     args:
-      MODEL: ${MODEL:-genia-small}
+      MODEL: ${MODEL:-biomed-small}
   environment:
     HEADTAIL_KAFKA_BROKERS: kafka:19092
-    HEADTAIL_REGISTRY_URL: http://registry:8080/apis/ccompat/v6
+    HEADTAIL_REGISTRY_URL: http://registry:8081/apis/ccompat/v6
+    HEADTAIL_LINK_DICTIONARIES: /feed/names.csv
+    HEADTAIL_LINK_WATCH: /feed/watch.csv
+  # A folder and not its files, so that workers see a watch list that an editor has replaced.
+  volumes: ["./examples/${FEED:-pubmed}:/feed:ro"]
   depends_on:
     topics:
       condition: service_completed_successfully
@@ -60,7 +66,9 @@ services:
 
   registry:
     image: apicurio/apicurio-registry-mem:2.3.1.Final
-    ports: ["127.0.0.1:8081:8080"]
+    ports: ["127.0.0.1:8081:8081"]
+    environment:
+      QUARKUS_HTTP_PORT: 8081
 
   topics:
     image: apache/kafka:4.1.1
@@ -79,7 +87,7 @@ services:
     init: true
     entrypoint: [sh, -c]
     command:
-      - while true; do headtail produce /usr/share/headtail/examples/${FEED:-pubmed}/sample.jsonl; sleep 2; done
+      - while true; do headtail produce /feed/sample.jsonl; sleep 2; done
 
   worker:
     <<: *worker
@@ -93,7 +101,7 @@ services:
       context: .
       target: cuda
       args:
-        MODEL: ${MODEL:-genia-small}
+        MODEL: ${MODEL:-biomed-small}
     deploy:
       resources:
         reservations:

@@ -9,6 +9,10 @@ data:
   HEADTAIL_INPUT_TOPICS: sentences
   HEADTAIL_OUTPUT_TOPIC: entities
   HEADTAIL_LOG_FORMAT: json
+  # Files of the ConfigMap headtail-lists, such as /lists/watch.csv. Workers read a changed watch list without a restart.
+  # A ConfigMap holds 1 MiB, so put the index of a large dictionary in the image.
+  HEADTAIL_LINK_DICTIONARIES: ""
+  HEADTAIL_LINK_WATCH: ""
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -32,12 +36,17 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - name: lists
+          configMap: {name: headtail-lists, optional: true}
       containers:
         - name: worker
           image: headtail:0.2.0
           envFrom:
             - configMapRef: {name: headtail}
             - secretRef: {name: headtail, optional: true} # HEADTAIL_KAFKA_PROPERTIES, with passwords.
+          volumeMounts:
+            - {name: lists, mountPath: /lists, readOnly: true} # No subPath, which would never be updated.
           ports:
             - {name: http, containerPort: 9464}
           resources:

@@ -77,6 +77,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} reads a partition again, because its log was replaced or truncated."
 
+      - alert: HeadtailWatchListStale
+        expr: headtail_watch_list_stale == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read its watch list, and still uses an older one. Its log says why."
+
       - alert: HeadtailUnmatchedTombstones
         expr: increase(headtail_unmatched_tombstones_total[1h]) > 0
         for: 10m

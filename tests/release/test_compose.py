@@ -7,42 +7,31 @@ import sys
 
 import pytest
 import yaml
-from support.kafka import JAVA, wait_until
-from support.program import CACHE, ROOT, parse_lines
+from support import flink
+from support.kafka import wait_until
+from support.program import ROOT, parse_lines
 
 pytestmark = pytest.mark.release
-
-FLINK = "2.3.0"
-FLINK_JARS = {
-    **dict.fromkeys(
-        [
-            "clients",
-            "table-api-java-bridge",
-            "table-planner-loader",
-            "table-runtime",
-            "connector-base",
-            "connector-files",
-            "sql-avro-confluent-registry",
-        ],
-        FLINK,
-    ),
-    "sql-connector-kafka": "5.0.0-2.2",
-}
 
 
 @pytest.fixture(scope="module")
 def environment(stack):
     """Starts the feed and the workers, and gives their environment."""
-    variables = stack.services["worker"]["environment"]
+    worker = stack.services["worker"]
+    variables = worker["environment"] | {"HEADTAIL_MODEL_NAME": worker["build"]["args"]["MODEL"]}
     stack.start("feed", stack.command_of("feed"), stack.services["feed"]["environment"])
-    replicas = stack.services["worker"]["deploy"]["replicas"]
-    for replica in range(replicas):
+    for replica in range(worker["deploy"]["replicas"]):
         # Containers have an address each; here they have a port each.
         stack.start(
             f"worker-{replica}", "headtail run", variables | {"HEADTAIL_HTTP_LISTEN": f"0.0.0.0:{9464 + replica}"}
         )
     stack.wait_healthy("worker")
-    wait_until(lambda: stack.run("headtail consume", variables).count("\n") >= 8, "results", interval=1)
+    samples = (ROOT / "examples/pubmed/sample.jsonl").read_text().splitlines()
+
+    def tagged():
+        return len({result["id"] for result in parse_lines(stack.run("headtail consume", variables))}) == len(samples)
+
+    wait_until(tagged, "a result for each sample", interval=1)
     return variables
 
 
@@ -52,7 +41,8 @@ def metrics_of(stack, port=9464):
 
 def test_the_feed_is_tagged_by_two_workers(stack, environment):
     results = parse_lines(stack.run("headtail consume", environment))
-    assert any(entity["depth"] > 0 for result in results for entity in result["entities"])
+    assert any(entity["depth"] > 0 and entity["ids"] for result in results for entity in result["entities"])
+    assert any(concept["watched"] for result in results for concept in result["concepts"])
     for port in (9464, 9465):
         wait_until(lambda port=port: "headtail_assigned_partitions 6\n" in metrics_of(stack, port), "a rebalance")
 
@@ -71,7 +61,8 @@ def test_the_dashboard_and_the_alerts_name_only_what_a_worker_exports(stack, env
     exported = metrics_of(stack)
     for query in [*queries, *(alert["expr"] for alert in alerts if "up{" not in alert["expr"])]:
         [name, *others] = re.findall(r"\b(?:headtail|process)_\w+", query)
-        assert all(re.search(rf"^{each}\b", exported, re.M) for each in (name, *others)), query
+        # A family such as headtail_path_misses_total has no samples while all is well.
+        assert all(re.search(rf"^(# TYPE )?{each}\b", exported, re.M) for each in (name, *others)), query
         for label in re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query))):
             assert re.search(rf"^{name}{{.*\b{label}=", exported, re.M), query
 
@@ -81,33 +72,13 @@ def test_the_python_example_draws_the_results(stack, environment):
     printed = stack.run(
         [sys.executable, example, "localhost:9092", "http://localhost:8081/apis/ccompat/v6", "entities"]
     )
-    assert "sample-1\n" in printed and re.search(r"^    \S.* \(protein\)$", printed, re.M)
-
-
-def flink_jars():
-    home = CACHE / f"flink-{FLINK}"
-    if not (home / "jars").exists():
-        home.mkdir(parents=True, exist_ok=True)
-        dependencies = "".join(
-            f"<dependency><groupId>org.apache.flink</groupId><artifactId>flink-{name}</artifactId>"
-            f"<version>{version}</version></dependency>"
-            for name, version in FLINK_JARS.items()
-        )
-        (home / "pom.xml").write_text(
-            "<project><modelVersion>4.0.0</modelVersion><groupId>headtail</groupId><artifactId>flink</artifactId>"
-            f"<version>1</version><dependencies>{dependencies}</dependencies></project>"
-        )
-        subprocess.run(
-            ["mvn", "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=jars"], cwd=home, check=True
-        )
-    return f"{home}/jars/*"
+    assert "sample-1\n" in printed and re.search(r"^    \S.* \(gene\)$", printed, re.M)
 
 
 def test_the_flink_example_finds_what_lies_inside_what(stack, environment):
-    script = (ROOT / "examples/flink/entities.sql").read_text()
-    printed = stack.run([*JAVA, "-Xmx1g", "-cp", flink_jars(), ROOT / "tests/release/RunSql.java", script])
-    rows = re.findall(r"^\+I\[sample-\d, (.+), \w+, (.+)]$", printed, re.M)
-    assert rows and all(name in inside and name != inside for name, inside in rows)
+    rows = flink.run_sql(stack, "examples/flink/entities.sql")
+    assert ["sample-5", "adenosine deaminase", "gene", "adenosine deaminase deficiency"] in rows
+    assert all(name in inside and name != inside for _, name, _, inside in rows)
 
 
 @pytest.mark.parametrize("feed", ["news", "pubmed"])

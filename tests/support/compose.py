@@ -3,6 +3,7 @@ program, in a private network where its host names and ports are free. It needs 
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -43,17 +44,18 @@ class Stack:
         return shlex.join([*JAVA, "-cp", f"{self.kafka_home}/jars/*", *map(str, arguments)])
 
     def _inside(self, command, env, cwd):
-        """The only changes are to what an image would hold, and to the registry's published port."""
-        command = ["sh", "-ec", command] if isinstance(command, str) else command
+        """The only changes are to what an image or a volume would hold."""
+        command, env = ["sh", "-ec", command] if isinstance(command, str) else command, env or {}
         changes = {
             "/opt/kafka/bin/kafka-topics.sh": self.java("org.apache.kafka.tools.TopicCommand"),
-            "/usr/share/headtail": str(ROOT),
-            "localhost:8081": "localhost:8080",
+            **{volume["target"]: volume["source"] for volume in self.services["worker"]["volumes"]},
         }
         for old, new in changes.items():
-            command = [str(word).replace(old, new) for word in command]
+            whole = re.compile(rf"(?<![\w/]){re.escape(old)}\b")
+            command = [whole.sub(new, str(word)) for word in command]
+            env = {name: whole.sub(new, value) for name, value in env.items()}
         enter = ["nsenter", f"--target={self.processes[0].pid}", "--net", "--mount", f"--wd={cwd}"]
-        return {"args": [*enter, *command], "env": os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"} | (env or {})}
+        return {"args": [*enter, *command], "env": os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"} | env}
 
     def run(self, command, env=None, cwd=ROOT, check=True):
         options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 900}
@@ -61,10 +63,10 @@ class Stack:
         assert not check or done.returncode == 0, f"{command}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
         return done.stdout if done.returncode == 0 else None
 
-    def start(self, name, command, env=None):
+    def start(self, name, command, env=None, cwd=None):
         with (self.folder / f"{name}.log").open("wb") as log:
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "start_new_session": True}
-            self.processes.append(subprocess.Popen(**self._inside(command, env, self.folder), **options))
+            self.processes.append(subprocess.Popen(**self._inside(command, env, cwd or self.folder), **options))
         return self.processes[-1]
 
     def command_of(self, service):
@@ -82,7 +84,8 @@ class Stack:
         settings["log.dirs"] = shutil.copytree(self.kafka_home / "empty", self.folder / "data")
         (self.folder / "kafka.properties").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
         self.start("kafka", self.java("kafka.Kafka", "kafka.properties"))
-        self.start("registry", [*JAVA, "-jar", *self.registry_home.glob("*-runner.jar")])
+        [jar] = self.registry_home.glob("*-runner.jar")
+        self.start("registry", [*JAVA, "-jar", jar], self.services["registry"]["environment"])
         self.wait_healthy("kafka")
         self.run(self.command_of("topics"))
         subjects = f"curl -sf {self.services['worker']['environment']['HEADTAIL_REGISTRY_URL']}/subjects"
