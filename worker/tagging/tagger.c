@@ -1,5 +1,8 @@
 #include "worker/tagging/tagger.h"
 
+#include <pthread.h>
+#include <string.h>
+
 #include "worker/base/clock.h"
 #include "worker/base/engine_names.h"
 #include "worker/display/prose.h"
@@ -30,6 +33,46 @@ static ht_engine_config engine_config(const model_settings *model, const record_
     return wanted;
 }
 
+typedef struct {
+    tagger *out;
+    const record_settings *records;
+    logger *log;
+    bool ok;
+    failure error;
+} linker_startup;
+
+static void *start_linker(void *context) {
+    linker_startup *task = context;
+    task->ok = linker_start(&task->out->linker, task->records, task->out->model, task->log, &task->error);
+    return NULL;
+}
+
+/* Dictionaries take about as long to read as a small model, so the two are read at once. */
+static bool start_both(linker_startup *linking, bool linked, const ht_engine_config *wanted, failure *error) {
+    tagger *out = linking->out;
+    pthread_t thread;
+    const int status = linked ? pthread_create(&thread, NULL, start_linker, linking) : 0;
+    if (status != 0) {
+        return fail(error, "cannot start a thread: %s", strerror(status));
+    }
+    ht_error cause;
+    log_status(linking->log, "loading %s", ht_model_describe(out->model)->name);
+    out->engine = ht_engine_new_with(out->model, wanted, &cause);
+    log_status(linking->log, "%s", "");
+    if (linked) {
+        pthread_join(thread, NULL);
+        if (!linking->ok) {
+            *error = linking->error;
+            return false;
+        }
+        linker_check_types(out->linker);
+    }
+    if (!out->engine) {
+        return fail_engine(error, &cause);
+    }
+    return true;
+}
+
 bool tagger_start(tagger *out, const configuration *config, tagger_options options, logger *log, failure *error) {
     const model_settings *settings = config_settings(config, &model_options);
     const double started = clock_seconds();
@@ -45,21 +88,11 @@ bool tagger_start(tagger *out, const configuration *config, tagger_options optio
     }
     const record_settings *records = config_settings(config, &record_options);
     out->model = entry.model;
-    if (!options.unlinked && !linker_start(&out->linker, records, entry.model, log, error)) {
+    const ht_engine_config wanted = engine_config(settings, records, options);
+    linker_startup linking = {.out = out, .records = records, .log = log};
+    if (!start_both(&linking, records->concepts && !options.unlinked, &wanted, error)) {
         tagger_stop(out);
         return false;
-    }
-    if (out->linker) {
-        linker_check_types(out->linker);
-    }
-    const ht_engine_config wanted = engine_config(settings, records, options);
-    ht_error cause;
-    log_status(log, "loading %s", ht_model_describe(entry.model)->name);
-    out->engine = ht_engine_new_with(entry.model, &wanted, &cause);
-    log_status(log, "%s", "");
-    if (!out->engine) {
-        tagger_stop(out);
-        return fail_engine(error, &cause);
     }
     const ht_engine_info *info = ht_engine_describe(out->engine);
     log_at(log, options.announce ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG,
