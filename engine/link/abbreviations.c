@@ -228,3 +228,46 @@ bool ht_next_definition(ht_string text, size_t *offset, ht_definition *definitio
     }
     return false;
 }
+
+bool ht_is_short_form(ht_string name) {
+    enum { LONGEST = 7 };
+    size_t capitals = 0;
+    for (size_t at = 0; at < name.length && name.length <= LONGEST; at++) {
+        if (is_blank(name.data[at])) {
+            return false;
+        }
+        capitals += is_upper(name.data[at]);
+    }
+    return capitals >= 2 && 2 * capitals > name.length;
+}
+
+static bool are_initials(const letters *short_form, const letters *long_form) {
+    size_t count = 0;
+    for (size_t i = 0; i < long_form->name.count; i++) {
+        bool minor = long_form->skipped[i + 1] - long_form->skipped[i] < SKIPPED_WORD;
+        if (count < short_form->length && long_form->name.words[i].folded.data[0] == short_form->name.folded[count]) {
+            count++;
+        } else if (!minor) {
+            return false;
+        }
+    }
+    return count == short_form->length;
+}
+
+ht_fit ht_short_form_fit(ht_string short_form, ht_string name) {
+    if (name.length < 2 * short_form.length + 2 || (name.data[0] | 0x20) != (short_form.data[0] | 0x20)) {
+        return HT_FIT_NONE;
+    }
+    /* The s of a plural stands for nothing. */
+    short_form.length -= short_form.data[short_form.length - 1] == 's';
+    letters wanted, found;
+    if (!read_letters(short_form, (ht_range){0, (uint32_t)short_form.length}, &wanted) ||
+        !read_letters(name, (ht_range){0, (uint32_t)name.length}, &found) || wanted.length < 2) {
+        return HT_FIT_NONE;
+    }
+    if (are_initials(&wanted, &found)) {
+        return HT_FIT_INITIALS;
+    }
+    bool holds = memmem(name.data, name.length, short_form.data, short_form.length) != NULL;
+    return !holds && fit_letters(&wanted, &found) == 0 ? HT_FIT_LETTERS : HT_FIT_NONE;
+}

@@ -14,4 +14,12 @@ typedef struct {
 /* Finds the next one from *offset on, and moves that. False: there is none. */
 bool ht_next_definition(ht_string text, size_t *offset, ht_definition *definition);
 
+/* Whether a name looks like a short form: a few letters, of which most are capitals, and no space. */
+bool ht_is_short_form(ht_string name);
+
+typedef enum { HT_FIT_NONE, HT_FIT_LETTERS, HT_FIT_INITIALS } ht_fit;
+
+/* How well a short form stands for the whole of a name: by its initials, or by those and other letters of it. */
+ht_fit ht_short_form_fit(ht_string short_form, ht_string name);
+
 #endif

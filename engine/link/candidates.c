@@ -8,7 +8,10 @@ enum { MAX_CANDIDATES = 48 };
 #define TIE 0.001F
 
 /* How an id was used in the training corpora outweighs how a vocabulary lists it. */
-#define ALIAS_BONUS 2.5F
+#define ALIAS_BONUS 2.4F
+
+/* An id that the training corpora have under any name is one that people write about. */
+#define KNOWN_ID_BONUS 1.0F
 
 static void add_entry(ht_search *search, ht_link_candidate candidate) {
     ht_link_candidates *found = search->found;
@@ -62,6 +65,10 @@ static void add_alias(ht_search *search, ht_string ids, const char *matched, con
 
 static float rank_score(ht_family family, ht_name_rank rank) {
     if (rank == HT_RANK_PREFERRED) {
+        /* A gene's official symbol is often an old name of another gene. */
+        if (family == HT_FAMILY_GENE) {
+            return 2.5F;
+        }
         return family == HT_FAMILY_PLACE ? 0 : 1.0F;
     }
     if (rank == HT_RANK_SYNONYM) {
@@ -78,10 +85,13 @@ void ht_search_add(ht_search *search, const ht_index *index, uint32_t name, cons
         return;
     }
     if (index == search->aliases) {
-        add_alias(search, ht_string_of(id), matched, method, score + ALIAS_BONUS);
+        add_alias(search, ht_string_of(id), matched, method, score + ALIAS_BONUS + KNOWN_ID_BONUS);
         return;
     }
     score += entry.weight + rank_score(search->family, row.rank);
+    if (search->aliases && ht_index_has_id(search->aliases, ht_string_of(id))) {
+        score += KNOWN_ID_BONUS;
+    }
     add_entry(search, (ht_link_candidate){index, row.entry, id, matched, method, score, 0, search->part, false});
 }
 

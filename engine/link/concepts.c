@@ -73,7 +73,7 @@ static const ht_form *representative(const draft *out, const ht_form *form) {
     const ht_form *forms = out->record->forms.items;
     const ht_form *own = form;
     for (int step = 0; step < MAX_STEPS && form->fuller != HT_NONE; step++) {
-        if (form->surname || !is_linked(out->record, form)) {
+        if (form->prefers_fuller || !is_linked(out->record, form)) {
             form = &forms[form->fuller];
         }
     }

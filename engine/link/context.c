@@ -1,16 +1,20 @@
 #include "engine/link/context.h"
 
+#include "engine/link/species.h"
+
 #include <math.h>
 #include <stdlib.h>
 
-/* What a candidate gains, on the scale of the logarithm of a population. Chosen on LGL and on GNormPlus's training
- * split. */
-#define NAMED_OTHERWISE 3.0F  /* Another name in the record may stand for it too. */
-#define IN_QUALIFIER 12.0F    /* "Paris, Texas" */
-#define IN_NAMED_REGION 6.0F  /* The record names its region, */
-#define IN_SHARED_REGION 3.0F /* or another place in that region. */
-#define IN_COUNTRY 3.5F       /* The same for its country. */
-#define HOLDS_PLACE 5.0F      /* The record names a place within it. */
+/* What a candidate gains, on the scale of the logarithm of a population. Chosen on LGL, and on the training splits of
+ * GNormPlus and NLM-Gene. */
+#define NAMED_OTHERWISE 3.0F   /* Another name in the record may stand for it too. */
+#define IN_QUALIFIER 12.0F     /* "Paris, Texas" */
+#define IN_NAMED_REGION 6.0F   /* The record names its region, */
+#define IN_SHARED_REGION 3.0F  /* or another place in that region. */
+#define IN_COUNTRY 3.5F        /* The same for its country. */
+#define HOLDS_PLACE 5.0F       /* The record names a place within it. */
+#define OF_NAMED_SPECIES 16.0F /* "mouse Brca1" */
+#define OF_MAIN_SPECIES 8.0F   /* The record names no species more often than the gene's. */
 
 /* A town below this score is no answer if the region after its name is not its own. */
 #define WELL_KNOWN 13.0F
@@ -203,10 +207,46 @@ static void choose_watched(ht_record_forms *record, const ht_form *form) {
     }
 }
 
+static uint32_t taxon_of(const ht_link_candidate *candidate) {
+    return ht_index_entry_at(candidate->index, candidate->entry).taxon;
+}
+
+static bool has_several_species(const ht_record_forms *record, ht_range candidates) {
+    for (size_t i = candidates.start + 1; i < candidates.end; i++) {
+        if (taxon_of(&record->candidates.items[i]) != taxon_of(&record->candidates.items[i - 1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The record's words are read only if there is a choice. */
+static void weigh_species(ht_record_forms *record) {
+    ht_species_counts counts;
+    bool counted = false;
+    for (size_t i = 0; i < record->forms.count; i++) {
+        const ht_form *form = &record->forms.items[i];
+        if (!has_several_species(record, form->candidates)) {
+            continue;
+        }
+        if (!counted) {
+            ht_count_species(record->document, &counts);
+            counted = true;
+        }
+        for (size_t j = form->candidates.start; j < form->candidates.end; j++) {
+            ht_link_candidate *candidate = &record->candidates.items[j];
+            uint32_t taxon = taxon_of(candidate);
+            candidate->score += OF_MAIN_SPECIES * ht_species_share(&counts, taxon);
+            candidate->score += taxon != 0 && taxon == form->taxon ? OF_NAMED_SPECIES : 0;
+        }
+    }
+}
+
 bool ht_choose_in_context(ht_record_forms *record) {
     if (record->candidates.count == 0) {
         return true;
     }
+    weigh_species(record);
     /* The first round has only the qualifiers to go by. */
     for (int round = 0; round <= ROUNDS; round++) {
         ht_map map = {0};

@@ -91,9 +91,7 @@ const ht_dictionary_info *ht_dictionary_describe(const ht_dictionary *dictionary
 
 bool ht_dictionary_has_id(const ht_dictionary *dictionary, const char *id) {
     for (size_t i = 0; i < dictionary->count; i++) {
-        ht_key_search entries = ht_index_search(&dictionary->indexes[i], HT_KEY_ID, ht_hash_string(ht_string_of(id)));
-        uint32_t entry;
-        if (ht_key_search_next(&entries, &entry)) {
+        if (ht_index_has_id(&dictionary->indexes[i], ht_string_of(id))) {
             return true;
         }
     }

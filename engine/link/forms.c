@@ -2,6 +2,7 @@
 
 #include "engine/link/abbreviations.h"
 #include "engine/link/names.h"
+#include "engine/link/species.h"
 
 #include <stdlib.h>
 
@@ -174,6 +175,7 @@ static bool add_mention(ht_record_forms *record, size_t number, uint32_t followi
         form.name = abbreviation->type ? abbreviation->name : abbreviation->text.long_form;
         form.short_form = entity->name;
     }
+    form.taxon = form.family == HT_FAMILY_GENE ? ht_species_of_mention(record->document, entity) : 0;
     ht_name name;
     uint64_t spelling = ht_hash_string(form.name),
              kind = ht_hash_pair(type_key(form.type, form.family), sign_key(form.name));
@@ -184,7 +186,7 @@ static bool add_mention(ht_record_forms *record, size_t number, uint32_t followi
         form.base = singular_key(&name, ht_name_core(&name, form.family), form.family);
     }
     form.base = ht_hash_pair(form.base, kind);
-    uint32_t *known = ht_map_at(forms, ht_hash_pair(ht_hash_pair(spelling, kind), following));
+    uint32_t *known = ht_map_at(forms, ht_hash_pair(ht_hash_pair(spelling, kind), ht_hash_pair(following, form.taxon)));
     if (!known) {
         return false;
     }
@@ -199,6 +201,9 @@ static bool add_mention(ht_record_forms *record, size_t number, uint32_t followi
     shared->type = form.type;
     if (abbreviation) {
         shared->short_form = entity->name;
+        if (abbreviation->text.long_form.length < form.name.length) {
+            shared->long_form = abbreviation->text.long_form;
+        }
     }
     record->entity_forms[number] = *known;
     return true;
@@ -248,6 +253,11 @@ static void find_apposition(ht_record_forms *record, size_t number) {
     if (end < field.length && field.data[end] == ')') {
         form->apposition = record->entity_forms[follower];
         record->forms.items[form->apposition].apposition = record->entity_forms[number];
+        /* In "phlorizin (P)" the letter is no element. */
+        if (inner->name.length == 1 && form->apposition != record->entity_forms[number]) {
+            record->forms.items[form->apposition].fuller = record->entity_forms[number];
+            record->forms.items[form->apposition].prefers_fuller = true;
+        }
     }
 }
 
@@ -314,11 +324,37 @@ static bool find_fuller_names(ht_record_forms *record) {
         uint32_t number = ht_map_get(&fuller, form->base);
         if (number < AMBIGUOUS && (form->family == HT_FAMILY_PERSON || is_initials(form->name))) {
             form->fuller = number;
-            form->surname = form->family == HT_FAMILY_PERSON;
+            form->prefers_fuller = form->family == HT_FAMILY_PERSON;
         }
     }
     free(fuller.slots);
     return ok;
+}
+
+/* A text may use a short form that it never defines, beside the name that it stands for. Only the nearest forms are
+ * tried, so that the time does not grow with the square of their number. */
+static void find_unstated_long_form(ht_record_forms *record, size_t number) {
+    enum { REACH = 32 };
+    ht_form *forms = record->forms.items, *form = &forms[number];
+    if (form->short_form.length > 0 || !ht_family_has_short_forms(form->family) || !ht_is_short_form(form->name)) {
+        return;
+    }
+    ht_fit best = HT_FIT_NONE;
+    bool tie = false;
+    for (size_t i = number > REACH ? number - REACH : 0; i < record->forms.count && i <= number + REACH; i++) {
+        ht_fit fit = forms[i].family == form->family ? ht_short_form_fit(form->name, forms[i].name) : HT_FIT_NONE;
+        if (fit > best) {
+            best = fit;
+            tie = false;
+            form->fuller = (uint32_t)i;
+        } else if (fit == best && fit != HT_FIT_NONE) {
+            tie |= forms[i].base != forms[form->fuller].base;
+        }
+    }
+    if (tie) {
+        form->fuller = HT_NONE;
+    }
+    form->prefers_fuller = best == HT_FIT_INITIALS && form->family != HT_FAMILY_GENE;
 }
 
 bool ht_forms_group(ht_record_forms *record) {
@@ -336,6 +372,9 @@ bool ht_forms_group(ht_record_forms *record) {
     free(forms.slots);
     for (size_t i = 0; ok && i < record->entity_count; i++) {
         find_apposition(record, i);
+    }
+    for (size_t i = 0; ok && i < record->forms.count; i++) {
+        find_unstated_long_form(record, i);
     }
     return ok && find_fuller_names(record);
 }

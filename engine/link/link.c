@@ -111,6 +111,7 @@ static bool find_candidates(const ht_linker *linker, ht_record_forms *record) {
         char expanded[HT_NAME_MAX_BYTES];
         ht_query query = {.name = form->name,
                           .short_form = form->short_form,
+                          .long_form = form->long_form,
                           .expanded = ht_forms_expand(record, form->name, expanded, sizeof expanded)};
         uint32_t first = (uint32_t)found->count;
         if (!ht_linker_search(linker, false, form->type, query, found)) {

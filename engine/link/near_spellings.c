@@ -1,19 +1,24 @@
 #include "engine/link/near_spellings.h"
 
 #include "engine/link/index/word_keys.h"
+#include "engine/link/similarity.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* The work for one name is bounded, whatever the size of the dictionary. */
-enum { MAX_POSTINGS = 6000, SHORTLIST = 32, MAX_WORD_BYTES = 63 };
+enum { MAX_POSTINGS = 6000, SHORTLIST = 48 };
 
-/* Chosen on BC5CDR's dev split, as the similarity below which an id is more often wrong than right. */
-#define LEAST_DISEASE_SIMILARITY 0.45F
-#define LEAST_SIMILARITY 0.85F
+/* Chosen on the dev splits of BC5CDR, NCBI disease and BioRED, as the similarity below which an id is more often wrong
+ * than right. */
+#define LEAST_DISEASE_SIMILARITY 0.4F
+#define LEAST_SIMILARITY 0.8F
 
-/* What such words as "disease" weigh, where others weigh 4 and more. */
-#define GENERIC_WEIGHT 2.0F
+/* A name that is this much less similar than the best stays a candidate, since the record may favour it. */
+#define MARGIN 0.1F
+
+/* If the best is an alias of an id that the dictionary lacks, a broader name may do, but not any. */
+#define MISSING_ID_MARGIN 0.4F
 
 /* What a whole unit of similarity counts for in a candidate's score. */
 #define SIMILARITY_WEIGHT 60.0F
@@ -60,9 +65,9 @@ static int by_size(const void *a, const void *b) {
 }
 
 /* Reads the buckets of the rarest words first. */
-static void list_names(shortlist *list, const ht_index *index, const ht_stems *query, ht_family family, bool untyped) {
+static void list_names(shortlist *list, const ht_index *index, const ht_roots *query, ht_family family) {
     uint64_t keys[HT_MAX_WORD_KEYS], bits = ht_trigram_bits(query);
-    size_t count = ht_word_keys(query, untyped ? HT_FAMILY_OTHER : family, keys), budget = MAX_POSTINGS;
+    size_t count = ht_word_keys(query, family, keys), budget = MAX_POSTINGS;
     bucket buckets[HT_MAX_WORD_KEYS];
     for (size_t i = 0; i < count; i++) {
         buckets[i].postings = ht_index_word_postings(index, keys[i], &buckets[i].count);
@@ -81,106 +86,24 @@ static void list_names(shortlist *list, const ht_index *index, const ht_stems *q
     }
 }
 
-static size_t edit_distance(ht_string a, ht_string b) {
-    uint8_t row[MAX_WORD_BYTES + 1];
-    for (size_t j = 0; j <= b.length; j++) {
-        row[j] = (uint8_t)j;
-    }
-    for (size_t i = 1; i <= a.length; i++) {
-        uint8_t diagonal = row[0]++;
-        for (size_t j = 1; j <= b.length; j++) {
-            uint8_t replaced = diagonal + (a.data[i - 1] != b.data[j - 1]);
-            uint8_t moved = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            diagonal = row[j];
-            row[j] = replaced < moved ? replaced : moved;
-        }
-    }
-    return row[b.length];
-}
-
-/* Words that say only that something is a disease. */
-static bool is_generic(ht_string stem) {
-    return ht_word_in(
-        stem,
-        " diseas syndrom abnormaliti induced disturbanc symptom dysfunction impairment lesion complication deficit damag injuri toxiciti involvement illness impaired anomali ");
-}
-
-/* From 0 to 1. With `endings`, "hypertensive" is like "hypertension". */
-static float word_similarity(ht_string a, ht_string b, bool endings) {
-    size_t shorter = a.length < b.length ? a.length : b.length, longer = a.length + b.length - shorter, prefix = 0;
-    while (prefix < shorter && a.data[prefix] == b.data[prefix]) {
-        prefix++;
-    }
-    if (prefix == longer) {
-        return 1;
-    }
-    if (endings && is_generic(a) && is_generic(b)) {
-        return 0.7F;
-    }
-    if (shorter < 4 || longer > MAX_WORD_BYTES || a.data[0] <= '9') {
-        return 0;
-    }
-    if (shorter >= 7 && longer - shorter <= 1 && prefix > 0 && edit_distance(a, b) == 1) {
-        return 0.9F;
-    }
-    if (endings && prefix >= 5 && shorter - prefix <= 3 && longer - prefix <= 5 && 2 * prefix > longer) {
-        return 0.8F;
-    }
-    if (endings && prefix == shorter && longer - prefix <= 3) {
-        return 0.8F;
-    }
-    return 0;
-}
-
-/* Whether a disease's name means another without this word: "non-Hodgkin", "hepatitis B", "type 2". A text may leave
- * out less of a dictionary's name than it may add. */
-static bool is_essential(ht_string stem, bool of_dictionary) {
-    if (of_dictionary && (stem.length <= 2 || ht_word_in(stem, " acut chronic "))) {
-        return true;
-    }
-    return ht_word_in(stem, " non anti without ");
-}
-
-static float word_weight(ht_string stem) {
-    if (is_generic(stem) || ht_word_in(stem, " acut chronic sever mild decreased increased reduced function a or ")) {
-        return GENERIC_WEIGHT;
-    }
-    return 4.0F + (float)stem.length / 2;
-}
-
-/* How much of `own` has a like word in `other`, from 0 to 1. Except in a disease, every word must have one. */
-static float coverage(const ht_stems *own, const ht_stems *other, bool disease, bool of_dictionary) {
-    float covered = 0, all = 0;
-    for (size_t i = 0; i < own->count; i++) {
-        ht_string word = own->stems[i];
-        float best = 0;
-        for (size_t j = 0; j < other->count && best < 1; j++) {
-            best = fmaxf(best, word_similarity(word, other->stems[j], disease));
-        }
-        if (best == 0 && (!disease || is_essential(word, of_dictionary))) {
-            return 0;
-        }
-        covered += word_weight(word) * best;
-        all += word_weight(word);
-    }
-    return all > 0 ? covered / all : 0;
-}
-
-static float similarity(const ht_stems *query, listed_name listed, bool disease) {
+static float similarity_of(const ht_search *search, const ht_roots *query, listed_name listed) {
+    ht_index_name row = ht_index_name_at(listed.index, listed.name);
+    const char *type = ht_index_string(listed.index, ht_index_entry_at(listed.index, row.entry).type);
     ht_name name;
-    const char *text = ht_index_string(listed.index, ht_index_name_at(listed.index, listed.name).text);
-    if (!ht_name_read(ht_string_of(text), &name)) {
+    if (!ht_type_links(type, search->type) ||
+        !ht_name_read(ht_string_of(ht_index_string(listed.index, row.text)), &name)) {
         return 0;
     }
     ht_stems stems;
+    ht_roots roots;
     ht_name_stems(&name, &stems);
-    float of_name = coverage(&stems, query, disease, true), of_query = coverage(query, &stems, disease, false);
-    return disease ? of_name * sqrtf(of_query) : fminf(of_name, of_query);
+    ht_roots_of(&stems, search->family, &roots);
+    return ht_similarity(query, &roots);
 }
 
-static bool links_type(const ht_search *search, listed_name listed) {
+static bool has_entry(const ht_search *search, listed_name listed) {
     ht_index_entry entry = ht_index_entry_at(listed.index, ht_index_name_at(listed.index, listed.name).entry);
-    return ht_type_links(ht_index_string(listed.index, entry.type), search->type);
+    return ht_dictionary_has_id(search->dictionary, ht_index_string(listed.index, entry.id));
 }
 
 static bool has_untyped_entries(const ht_index *index) {
@@ -192,44 +115,60 @@ static bool has_untyped_entries(const ht_index *index) {
     return false;
 }
 
+/* "Renal impairment" is to find "renal disease" too. */
+static void add_general_root(ht_roots *roots) {
+    for (size_t i = 0; i < roots->count && roots->count < HT_NAME_MAX_WORDS; i++) {
+        if (roots->items[i].kind == HT_ROOT_GENERIC) {
+            roots->items[roots->count++].text = ht_string_of(HT_ROOT_OF_DISEASE);
+            return;
+        }
+    }
+}
+
+static void make_shortlist(const ht_search *search, const ht_stems *stems, ht_roots query, shortlist *list) {
+    add_general_root(&query);
+    /* Entries without a type are indexed by their stems. */
+    ht_roots plain;
+    ht_roots_of(stems, HT_FAMILY_OTHER, &plain);
+    list->count = 0;
+    for (size_t i = 0; i < search->dictionary->count; i++) {
+        const ht_index *index = &search->dictionary->indexes[i];
+        list_names(list, index, &query, search->family);
+        if (search->family == HT_FAMILY_DISEASE && has_untyped_entries(index)) {
+            list_names(list, index, &plain, HT_FAMILY_OTHER);
+        }
+    }
+    if (search->aliases) {
+        list_names(list, search->aliases, &query, search->family);
+    }
+}
+
 void ht_search_near_spellings(ht_search *search, ht_string text) {
     ht_name name;
     if (!ht_family_has_near_spellings(search->family) || !ht_name_read(text, &name)) {
         return;
     }
-    bool disease = search->family == HT_FAMILY_DISEASE;
-    ht_stems query;
-    ht_name_stems(&name, &query);
-    /* "Renal impairment" is to find "renal disease". */
-    ht_stems general = query;
-    for (size_t i = 0; disease && i < general.count; i++) {
-        if (is_generic(general.stems[i])) {
-            general.stems[i] = ht_string_of("diseas");
+    ht_stems stems;
+    ht_roots query;
+    shortlist list;
+    ht_name_stems(&name, &stems);
+    ht_roots_of(&stems, search->family, &query);
+    make_shortlist(search, &stems, query, &list);
+    float similarities[SHORTLIST];
+    float least = search->family == HT_FAMILY_DISEASE ? LEAST_DISEASE_SIMILARITY : LEAST_SIMILARITY;
+    for (size_t i = 0; i < list.count; i++) {
+        similarities[i] = similarity_of(search, &query, list.items[i]);
+        if (similarities[i] > least) {
+            least = fmaxf(least, similarities[i] - (has_entry(search, list.items[i]) ? MARGIN : MISSING_ID_MARGIN));
         }
     }
-    shortlist list = {.count = 0};
-    for (size_t i = 0; i < search->dictionary->count; i++) {
-        const ht_index *index = &search->dictionary->indexes[i];
-        list_names(&list, index, &general, search->family, false);
-        if (disease && has_untyped_entries(index)) {
-            list_names(&list, index, &general, search->family, true);
-        }
-    }
-    if (search->aliases) {
-        list_names(&list, search->aliases, &general, search->family, false);
-    }
-    float similarities[SHORTLIST], best = disease ? LEAST_DISEASE_SIMILARITY : LEAST_SIMILARITY;
     for (size_t i = 0; i < list.count; i++) {
-        similarities[i] = links_type(search, list.items[i]) ? similarity(&query, list.items[i], disease) : 0;
-        best = fmaxf(best, similarities[i]);
-    }
-    /* If the best is an alias of an id that the dictionary lacks, the next best is no answer. */
-    for (size_t i = 0; i < list.count; i++) {
-        if (similarities[i] >= best - 0.02F) {
+        if (similarities[i] >= least) {
+            /* The overlap of trigrams parts names that are equally similar. */
             const ht_index *index = list.items[i].index;
             ht_search_add(search, index, list.items[i].name,
                           index == search->aliases ? "near a learnt alias" : "near spelling",
-                          SIMILARITY_WEIGHT * (similarities[i] - 1));
+                          SIMILARITY_WEIGHT * (similarities[i] - 1) + list.items[i].overlap);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 #include "engine/link/names.h"
 #include "engine/link/near_spellings.h"
+#include "engine/link/rules/formulas.h"
+#include "engine/link/rules/rules.h"
 #include "engine/link/variants.h"
-
-#include <stdio.h>
 
 #define SAME_SPELLING_BONUS 0.5F
 #define AGREEMENT_BONUS 4.0F
@@ -16,9 +16,11 @@ static const struct {
     [HT_FAMILY_GENE] = {" human hu hum h v mouse murine rat recombinant wild type wt mutant anti soluble phospho ",
                         " gene genes protein proteins mrna mrnas cdna rna transcript transcripts promoter locus "
                         "allele alleles product enhancer subunit molecule antigen isoform isoforms "},
-    [HT_FAMILY_CHEMICAL] = {" l d dl r s rs ",
-                            " hydrochloride hcl sulfate sulphate sodium acetate citrate maleate mesylate "
-                            "tartrate succinate bromide salt salts "},
+    [HT_FAMILY_CHEMICAL] =
+        {" l d dl r s rs anhydrous ",
+         " hydrochloride dihydrochloride hydrobromide hcl sulfate sulphate sodium disodium acetate citrate "
+         "maleate mesylate fumarate besylate tartrate succinate bromide salt salts hydrate "
+         "monohydrate dihydrate trihydrate ion ions "},
     [HT_FAMILY_CELL_LINE] = {" human ", " cell cells line lines "},
     [HT_FAMILY_PLACE] = {" ", " city province state "},
 };
@@ -55,8 +57,7 @@ static void match_key(ht_search *search, ht_key_kind kind, uint64_t key, ht_stri
     }
 }
 
-/* `method` may be NULL if the text is the name itself. */
-static bool match(ht_search *search, ht_string text, const char *method) {
+bool ht_search_name(ht_search *search, ht_string text, const char *method) {
     ht_name name;
     if (!ht_name_read(text, &name)) {
         return false;
@@ -73,7 +74,7 @@ static bool match_without_extra_words(ht_search *search, const ht_name *name) {
     ht_range core = ht_name_core(name, search->family);
     for (;;) {
         bool shorter = core.end - core.start < name->count;
-        if (shorter && match(search, ht_name_slice(name, core.start, core.end), "part of the name")) {
+        if (shorter && ht_search_name(search, ht_name_slice(name, core.start, core.end), "part of the name")) {
             return true;
         }
         if (!before || core.end - core.start == 1) {
@@ -98,155 +99,45 @@ static bool match_without_brackets(ht_search *search, ht_string text) {
         return false;
     }
     char *out = mempcpy(mempcpy(rest, text.data, (size_t)(open - text.data)), close + 1, (size_t)(end - close - 1));
-    return match(search, (ht_string){rest, (size_t)(out - rest)}, "part of the name");
+    return ht_search_name(search, (ht_string){rest, (size_t)(out - rest)}, "part of the name");
 }
 
-/* Symbols have a Latin letter for a Greek one and a digit for a Roman numeral: PPARgamma is PPARG. */
-static bool match_as_symbol(ht_search *search, const ht_name *name) {
-    static const char *const GREEK[] = {"alpha", "beta", "gamma", "delta", "epsilon", "kappa", "zeta"};
-    char symbol[HT_NAME_MAX_BYTES + HT_NAME_MAX_WORDS], *out = symbol;
-    for (size_t i = 0; i < name->count; i++) {
-        ht_string word = name->words[i].folded;
-        if (i > 0 && ht_roman_value(word)) {
-            word = ht_string_of(ht_roman_value(word));
-        }
-        for (size_t j = 0; j < sizeof GREEK / sizeof *GREEK; j++) {
-            size_t length = strlen(GREEK[j]);
-            if (word.length >= length && memcmp(word.data + word.length - length, GREEK[j], length) == 0) {
-                word.length -= length - 1;
-            }
-        }
-        out = mempcpy(out, word.data, word.length);
-        *out++ = ' ';
-    }
-    return match(search, (ht_string){symbol, (size_t)(out - symbol)}, "as a symbol");
-}
-
-static bool match_gene(ht_search *search, const ht_name *name) {
-    ht_string text = name->text;
-    if (match_as_symbol(search, name)) {
-        return true;
-    }
-    /* hTERT is human, pAKT phosphorylated, and Sec23p a protein. */
-    if (text.length > 3 && strchr("hmrp", text.data[0]) && text.data[1] >= 'A' && text.data[1] <= 'Z' &&
-        match(search, (ht_string){text.data + 1, text.length - 1}, "part of the name")) {
-        return true;
-    }
-    if (name->count > 2 && name->words[name->count - 2].digits && text.data[text.length - 1] == 'p') {
-        return match(search, (ht_string){text.data, text.length - 1}, "part of the name");
-    }
-    return false;
-}
-
-static bool match_forms(ht_search *search, ht_string text) {
+bool ht_search_spellings(ht_search *search, ht_string text) {
     ht_name name;
     if (!ht_name_read(text, &name)) {
         return false;
     }
-    if (match(search, text, NULL) || match_without_extra_words(search, &name) || match_without_brackets(search, text)) {
+    ht_formula_name spelt;
+    if (search->family == HT_FAMILY_CHEMICAL && ht_name_formula(text, &spelt) &&
+        ht_search_name(search, ht_string_of(spelt.text), "formula")) {
+        return true;
+    }
+    if (ht_search_name(search, text, NULL) || match_without_extra_words(search, &name) ||
+        match_without_brackets(search, text)) {
         return true;
     }
     if (search->family == HT_FAMILY_GENE) {
-        return match_gene(search, &name);
+        return ht_match_gene(search, &name);
+    }
+    if (search->family == HT_FAMILY_CHEMICAL) {
+        return ht_match_chemical(search, &name);
+    }
+    if (search->family == HT_FAMILY_PLACE) {
+        return ht_match_place(search, &name);
     }
     ht_variant_id normal;
     if (search->family == HT_FAMILY_VARIANT && ht_variant_normalize(text, &normal)) {
         ht_search_add_id(search, ht_string_of(normal.text), "", "normal form", 0);
-        return match(search, ht_string_of(normal.text), "normal form");
+        return ht_search_name(search, ht_string_of(normal.text), "normal form");
     }
     return false;
-}
-
-/* The last words of a description are the name: "the chromatin-associated protein DEK". */
-static bool match_last_words(ht_search *search, const ht_name *name) {
-    for (size_t first = 1; first < name->count; first++) {
-        ht_string rest = ht_name_slice(name, first, name->count);
-        bool symbol = rest.length > 2 && rest.data[0] >= 'A' && rest.data[0] <= 'Z';
-        if (rest.data[-1] == ' ' && (symbol || first + 3 <= name->count) && match_forms(search, rest)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A gene that was long the only one of its name is listed with a 1 or an A, which texts leave out. */
-static bool match_first_of_name(ht_search *search, ht_string text) {
-    static const char *const ENDINGS[] = {" protein", " 1", " A"};
-    char longer[HT_NAME_MAX_BYTES];
-    for (size_t i = 0; text.length + sizeof " protein" < sizeof longer && i < sizeof ENDINGS / sizeof *ENDINGS; i++) {
-        char *end = stpcpy(mempcpy(longer, text.data, text.length), ENDINGS[i]);
-        if (match(search, (ht_string){longer, (size_t)(end - longer)}, "part of the entry's name")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Whether a list's next item starts at this word, which is then no "and". */
-static bool starts_item(const ht_name *name, size_t word) {
-    const ht_name_word *before = &name->words[word - 1];
-    ht_string gap = {name->text.data + before->source.end, name->words[word].source.start - before->source.end};
-    if (ht_word_in(name->words[word].folded, " and or ")) {
-        return false;
-    }
-    return ht_word_in(before->folded, " and or ") || memchr(gap.data, '/', gap.length) ||
-           memmem(gap.data, gap.length, ", ", 2);
-}
-
-/* An item of fewer words than the first takes the place of that one's last words: "BRCA1/2", "TGF-beta1 and -beta2". */
-static void match_item(ht_search *search, const ht_name *name, size_t first_end, ht_range item) {
-    ht_search part = *search;
-    part.first = search->found->count;
-    part.part = item.start;
-    ht_string text = ht_name_slice(name, item.start, item.end);
-    size_t count = item.end - item.start;
-    char whole[2 * HT_NAME_MAX_BYTES];
-    if (count < first_end && name->text.length < sizeof whole) {
-        ht_string stem = ht_name_slice(name, 0, first_end - count);
-        int length =
-            snprintf(whole, sizeof whole, "%.*s %.*s", (int)stem.length, stem.data, (int)text.length, text.data);
-        match_forms(&part, (ht_string){whole, (size_t)length});
-    }
-    if (!ht_search_has_found(&part) && text.length > 2) {
-        match_forms(&part, text);
-    }
-    search->out_of_memory |= part.out_of_memory;
-}
-
-static bool match_list(ht_search *search, const ht_name *name) {
-    size_t first_end = 0;
-    for (uint32_t start = 0, next = 1; next <= name->count; next++) {
-        if (next < name->count && !starts_item(name, next)) {
-            continue;
-        }
-        uint32_t end = next - (next - start > 1 && ht_word_in(name->words[next - 1].folded, " and or "));
-        if (start == 0) {
-            first_end = end;
-        }
-        if (end - start < name->count) {
-            match_item(search, name, first_end, (ht_range){start, end});
-        }
-        /* If the first is no gene, the slash or "and" is part of one name. */
-        if (!ht_search_has_found(search)) {
-            return false;
-        }
-        start = next;
-    }
-    return true;
-}
-
-static void match_gene_freely(ht_search *search, ht_string text) {
-    ht_name name;
-    if (ht_name_read(text, &name) && !match_list(search, &name) && !match_first_of_name(search, text)) {
-        match_last_words(search, &name);
-    }
 }
 
 /* Of the long form's candidates, those that the short form names too are likelier. */
 static void favour_agreement(ht_search *search, ht_string short_form) {
     ht_search second = *search;
     second.first = search->found->count;
-    match_forms(&second, short_form);
+    ht_search_spellings(&second, short_form);
     ht_link_candidate *found = search->found->items;
     for (size_t i = search->first; i < second.first; i++) {
         for (size_t j = second.first; j < search->found->count; j++) {
@@ -260,25 +151,31 @@ static void favour_agreement(ht_search *search, ht_string short_form) {
 }
 
 void ht_search_run(ht_search *search, const ht_query *query) {
-    if (match_forms(search, query->name)) {
+    if (ht_search_spellings(search, query->name) || ht_search_spellings(search, query->long_form)) {
         if (query->short_form.length > 0) {
             favour_agreement(search, query->short_form);
         }
         return;
     }
-    if (match_forms(search, query->expanded)) {
+    if (ht_search_spellings(search, query->expanded)) {
         return;
     }
-    if (query->near_spellings) {
+    ht_name name;
+    bool gene = search->family == HT_FAMILY_GENE, freely = query->near_spellings && ht_name_read(query->name, &name);
+    if (freely && (search->family == HT_FAMILY_DISEASE || search->family == HT_FAMILY_CHEMICAL) &&
+        ht_match_list(search, &name)) {
+        return;
+    }
+    if (freely) {
         ht_search_near_spellings(search, query->expanded.length > 0 ? query->expanded : query->name);
     }
     /* The record says what the short form means, and a dictionary may mean something else by it. That is unlikely only
      * for a gene's symbol, a long short form, or a name that the user has asked for. */
-    bool trusted = search->family == HT_FAMILY_GENE || query->short_form.length > 3 || !query->near_spellings;
+    bool trusted = gene || query->short_form.length > 3 || !query->near_spellings;
     if (!ht_search_has_found(search) && trusted) {
-        match_forms(search, query->short_form);
+        ht_search_spellings(search, query->short_form);
     }
-    if (!ht_search_has_found(search) && search->family == HT_FAMILY_GENE && query->near_spellings) {
-        match_gene_freely(search, query->name);
+    if (!ht_search_has_found(search) && gene && freely && !ht_match_list(search, &name)) {
+        ht_match_gene_freely(search, &name);
     }
 }

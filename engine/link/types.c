@@ -47,3 +47,7 @@ bool ht_type_links(const char *entry, const char *entity) {
 bool ht_family_has_proper_names(ht_family family) {
     return family == HT_FAMILY_PLACE || family == HT_FAMILY_PERSON || family == HT_FAMILY_ORGANIZATION;
 }
+
+bool ht_family_has_short_forms(ht_family family) {
+    return family == HT_FAMILY_DISEASE || family == HT_FAMILY_CHEMICAL || family == HT_FAMILY_GENE;
+}

@@ -28,4 +28,7 @@ ht_family ht_family_of(const char *type);
 /* Whether word order and endings tell names apart: Paul Thomas is not Thomas Paul, nor Williams William. */
 bool ht_family_has_proper_names(ht_family family);
 
+/* Whether a name is often cut to some of its letters without that being said. */
+bool ht_family_has_short_forms(ht_family family);
+
 #endif

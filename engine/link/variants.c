@@ -285,12 +285,73 @@ static bool read_sentence(const ht_name *name, ht_variant_id *id) {
     return true;
 }
 
+/* 0 if the word names no base. A letter must be a capital. */
+static char base_at(const ht_name *name, size_t word) {
+    ht_string folded = name->words[word].folded;
+    char first = name->text.data[name->words[word].source.start];
+    if (folded.length == 1) {
+        return strchr("ACGT", first) ? first : '\0';
+    }
+    bool named = ht_word_in(folded, " adenine adenosine cytosine cytidine guanine guanosine thymine thymidine ");
+    return named ? (char)(folded.data[0] - 'a' + 'A') : '\0';
+}
+
+/* "C to T transition at nucleotide 3916" */
+static bool read_dna_sentence(const ht_name *name, ht_variant_id *id) {
+    if (name->count < 5 || !base_at(name, 0) || !ht_word_in(name->words[1].folded, " to ") || !base_at(name, 2)) {
+        return false;
+    }
+    const ht_name_word *position = &name->words[name->count - 1];
+    if (!position->digits || position->folded.length > 9 ||
+        !ht_word_in(position[-1].folded, " nucleotide nt base position at ") ||
+        position->source.start != position[-1].source.end + 1) {
+        return false;
+    }
+    for (size_t i = 3; i < name->count; i++) {
+        /* The position then counts from somewhere else. */
+        if (ht_word_in(name->words[i].folded, " codon exon intron ")) {
+            return false;
+        }
+    }
+    snprintf(id->text, sizeof id->text, "c.%.*s%c>%c", (int)position->folded.length, position->folded.data,
+             base_at(name, 0), base_at(name, 2));
+    return true;
+}
+
 static bool read_from(ht_string text, size_t start, ht_variant_id *id) {
     char compacted[MAX_VARIANT_BYTES];
     return compact((ht_string){text.data + start, text.length - start}, compacted) && read_change(compacted, id);
 }
 
-/* "BRAF V600E", "BRAF(V600E)", "NM_004333.4:c.1799T>A" */
+/* Where "V600E" starts, if the word ends with such a change; or else 0. */
+static size_t find_last_change(ht_string word) {
+    static const char RESIDUES[] = "ARNDCQEGHILKMFPSTWYVX";
+    size_t at = word.length - 1;
+    while (at > 0 && word.data[at - 1] >= '0' && word.data[at - 1] <= '9') {
+        at--;
+    }
+    bool change = at > 0 && word.length - at > 2 && memchr(RESIDUES, word.data[at - 1], sizeof RESIDUES - 1) &&
+                  memchr(RESIDUES, word.data[word.length - 1], sizeof RESIDUES - 1);
+    return change ? at - 1 : 0;
+}
+
+size_t ht_fused_symbol_length(ht_string word) {
+    static const char *const STATES[] = {"mut", "MUT", "wt", "WT"};
+    enum { SHORTEST_SYMBOL = 3 };
+    if (word.length <= SHORTEST_SYMBOL) {
+        return 0;
+    }
+    size_t length = find_last_change(word);
+    for (size_t i = 0; i < sizeof STATES / sizeof *STATES; i++) {
+        size_t rest = word.length - strlen(STATES[i]);
+        if (memcmp(word.data + rest, STATES[i], strlen(STATES[i])) == 0) {
+            length = rest;
+        }
+    }
+    return length >= SHORTEST_SYMBOL && word.data[0] >= 'A' && word.data[0] <= 'Z' ? length : 0;
+}
+
+/* "BRAF V600E", "BRAF(V600E)", "NM_004333.4:c.1799T>A", "JAK2V617F" */
 static bool read_after_gene(const ht_name *name, ht_variant_id *id) {
     for (size_t i = 1; i < name->count; i++) {
         uint32_t start = name->words[i].source.start;
@@ -298,18 +359,18 @@ static bool read_after_gene(const ht_name *name, ht_variant_id *id) {
             return read_from(name->text, start, id);
         }
     }
-    /* "JAK2V617F", where a superscript was lost. */
-    enum { SHORTEST_SYMBOL = 3 };
-    if (name->count < 3 || !name->words[name->count - 2].digits) {
-        return false;
+    size_t symbol = ht_fused_symbol_length(name->text);
+    return symbol > 0 && read_from(name->text, symbol, id);
+}
+
+/* "V600E mutation", "BRAF V600E-mutant" */
+static ht_string without_last_word(const ht_name *name) {
+    if (name->count < 2 ||
+        !ht_word_in(name->words[name->count - 1].folded,
+                    " mutation mutations mutant mutated variant allele polymorphism substitution positive ")) {
+        return name->text;
     }
-    uint32_t position = name->words[name->count - 2].source.start;
-    for (size_t at = 0; at < position; at++) {
-        if (!strchr("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-", name->text.data[at])) {
-            return false;
-        }
-    }
-    return position > SHORTEST_SYMBOL && read_from(name->text, position - 1, id);
+    return (ht_string){name->text.data, name->words[name->count - 2].source.end};
 }
 
 bool ht_variant_normalize(ht_string text, ht_variant_id *id) {
@@ -320,5 +381,9 @@ bool ht_variant_normalize(ht_string text, ht_variant_id *id) {
     if (!ht_name_read(text, &name)) {
         return false;
     }
-    return read_after_gene(&name, id) || read_sentence(&name, id);
+    ht_string shorter = without_last_word(&name);
+    if (shorter.length < text.length) {
+        return ht_variant_normalize(shorter, id);
+    }
+    return read_after_gene(&name, id) || read_sentence(&name, id) || read_dna_sentence(&name, id);
 }

@@ -1,6 +1,7 @@
 #include "engine/link/watch_list.h"
 
 #include "engine/link/names.h"
+#include "engine/link/variants.h"
 
 #include <stdlib.h>
 #include <utf8proc.h>
@@ -367,6 +368,21 @@ static bool find_from(const ht_watch_list *list, ht_string text, const ht_name_w
     return true;
 }
 
+/* A symbol may run into what is said of the gene: BRAFV600E. */
+static bool find_fused(const ht_watch_list *list, ht_string text, uint32_t start, ht_watch_matches *matches) {
+    enum { LONGEST = 24 };
+    size_t end = start;
+    while (end - start < LONGEST && is_word_character(character_at(text, end))) {
+        ht_utf8_next(text.data, &end);
+    }
+    ht_name symbol;
+    size_t length = ht_fused_symbol_length((ht_string){text.data + start, end - start});
+    if (length == 0 || !ht_name_read((ht_string){text.data + start, length}, &symbol)) {
+        return true;
+    }
+    return add_match(list, text, (ht_range){start, start + (uint32_t)length}, ht_name_key(&symbol), matches);
+}
+
 bool ht_watch_list_find(const ht_watch_list *list, ht_string text, ht_watch_matches *matches) {
     char folded[HT_NAME_MAX_BYTES];
     ht_name_word word;
@@ -375,6 +391,9 @@ bool ht_watch_list_find(const ht_watch_list *list, ht_string text, ht_watch_matc
         size_t start = word.source.start;
         bool whole = !is_word_character(character_before(text, start)) || !is_word_character(character_at(text, start));
         if (whole && !find_from(list, text, &word, matches)) {
+            return false;
+        }
+        if (whole && is_capital(character_at(text, start)) && !find_fused(list, text, word.source.start, matches)) {
             return false;
         }
     }

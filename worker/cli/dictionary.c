@@ -163,7 +163,7 @@ const command dictionary_command = {
         "record says nothing more. If there is none, the exit status is 1.",
     .examples = "headtail dictionary build desc2026.gz Homo_sapiens.gene_info.gz -o bio.index\n"
                 "headtail dictionary build doid.obo --type disease -o doid.index\n"
-                "headtail dictionary lookup -d bio.index -m pubmed 'kidney failure'",
+                "headtail dictionary lookup -d bio.index -m biomed-small 'kidney failure'",
     .flags =
         (const command_flag[]){
             {"output", 'o', "INDEX", NULL, "With build: the file to write"},

@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 enum { MAX_STRING_BYTES = INT32_MAX, KEYS_IN_BUCKET = 2, WORDS_IN_BUCKET = 4 };
 
@@ -140,7 +139,10 @@ void ht_builder_entry(ht_builder *builder, const char *prefix, ht_string id, ht_
     }
     if (*known == HT_NONE) {
         *known = (uint32_t)builder->entries.count;
-        ht_index_entry entry = {.id = add_string(builder, prefix, id), .type = type_string, .parent = HT_NONE};
+        ht_index_entry entry = {.id = add_string(builder, prefix, id),
+                                .type = type_string,
+                                .parent = HT_NONE,
+                                .first_name = (uint32_t)builder->names.count};
         note(builder, ht_array_push(&builder->entries, entry));
         add_key(builder, HT_KEY_ID, id_key, *known);
     }
@@ -158,8 +160,10 @@ static void add_word_keys(ht_builder *builder, const ht_name *name, uint32_t num
     if (stems.count > HT_NEAR_MAX_WORDS) {
         return;
     }
-    uint64_t keys[HT_MAX_WORD_KEYS], bits = ht_trigram_bits(&stems);
-    size_t count = ht_word_keys(&stems, builder->family, keys);
+    ht_roots roots;
+    ht_roots_of(&stems, builder->family, &roots);
+    uint64_t keys[HT_MAX_WORD_KEYS], bits = ht_trigram_bits(&roots);
+    size_t count = ht_word_keys(&roots, builder->family, keys);
     for (size_t i = 0; i < count; i++) {
         pending_word pending = {(uint32_t)keys[i], {number, {(uint32_t)bits, (uint32_t)(bits >> 32U)}}};
         note(builder, ht_array_push(&builder->words, pending));
@@ -221,6 +225,12 @@ void ht_builder_weight(ht_builder *builder, float weight) {
     if (!failed(builder)) {
         ht_index_entry *entry = &builder->entries.items[builder->entry];
         entry->weight = fmaxf(entry->weight, weight);
+    }
+}
+
+void ht_builder_taxon(ht_builder *builder, uint32_t taxon) {
+    if (!failed(builder)) {
+        builder->entries.items[builder->entry].taxon = taxon;
     }
 }
 
@@ -332,7 +342,7 @@ bool ht_builder_finish(ht_builder *builder, ht_index *index, ht_error *error) {
     write_table(&words, (uint32_t *)(image + sections[HT_SECTION_WORD_BUCKETS].offset),
                 image + sections[HT_SECTION_WORD_POSTINGS].offset);
     memcpy(header.magic, HT_INDEX_MAGIC, sizeof header.magic);
-    header.checksum = (uint32_t)crc32_z(0, (const Bytef *)image + sizeof header, header.bytes - sizeof header);
+    header.checksum = ht_index_checksum(image, header.bytes);
     memcpy(image, &header, sizeof header);
     ht_index_adopt(index, image, header.bytes);
     return true;

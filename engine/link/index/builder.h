@@ -23,6 +23,8 @@ size_t ht_builder_names(ht_builder *builder, ht_string names, char separator, ht
 /* An entry that is given several weights keeps the greatest. */
 void ht_builder_weight(ht_builder *builder, float weight);
 
+void ht_builder_taxon(ht_builder *builder, uint32_t taxon);
+
 /* Gives the entry a code, such as "US.TX", by which others name it as their parent. A parent may come later, in another
  * file or never. One without a weight gets that of its children together. */
 void ht_builder_code(ht_builder *builder, uint64_t code);

@@ -9,12 +9,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "an index is used in p
 
 #define HT_INDEX_MAGIC "\x89headtail index\n"
 
-enum { HT_INDEX_VERSION = 1, HT_INDEX_MAGIC_BYTES = 16, HT_INDEX_ALIGNMENT = 8, HT_INDEX_MAX_TYPES = 1024 };
+enum { HT_INDEX_VERSION = 2, HT_INDEX_MAGIC_BYTES = 16, HT_INDEX_ALIGNMENT = 8, HT_INDEX_MAX_TYPES = 1024 };
 
 typedef struct {
     char magic[HT_INDEX_MAGIC_BYTES];
     uint32_t version;
-    uint32_t checksum; /* The CRC-32 of all that follows the header. */
+    uint32_t checksum; /* ht_index_checksum of the file. */
     uint64_t bytes;    /* Of the whole file. */
     uint64_t section_count;
 } ht_index_header;
@@ -41,6 +41,8 @@ typedef enum {
 typedef struct {
     uint32_t id, name, type; /* Strings. */
     uint32_t parent;         /* The entry that it lies in, as a town in its state; or HT_NONE. */
+    uint32_t first_name;     /* The names that it was first given follow this one. */
+    uint32_t taxon;          /* A gene's species, by its number in NCBI Taxonomy; or 0. */
     float weight;            /* Of entries that share a name, the heavier is likelier meant. A logarithm. */
 } ht_index_entry;
 

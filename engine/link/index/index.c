@@ -12,7 +12,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 static const size_t ITEM_BYTES[HT_SECTION_COUNT] = {
     [HT_SECTION_STRINGS] = 1,
@@ -63,6 +62,24 @@ static bool find_sections(ht_index *index) {
     return length > 0 && strings[length - 1] == '\0' && index->sections[HT_SECTION_TYPES].count <= HT_INDEX_MAX_TYPES;
 }
 
+/* Every worker reads the whole index at its start, and zlib's CRC-32 took a quarter of that time. These independent
+ * lanes keep up with memory. Each step is one-to-one, so a changed word always changes its lane. */
+uint32_t ht_index_checksum(const void *image, size_t bytes) {
+    enum { LANES = 8 };
+    const char *words = (const char *)image + sizeof(ht_index_header);
+    uint64_t lanes[LANES] = {0}, sum = HT_HASH_START;
+    for (size_t i = 0; i < (bytes - sizeof(ht_index_header)) / sizeof(uint64_t); i++) {
+        uint64_t word;
+        memcpy(&word, words + i * sizeof word, sizeof word);
+        word = (lanes[i % LANES] + word + 1) * UINT64_C(0x9e3779b97f4a7c15);
+        lanes[i % LANES] = word ^ word >> 32U;
+    }
+    for (size_t i = 0; i < LANES; i++) {
+        sum = ht_hash_pair(sum, lanes[i]);
+    }
+    return (uint32_t)sum;
+}
+
 static bool fail_damaged(const char *path, const char *how, ht_error *error) {
     return ht_fail(error, HT_ERROR_DICTIONARY, "%s: the index is damaged: %s; copy or build it again", path, how);
 }
@@ -77,7 +94,7 @@ static bool check(ht_index *index, const char *path, ht_error *error) {
     if (header->bytes != index->bytes) {
         return fail_damaged(path, header->bytes > index->bytes ? "it is cut short" : "it is too long", error);
     }
-    if (crc32_z(0, (const Bytef *)(header + 1), index->bytes - sizeof *header) != header->checksum) {
+    if (index->bytes % HT_INDEX_ALIGNMENT != 0 || ht_index_checksum(index->image, index->bytes) != header->checksum) {
         return fail_damaged(path, "its checksum is wrong", error);
     }
     if (!find_sections(index)) {
@@ -233,6 +250,12 @@ bool ht_key_search_next(ht_key_search *search, uint32_t *target) {
         }
     }
     return false;
+}
+
+bool ht_index_has_id(const ht_index *index, ht_string id) {
+    ht_key_search entries = ht_index_search(index, HT_KEY_ID, ht_hash_string(id));
+    uint32_t entry;
+    return ht_key_search_next(&entries, &entry);
 }
 
 const ht_word_posting *ht_index_word_postings(const ht_index *index, uint64_t key, size_t *count) {

@@ -21,6 +21,9 @@ bool ht_index_open(ht_index *index, const char *path, bool copy, ht_error *error
 /* Takes over an image from malloc that ht_builder_finish has just made. */
 void ht_index_adopt(ht_index *index, void *image, size_t bytes);
 
+/* Of all that follows the header. `bytes` is a multiple of HT_INDEX_ALIGNMENT. */
+uint32_t ht_index_checksum(const void *image, size_t bytes);
+
 /* Zero is a closed index. */
 void ht_index_close(ht_index *index);
 
@@ -39,6 +42,8 @@ typedef struct {
 
 ht_key_search ht_index_search(const ht_index *index, ht_key_kind kind, uint64_t key);
 bool ht_key_search_next(ht_key_search *search, uint32_t *target);
+
+bool ht_index_has_id(const ht_index *index, ht_string id);
 
 /* The bucket of one of ht_word_keys, which other keys may share. */
 const ht_word_posting *ht_index_word_postings(const ht_index *index, uint64_t key, size_t *count);

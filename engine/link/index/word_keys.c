@@ -7,18 +7,18 @@ bool ht_family_has_near_spellings(ht_family family) {
            family == HT_FAMILY_OTHER;
 }
 
-size_t ht_word_keys(const ht_stems *stems, ht_family family, uint64_t keys[HT_MAX_WORD_KEYS]) {
+size_t ht_word_keys(const ht_roots *roots, ht_family family, uint64_t keys[HT_MAX_WORD_KEYS]) {
     /* Diseases are searched most, and would be lost among the far more numerous chemicals. */
     uint64_t part = family == HT_FAMILY_DISEASE;
     size_t count = 0;
-    for (size_t i = 0; i < stems->count; i++) {
-        ht_string word = stems->stems[i];
+    for (size_t i = 0; i < roots->count; i++) {
+        ht_string word = roots->items[i].text;
         if (word.length < SHORTEST_WORD) {
             continue;
         }
         size_t length = word.length < KEY_BYTES ? word.length : KEY_BYTES;
         keys[count++] = ht_hash_pair(ht_hash_bytes(HT_HASH_START, word.data, length), part);
-        if (stems->count <= SHORT_NAME_WORDS && word.length > KEY_BYTES + 1) {
+        if (roots->count <= SHORT_NAME_WORDS && word.length > KEY_BYTES + 1) {
             const char *ending = word.data + word.length - KEY_BYTES;
             keys[count++] = ht_hash_pair(ht_hash_bytes(HT_HASH_START, ending, KEY_BYTES), part + 2);
         }
@@ -26,12 +26,12 @@ size_t ht_word_keys(const ht_stems *stems, ht_family family, uint64_t keys[HT_MA
     return count;
 }
 
-uint64_t ht_trigram_bits(const ht_stems *stems) {
+uint64_t ht_trigram_bits(const ht_roots *roots) {
     uint64_t bits = 0;
-    for (size_t i = 0; i < stems->count; i++) {
+    for (size_t i = 0; i < roots->count; i++) {
         uint32_t trigram = 0;
-        for (size_t j = 0; j < stems->stems[i].length; j++) {
-            trigram = (trigram << 8U | (unsigned char)stems->stems[i].data[j]) & 0xffffffU;
+        for (size_t j = 0; j < roots->items[i].text.length; j++) {
+            trigram = (trigram << 8U | (unsigned char)roots->items[i].text.data[j]) & 0xffffffU;
             if (j > 0) {
                 bits |= UINT64_C(1) << (trigram * 0x9e3779b1U >> 26U);
             }

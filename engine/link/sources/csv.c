@@ -132,6 +132,27 @@ static void parse(table *csv, ht_string text) {
     }
 }
 
+/* Most rows have no quotes, and libcsv is several times slower than splitting them. */
+static void split(table *csv, ht_string line) {
+    for (size_t start = 0; start <= line.length;) {
+        const char *found = memchr(line.data + start, csv_get_delim(&csv->parser), line.length - start);
+        size_t end = found ? (size_t)(found - line.data) : line.length;
+        take_cell((void *)(line.data + start), end - start, csv);
+        start = end + 1;
+    }
+    take_row('\n', csv);
+}
+
+static void read_line(table *csv, ht_string line) {
+    bool starts_row = csv->first_line == csv->source->line_number;
+    if (starts_row && !memchr(line.data, '"', line.length)) {
+        split(csv, line);
+    } else {
+        parse(csv, line);
+        parse(csv, ht_string_of("\n"));
+    }
+}
+
 void ht_read_csv(ht_source *source) {
     table csv = {.source = source, .first_line = source->line_number};
     csv_init(&csv.parser, CSV_STRICT | CSV_STRICT_FINI);
@@ -140,8 +161,7 @@ void ht_read_csv(ht_source *source) {
     /* Excel's way to name the delimiter. */
     bool more = !ht_starts_with(source->line, "sep=") || ht_source_next_line(source);
     while (more) {
-        parse(&csv, source->line);
-        parse(&csv, ht_string_of("\n"));
+        read_line(&csv, source->line);
         more = ht_source_next_line(source);
     }
     if (csv_fini(&csv.parser, take_cell, take_row, &csv) != 0) {

@@ -1,11 +1,21 @@
 /* NCBI's gene_info, and HGNC's complete set and custom downloads. Both give NCBI's ids, so they can be joined. */
 #include "engine/link/sources/source.h"
 
+#include "engine/link/species.h"
+
 #include <math.h>
+#include <stdlib.h>
+
+#define CODES_PROTEIN 1.0F
+#define OF_KNOWN_SPECIES 1.0F
+#define OF_HUMAN 2.0F
 
 /* A gene that has been given many names has been written about much. */
-static float gene_weight(size_t names, bool codes_protein, bool human) {
-    return 0.5F * logf(1.0F + (float)names) + (codes_protein ? 1.0F : 0) + (human ? 3.0F : 0);
+static void describe_gene(ht_builder *builder, size_t names, bool codes_protein, uint32_t taxon) {
+    float weight = 0.5F * logf(1.0F + (float)names) + (codes_protein ? CODES_PROTEIN : 0);
+    weight += (ht_species_is_known(taxon) ? OF_KNOWN_SPECIES : 0) + (taxon == HT_TAXON_HUMAN ? OF_HUMAN : 0);
+    ht_builder_weight(builder, weight);
+    ht_builder_taxon(builder, taxon);
 }
 
 enum { TAXON, GENE_ID, SYMBOL, SYNONYMS = 4, DESCRIPTION = 8, KIND, OFFICIAL_SYMBOL, FULL_NAME, DESIGNATIONS = 13 };
@@ -26,7 +36,7 @@ static void read_gene_info_row(ht_builder *builder, ht_string *row) {
     size_t names = ht_builder_names(builder, row[SYNONYMS], '|', HT_RANK_SYNONYM);
     names += ht_builder_names(builder, row[DESIGNATIONS], '|', HT_RANK_SYNONYM);
     bool codes_protein = ht_string_is(row[KIND], "protein-coding");
-    ht_builder_weight(builder, gene_weight(names, codes_protein, ht_string_is(row[TAXON], "9606")));
+    describe_gene(builder, names, codes_protein, (uint32_t)strtoul(row[TAXON].data, NULL, 10));
 }
 
 void ht_read_gene_info(ht_source *source) {
@@ -115,7 +125,7 @@ static void read_hgnc_row(ht_builder *builder, const ht_string *row, bool comple
         }
     }
     bool codes_protein = ht_string_is(row[HGNC_LOCUS_TYPE], "gene with protein product");
-    ht_builder_weight(builder, gene_weight(names, codes_protein, true));
+    describe_gene(builder, names, codes_protein, HT_TAXON_HUMAN);
 }
 
 static bool is_withdrawn(const ht_string *row) {

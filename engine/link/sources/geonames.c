@@ -8,7 +8,7 @@
 
 /* News names countries and capitals more often than their populations alone would say. */
 #define COUNTRY_BONUS 2.0F
-#define CAPITAL_BONUS 1.5F
+#define CAPITAL_BONUS 2.5F
 
 /* The population of a place that is listed with none. */
 #define LEAST_POPULATION 100.0F

@@ -6,7 +6,6 @@
 #include "tests/unit/link/harness.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
 static const char *const SOURCES[] = {
     "id,name,type,synonyms\nD:1,\"Failure, Renal\",disease,RF|kidney failure\nV:1,Val600Glu,variant,\n1,Next,,$NXT|α+\n",
@@ -23,12 +22,13 @@ static const char *const SOURCES[] = {
 };
 
 static const char *const PIECES[] = {
-    " ",    " ",      " ",        "(",        ")",     " (",        "[",     ", ",    ". ",
-    "-",    "/",      "'s",       "’",        "$",     "+",         "\n",    " and ", "α",
-    "é",    "东",     "\xc2\xad", "\xcc\x81", "Ada",   " Lovelace", "Paris", "Texas", "renal failure",
-    "RF",   "failur", "Next",     "NXT",      "BRCA1", "2",         "II",    "p.",    "c.",
-    "V600", "Glu",    "del",      "ins",      "fs",    ">",         "A",     "rs",    "the",
-    "Inc",  "ﷺ",      "&",        "Dr",       "gene",  "h"};
+    " ",    " ",      " ",        "(",        ")",     " (",        "[",     ", ",      ". ",
+    "-",    "/",      "'s",       "’",        "$",     "+",         "\n",    " and ",   "α",
+    "é",    "东",     "\xc2\xad", "\xcc\x81", "Ada",   " Lovelace", "Paris", "Texas",   "renal failure",
+    "RF",   "failur", "Next",     "NXT",      "BRCA1", "2",         "II",    "p.",      "c.",
+    "V600", "Glu",    "del",      "ins",      "fs",    ">",         "A",     "rs",      "the",
+    "Inc",  "ﷺ",      "&",        "Dr",       "gene",  "h",         "Ca",    "Cl",      "₂",
+    "ate",  "opathy", "mouse ",   "St ",      " or ",  "b",         "3H",    "receptor"};
 
 static const char *const TYPES[] = {"disease", "gene", "variant", "LOC", "PER", "ORG", "chemical", "x"};
 
@@ -164,7 +164,7 @@ static void a_forged_index_is_never_read_out_of_bounds(void **state) {
             image[random_between(&seed, 8, (int)(bytes / sizeof *image) - 1)] = PICK(NUMBERS, &seed);
         }
         ht_index_header *header = (ht_index_header *)image;
-        header->checksum = (uint32_t)crc32_z(0, (const Bytef *)(header + 1), bytes - sizeof *header);
+        header->checksum = ht_index_checksum(image, bytes);
         ht_dictionary *forged = open_bytes(image, bytes, NULL);
         if (forged) {
             use(forged, round % 8 ? NULL : engine, 2, &seed);

@@ -7,9 +7,19 @@ static const char TERMS[] = "id,name,type,synonyms\n"
                             "D:3,Hodgkin Lymphoma,disease,\n"
                             "D:4,Alzheimer Disease,disease,AD\n"
                             "D:5,Skin Neoplasms,disease,\n"
+                            "D:6,Kidney Diseases,disease,\n"
+                            "D:7,Breast Neoplasms,disease,\n"
+                            "D:8,Acute Liver Failure,disease,\n"
                             "C:1,Acetaminophen,chemical,paracetamol|Tylenol\n"
                             "C:2,Prednisolone,chemical,\n"
+                            "C:3,Lead,chemical,\n"
+                            "C:4,Sodium Bicarbonate,chemical,\n"
+                            "C:5,Calcium,chemical,\n"
+                            "C:6,Phenobarbital,chemical,\n"
+                            "C:7,Valproic Acid,chemical,\n"
                             "G:1,IL2,gene,interleukin 2\n"
+                            "G:7,CTNNB1,gene,beta-catenin\n"
+                            "G:8,CNR1,gene,CB1|cannabinoid receptor 1\n"
                             "G:2,BRCA1,gene,\n"
                             "G:3,BRCA2,gene,\n"
                             "G:4,SQSTM1,gene,p62\n"
@@ -24,7 +34,8 @@ static const char TERMS[] = "id,name,type,synonyms\n"
 
 static const char *const PLACES[] = {
     TOWN("1", "Paris", "FR", "11", "2000000") TOWN("2", "Paris", "US", "TX", "25000")
-        TOWN("3", "Springfield", "US", "TX", "90000") TOWN("4", "Moscow", "RU", "48", "10000000"),
+        TOWN("3", "Springfield", "US", "TX", "90000") TOWN("5", "Fort Worth", "US", "TX", "900000")
+            TOWN("4", "Moscow", "RU", "48", "10000000"),
     "US.TX\tTexas\tTexas\t10\nUS.VT\tVermont\tVermont\t11\nRU.48\tMoscow\tMoscow\t12\n",
     "#ISO\tISO3\n" COUNTRY("FR", "France", "20") COUNTRY("US", "United States", "21") COUNTRY("RU", "Russia", "22"),
     NULL,
@@ -36,6 +47,53 @@ static void names_match_ever_more_freely(void **state) {
     assert_ids(*state, "{chemical acetaminophin} {chemical prednisolone acetate} {disease severe hypertension}",
                "C:1 C:2 D:2");
     assert_ids(*state, "{gene PPARγ} {gene hBRCA1} {gene BRCA1/2} {ORG Zorblax}", "G:6 G:2 G:2,G:3 U:1");
+}
+
+static void diseases_match_by_their_roots(void **state) {
+    assert_ids(*state, "{disease nephropathy} {disease renal impairment} {disease cutaneous carcinoma}", "D:6 D:6 D:5");
+    assert_ids(*state, "{disease liver failure} {disease hepatic impairment}", "- -");
+}
+
+static void a_list_has_the_ids_of_all_its_items_or_none(void **state) {
+    assert_ids(*state, "{disease breast and skin cancer} {chemical paracetamol/prednisolone}", "D:7,D:5 C:1,C:2");
+    assert_ids(*state, "{chemical paracetamol/codeine}", "-");
+}
+
+static void chemicals_match_by_their_formulas_and_endings(void **state) {
+    assert_ids(*state, "{chemical Pb} {chemical NaHCO3} {chemical NaHCO₃} {chemical Ca(2+)} {chemical Pb(II)}",
+               "C:3 C:4 C:4 C:5 C:3");
+    assert_ids(*state, "{chemical PB} {chemical CA} {chemical NaCl} {chemical CaCl2}", "- - - -");
+    assert_ids(*state, "{chemical valproate} {chemical [3H]-prednisolone}", "C:7 C:2");
+}
+
+static void genes_match_by_their_other_spellings(void **state) {
+    assert_ids(*state,
+               "{gene b-catenin} {gene CB1 cannabinoid receptor} {gene rhIL-2} {gene BRCA1a} {gene BRCA2K3326X}",
+               "G:7 G:8 G:1 G:2 G:3");
+    assert_ids(*state, "{gene CB1 ligand} {gene IL-2R} {gene IL-21}", "- - -");
+}
+
+static void a_short_form_needs_no_definition(void **state) {
+    assert_ids(*state, "{chemical Phenobarbital} at 5 mg, so {chemical PB}", "C:6 C:6");
+    assert_ids(*state, "{disease Atopic dermatitis} is common, and {disease AD} itches", "- -");
+    assert_ids(*state, "{disease acute liver failure} or {disease acute lung fibrosis}: {disease ALF}", "D:8 - -");
+}
+
+#define GENE(taxon, id, symbol) taxon "\t" id "\t" symbol "\t-\t-\t-\t-\t-\t-\tprotein-coding\t-\t-\t-\t-\t-\n"
+
+static void genes_go_by_the_species_that_the_record_names(void **state) {
+    (void)state;
+    ht_dictionary *genes = dictionary_of(
+        (const char *const[]){GENE("#tax_id", "GeneID", "Symbol") GENE("10090", "2", "Braf") GENE("9606", "1", "BRAF")
+                                  GENE("10116", "3", "Braf") GENE("9606", "4", "MAP2K1"),
+                              NULL});
+    ht_linker *linker = linker_of(genes, NULL, NULL);
+    assert_ids(linker, "{gene Braf} is a kinase", "NCBIGene:1");
+    assert_ids(linker, "Mice lack {gene BRAF} and {gene MAP2K1}", "NCBIGene:2 NCBIGene:4");
+    assert_ids(linker, "Unlike mice, rats have {gene Braf}, and those rats live", "NCBIGene:3");
+    assert_ids(linker, "In mice, human {gene BRAF} replaces murine {gene Braf}", "NCBIGene:1 NCBIGene:2");
+    ht_linker_free(linker);
+    ht_dictionary_free(genes);
 }
 
 static void no_id_is_better_than_a_wrong_one(void **state) {
@@ -66,6 +124,7 @@ static void places_go_by_their_neighbours(void **state) {
     ht_dictionary *places = dictionary_of(PLACES);
     ht_linker *linker = linker_of(places, NULL, NULL);
     assert_ids(linker, "{LOC Paris} and {LOC Moscow}", "GeoNames:1 GeoNames:4");
+    assert_ids(linker, "{LOC Ft. Worth}", "GeoNames:5");
     assert_ids(linker, "{LOC Paris} lies in {LOC Texas}", "GeoNames:2 GeoNames:10");
     assert_ids(linker, "{LOC Paris}, {LOC Tex.} is not {LOC Paris}, {LOC France}",
                "GeoNames:2 GeoNames:10 GeoNames:1 GeoNames:20");
@@ -91,9 +150,18 @@ static int stop(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_match_ever_more_freely),       cmocka_unit_test(no_id_is_better_than_a_wrong_one),
-        cmocka_unit_test(an_entry_links_its_own_type),        cmocka_unit_test(the_record_overrules_the_dictionary),
-        cmocka_unit_test(names_of_one_entry_are_one_concept), cmocka_unit_test(places_go_by_their_neighbours),
+        cmocka_unit_test(names_match_ever_more_freely),
+        cmocka_unit_test(no_id_is_better_than_a_wrong_one),
+        cmocka_unit_test(an_entry_links_its_own_type),
+        cmocka_unit_test(the_record_overrules_the_dictionary),
+        cmocka_unit_test(names_of_one_entry_are_one_concept),
+        cmocka_unit_test(places_go_by_their_neighbours),
+        cmocka_unit_test(diseases_match_by_their_roots),
+        cmocka_unit_test(a_list_has_the_ids_of_all_its_items_or_none),
+        cmocka_unit_test(chemicals_match_by_their_formulas_and_endings),
+        cmocka_unit_test(genes_match_by_their_other_spellings),
+        cmocka_unit_test(a_short_form_needs_no_definition),
+        cmocka_unit_test(genes_go_by_the_species_that_the_record_names),
     };
     return cmocka_run_group_tests(tests, start, stop);
 }

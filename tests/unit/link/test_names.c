@@ -1,5 +1,6 @@
 #include "engine/link/abbreviations.h"
 #include "engine/link/names.h"
+#include "engine/link/roots.h"
 #include "tests/unit/link/harness.h"
 
 #include <stdio.h>
@@ -29,6 +30,71 @@ static void the_loose_key_ignores_order_but_not_that_of_numbers(void **state) {
     assert_int_equal(key_of("tumours of the kidney", true), key_of("Renal Neoplasms", true));
     assert_int_equal(key_of("Parkinson's disease", true), key_of("Parkinson Diseases", true));
     assert_int_not_equal(key_of("interleukin 1 receptor 2", true), key_of("interleukin 2 receptor 1", true));
+}
+
+/* The roots of a disease's name, in any order. */
+static uint64_t roots_key(const char *text) {
+    ht_name name;
+    ht_stems stems;
+    ht_roots roots;
+    assert_true(ht_name_read(ht_string_of(text), &name));
+    ht_name_stems(&name, &stems);
+    ht_roots_of(&stems, HT_FAMILY_DISEASE, &roots);
+    uint64_t key = 0;
+    for (size_t i = 0; i < roots.count; i++) {
+        key += ht_hash_string(roots.items[i].text);
+    }
+    return key;
+}
+
+static void derived_words_and_compounds_share_their_roots(void **state) {
+    (void)state;
+    static const char *const SAME[][2] = {
+        {"nephrotoxicity", "toxic to the kidneys"},
+        {"hepatitis", "liver inflammation"},
+        {"arthralgia", "painful joints"},
+        {"neuropathy", "neurological disorder"},
+        {"disturbance", "impairment"},
+        {"dysfunctional", "deterioration"},
+        {"anomalies", "malformed"},
+        {"abnormality", "deformities"},
+        {"hepatocarcinogenesis", "liver cancer"},
+        {"tumorigenesis", "malignant"},
+        {"elevated", "increase"},
+        {"reduction", "decreased"},
+        {"hereditary", "inherited"},
+        {"familial", "inherited"},
+        {"cardiopathy", "heart disease"},
+        {"encephalopathy", "cerebral disease"},
+        {"haemorrhagic", "bleeding"},
+        {"venous thrombosis", "thrombotic vein"},
+        {"insufficiency", "failure"},
+        {"dilatation", "dilated"},
+        {"hypertensive", "hypertension"},
+        {"ischaemic", "ischemia"},
+        {"auditory", "hearing"},
+        {"mammary", "breast"},
+        {"articular", "joint"},
+        {"skeletal", "bone"},
+        {"intestinal", "bowel"},
+        {"vascular", "vessels"},
+        {"valvular", "valve"},
+        {"rectal", "rectum"},
+        {"pancreatic", "pancreas"},
+        {"thymic", "thymus"},
+        {"testicular", "testis"},
+        {"ophthalmic", "eye"},
+        {"injuries", "damaged"},
+        {"dysrhythmia", "arrhythmic"},
+        {"myopathy", "muscle disease"},
+    };
+    for (size_t i = 0; i < sizeof SAME / sizeof *SAME; i++) {
+        if (roots_key(SAME[i][0]) != roots_key(SAME[i][1])) {
+            fail_msg("%s and %s differ", SAME[i][0], SAME[i][1]);
+        }
+    }
+    assert_int_not_equal(roots_key("hypertension"), roots_key("hypotension"));
+    assert_int_not_equal(roots_key("electrolyte"), roots_key("electric"));
 }
 
 /* Index files that users have built hold these. */
@@ -91,6 +157,7 @@ int main(void) {
         cmocka_unit_test(spellings_share_a_key),
         cmocka_unit_test(the_loose_key_ignores_order_but_not_that_of_numbers),
         cmocka_unit_test(keys_never_change),
+        cmocka_unit_test(derived_words_and_compounds_share_their_roots),
         cmocka_unit_test(the_map_agrees_with_an_array),
         cmocka_unit_test(abbreviations_are_found),
         cmocka_unit_test(other_brackets_define_nothing),

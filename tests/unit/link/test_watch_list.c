@@ -45,6 +45,7 @@ static void assert_marked(void **state, const char *text, const char *expected) 
 static void names_that_the_model_missed_are_marked(void **state) {
     assert_marked(state, "3M rose, and $TSLA fell with Disney+.", "3M/ORG $TSLA/ORG Disney+/ORG");
     assert_marked(state, "B-Raf in melanoma", "B-Raf/gene melanoma/disease");
+    assert_marked(state, "BRAFV600E or BRAFwt", "BRAF/gene BRAF/gene");
     assert_marked(state, "我在东京工作", "东京/LOC");
     assert_concepts(tag_and_link(state, "Tesla, or $TSLA, and Ada", HT_MARKUP_NONE), "Tesla/ORG/2=2!; Ada/PER/1");
 }
