@@ -1,6 +1,6 @@
 """Writes a model's aliases.csv: each mention of the training corpora, with the ids that it most often has.
 
-python training/recipes/learn_aliases.py DATA --types disease,chemical,gene > models/pubmed/aliases.csv
+python training/recipes/learn_aliases.py DATA --with-dev > models/biomed-small/aliases.csv
 """
 
 import argparse
@@ -16,6 +16,8 @@ from typing import Any
 
 # Those whose licences let a model ship.
 CORPORA = ["bc5cdr", "ncbi-disease", "biored", "gnormplus", "nlm-gene", "tmvar3", "linnaeus"]
+# Their dev splits may be added once the rules of linking are fixed. Models are chosen on that of BioRED.
+DEV_CORPORA = ["bc5cdr", "ncbi-disease"]
 VOCABULARIES = {
     "disease": "MESH:",
     "chemical": "MESH:",
@@ -30,17 +32,20 @@ def read(path: Path) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, lines)
 
 
-def training_documents(data: Path) -> Iterator[dict[str, Any]]:
+def training_documents(data: Path, with_dev: bool) -> Iterator[dict[str, Any]]:
     """The corpora share documents, so one that any of them holds out is left out of all."""
+    used = [data / corpus / "train.jsonl.gz" for corpus in CORPORA]
+    if with_dev:
+        used += [data / corpus / "dev.jsonl.gz" for corpus in DEV_CORPORA]
     held_out = {
         document["id"]
         for corpus in CORPORA
-        for split in ("dev", "test")
-        for path in data.glob(f"{corpus}/{split}.jsonl.gz")
+        for path in data.glob(f"{corpus}/*.jsonl.gz")
+        if path not in used
         for document in read(path)
     }
-    for corpus in CORPORA:
-        for document in read(data / corpus / "train.jsonl.gz"):
+    for path in used:
+        for document in read(path):
             if document["id"] not in held_out and not document.get("also_in"):
                 yield document
 
@@ -77,10 +82,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of the corpora")
     parser.add_argument("--types", default=",".join(VOCABULARIES), help="those that the model finds")
+    parser.add_argument("--with-dev", action="store_true", help=f"learn from the dev splits of {DEV_CORPORA} too")
     arguments = parser.parse_args()
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["id", "name", "type"])
-    writer.writerows(learn(training_documents(arguments.data), arguments.types.split(",")))
+    writer.writerows(learn(training_documents(arguments.data, arguments.with_dev), arguments.types.split(",")))
 
 
 if __name__ == "__main__":
