@@ -64,16 +64,11 @@ static ht_backend *open_backend(const ht_backend_options *options, ht_backend_in
     return backend;
 }
 
-/* An odd number of cache lines, so that the rows of a tile do not compete for one set of the cache. */
-static size_t stride_for(int cells) {
-    return (size_t)(cpu_parts(cells, CPU_LINE_CELLS) | 1) * CPU_LINE_CELLS;
-}
-
 static bool make_rows(ht_backend *backend, ht_buffer *buffer, size_t rows, int columns, bool for_products,
                       ht_fault *fault) {
     cpu_arena *arena = &backend->work;
     buffer->columns = columns;
-    buffer->stride = stride_for(cpu_padded(columns));
+    buffer->stride = cpu_stride(cpu_padded(columns));
     buffer->numbers = backend->info.numbers;
     buffer->values = cpu_arena_take(arena, rows * buffer->stride * sizeof(float), fault);
     if (!buffer->values || !for_products) {
@@ -81,7 +76,7 @@ static bool make_rows(ht_backend *backend, ht_buffer *buffer, size_t rows, int c
     }
     buffer->cell_stride = buffer->numbers == HT_NUMBERS_FP32
                               ? buffer->stride
-                              : stride_for(cpu_depth(backend->isa, cpu_padded(columns), buffer->numbers));
+                              : cpu_stride(cpu_depth(backend->isa, cpu_padded(columns), buffer->numbers));
     buffer->cells = buffer->numbers == HT_NUMBERS_FP32
                         ? (cpu_cell *)buffer->values
                         : cpu_arena_take(arena, rows * buffer->cell_stride * sizeof(cpu_cell), fault);
@@ -131,7 +126,7 @@ static ht_slot *new_slot(ht_backend *backend, ht_fault *fault) {
     if (!slot) {
         return NULL;
     }
-    size_t product = backend->info.batch_pieces * stride_for(cpu_padded(backend->widest_product));
+    size_t product = backend->info.batch_pieces * cpu_stride(cpu_padded(backend->widest_product));
     size_t decoding = 3 * (size_t)cpu_padded(backend->longest_vector) + backend->max_sentence;
     int threads = cpu_thread_pool_size(backend->pool);
     *slot = (ht_slot){
@@ -151,20 +146,6 @@ static ht_slot *new_slot(ht_backend *backend, ht_fault *fault) {
         }
     }
     return slot;
-}
-
-ht_buffer cpu_scratch_rows(const ht_slot *slot, ht_rows rows, int columns) {
-    return (ht_buffer){rows, columns, slot->product, .stride = stride_for(cpu_padded(columns))};
-}
-
-void cpu_parallel_for(ht_slot *slot, int count, cpu_loop_body body, const void *context) {
-    if (slot->leading && count > 1) {
-        cpu_thread_pool_run(slot->backend->pool, count, body, context);
-        return;
-    }
-    for (int i = 0; i < count; i++) {
-        body(context, i, 0);
-    }
 }
 
 static void submit(ht_slot *slot, const ht_batch *batch, ht_program program, const void *context) {

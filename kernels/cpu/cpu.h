@@ -57,10 +57,25 @@ struct ht_lstm {
     const ht_matrix *recurrent[2];
 };
 
-/* backend.c */
-void cpu_parallel_for(ht_slot *slot, int count, cpu_loop_body body, const void *context);
+/* An odd number of cache lines, so that the rows of a tile do not compete for one set of the cache. */
+static inline size_t cpu_stride(int cells) {
+    return (size_t)(cpu_parts(cells, CPU_LINE_CELLS) | 1) * CPU_LINE_CELLS;
+}
+
 /* The slot's scratch as a buffer, until the next operation. */
-ht_buffer cpu_scratch_rows(const ht_slot *slot, ht_rows rows, int columns);
+static inline ht_buffer cpu_scratch_rows(const ht_slot *slot, ht_rows rows, int columns) {
+    return (ht_buffer){rows, columns, slot->product, .stride = cpu_stride(cpu_padded(columns))};
+}
+
+static inline void cpu_parallel_for(ht_slot *slot, int count, cpu_loop_body body, const void *context) {
+    if (slot->leading && count > 1) {
+        cpu_thread_pool_run(slot->backend->pool, count, body, context);
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        body(context, i, 0);
+    }
+}
 
 /* weights.c */
 ht_matrix *cpu_new_matrix(ht_backend *backend, const float *weights, const float *bias, int outputs, int inputs,
