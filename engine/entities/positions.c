@@ -23,9 +23,7 @@ static ht_range measure(unit_counter *counter, uint32_t field, ht_range bytes) {
 static int32_t token_at(const ht_document *document, uint32_t byte) {
     const ht_string *token = document->record.parts;
     for (size_t left = document->record.part_count; left > 1; left -= left / 2) {
-        if (token[left / 2].data <= document->text.data + byte) {
-            token += left / 2;
-        }
+        token += left / 2 * (token[left / 2].data <= document->text.data + byte); /* A branch would mispredict. */
     }
     return (int32_t)(token - document->record.parts);
 }

@@ -27,10 +27,10 @@ static bool extends_symbol(uint32_t code) {
 
 void ht_space_symbols(ht_rewrite *rewrite) {
     ht_string text = rewrite->source;
-    for (size_t offset = 0; offset < text.length;) {
+    for (size_t offset = ht_skip_ascii(text, 0); offset < text.length; offset = ht_skip_ascii(text, offset)) {
         size_t start = offset;
         uint32_t code = ht_utf8_next(text.data, &offset);
-        if (code < 0x80 || !ht_is_symbol(code)) {
+        if (!ht_is_symbol(code)) {
             continue;
         }
         if (start > rewrite->done && !ht_is_space(ht_character_before(text, start))) {

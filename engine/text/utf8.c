@@ -9,21 +9,26 @@ static bool eight_ascii_bytes(const char *bytes) {
     return !(block & 0x8080808080808080U);
 }
 
+size_t ht_skip_ascii(ht_string text, size_t offset) {
+    while (text.length - offset >= sizeof(uint64_t) && eight_ascii_bytes(text.data + offset)) {
+        offset += sizeof(uint64_t);
+    }
+    while (offset < text.length && (unsigned char)text.data[offset] < 0x80) {
+        offset++;
+    }
+    return offset;
+}
+
 size_t ht_utf8_check(ht_string text) {
-    size_t offset = 0;
+    size_t offset = ht_skip_ascii(text, 0);
     while (offset < text.length) {
-        size_t left = text.length - offset;
-        if (left >= sizeof(uint64_t) && eight_ascii_bytes(text.data + offset)) {
-            offset += sizeof(uint64_t);
-            continue;
-        }
         utf8proc_int32_t code = 0;
-        utf8proc_ssize_t length =
-            utf8proc_iterate((const utf8proc_uint8_t *)text.data + offset, (utf8proc_ssize_t)left, &code);
+        utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)text.data + offset,
+                                                   (utf8proc_ssize_t)(text.length - offset), &code);
         if (length <= 0) {
             break;
         }
-        offset += (size_t)length;
+        offset = ht_skip_ascii(text, offset + (size_t)length);
     }
     return offset;
 }
@@ -32,9 +37,10 @@ size_t ht_utf8_count(ht_string text, ht_offsets unit) {
     if (unit == HT_OFFSETS_UTF8) {
         return text.length;
     }
-    size_t characters = 0;
+    size_t ascii = ht_skip_ascii(text, 0);
+    size_t characters = ascii;
     size_t surrogate_pairs = 0;
-    for (size_t i = 0; i < text.length; i++) {
+    for (size_t i = ascii; i < text.length; i++) {
         unsigned char byte = (unsigned char)text.data[i];
         characters += (byte & 0xc0U) != 0x80;
         surrogate_pairs += byte >= 0xf0;

@@ -15,6 +15,9 @@ size_t ht_utf8_check(ht_string text);
 
 size_t ht_utf8_count(ht_string text, ht_offsets unit);
 
+/* The first byte from `offset` on that is not ASCII, or the end. */
+size_t ht_skip_ascii(ht_string text, size_t offset);
+
 /* The range without the white space at either end. */
 ht_range ht_utf8_trim(ht_string text, ht_range range);
 

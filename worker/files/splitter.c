@@ -22,6 +22,15 @@ static void keep(splitter *split, const char *text, size_t length, bool blank) {
     }
 }
 
+/* Most of the bytes between a record's strings come this way, so it spares them a call to memcpy. */
+static inline void keep_byte(splitter *split, char byte, bool blank) {
+    if (!split->discarding && split->record.length < split->limit) {
+        buffer_put(&split->record, byte);
+    } else {
+        keep(split, &byte, 1, blank);
+    }
+}
+
 static void start_record(splitter *split, split_state state) {
     split->state = state;
     split->record_line = split->lines + 1;
@@ -100,7 +109,7 @@ static bool step_bracket(splitter *split, char byte) {
         split->state = SPLIT_BETWEEN;
         return false;
     }
-    keep(split, "[", 1, false);
+    keep_byte(split, '[', false);
     split->depth = split->arrays = 1;
     split->last = '[';
     split->pretty = split->lines + 1 > split->record_line;
@@ -116,7 +125,7 @@ static bool step_newline(splitter *split) {
     if (split->lines + 1 == split->record_line) {
         split->pretty = split->depth == 1 && is_one_of(split->last, "{[");
     }
-    keep(split, "\n", 1, true);
+    keep_byte(split, '\n', true);
     split->state = SPLIT_INDENT;
     return true;
 }
@@ -126,7 +135,7 @@ static bool step_value(splitter *split, char byte) {
         end_record(split); /* An element of the array that is not an object. */
         return false;
     }
-    keep(split, &byte, 1, is_blank(byte));
+    keep_byte(split, byte, is_blank(byte));
     if (!is_blank(byte)) {
         split->last = byte;
     }
@@ -144,7 +153,7 @@ static bool step_value(splitter *split, char byte) {
 
 static bool step_indent(splitter *split, char byte) {
     if (is_blank(byte)) {
-        keep(split, &byte, 1, true);
+        keep_byte(split, byte, true);
         return true;
     }
     if (line_starts_record(split, byte)) {
@@ -188,7 +197,7 @@ static bool step(splitter *split, char byte) {
         if (byte == '\n') {
             return step_newline(split);
         }
-        keep(split, &byte, 1, false);
+        keep_byte(split, byte, false);
         if (split->state == SPLIT_ESCAPE) {
             split->state = SPLIT_STRING;
         } else {
