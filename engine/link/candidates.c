@@ -22,6 +22,7 @@ static void add_entry(ht_search *search, ht_link_candidate candidate) {
             if (candidate.score > known->score) {
                 *known = candidate;
             }
+            known->score += search->repeat_bonus;
             return;
         }
         if (!weakest || known->score < weakest->score) {

@@ -26,7 +26,8 @@ typedef struct {
     ht_family family;
     ht_link_candidates *found; /* It appends to these, from `first` on. */
     size_t first;
-    unsigned part; /* What new candidates get. */
+    unsigned part;      /* What new candidates get. */
+    float repeat_bonus; /* What an id gains each time that another name leads to it. */
     bool out_of_memory;
 } ht_search;
 

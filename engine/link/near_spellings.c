@@ -23,6 +23,9 @@ enum { MAX_POSTINGS = 6000, SHORTLIST = 48 };
 /* What a whole unit of similarity counts for in a candidate's score. */
 #define SIMILARITY_WEIGHT 60.0F
 
+/* An id that several near names have is likelier than one that a single name has. */
+#define REPEAT_BONUS 0.7F
+
 typedef struct {
     const ht_index *index;
     uint32_t name;
@@ -162,6 +165,7 @@ void ht_search_near_spellings(ht_search *search, ht_string text) {
             least = fmaxf(least, similarities[i] - (has_entry(search, list.items[i]) ? MARGIN : MISSING_ID_MARGIN));
         }
     }
+    search->repeat_bonus = REPEAT_BONUS;
     for (size_t i = 0; i < list.count; i++) {
         if (similarities[i] >= least) {
             /* The overlap of trigrams parts names that are equally similar. */
@@ -171,4 +175,5 @@ void ht_search_near_spellings(ht_search *search, ht_string text) {
                           SIMILARITY_WEIGHT * (similarities[i] - 1) + list.items[i].overlap);
         }
     }
+    search->repeat_bonus = 0;
 }

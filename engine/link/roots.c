@@ -18,7 +18,7 @@ static const char GROUPS[] =
     "\n inherit heredit famili "
     "\n renal nefr "
     "\n liver hepat hepatocell "
-    "\n heart card cardi "
+    "\n heart card cardi myocard "
     "\n lung pulmon pneumon "
     "\n brain cerebr encefal "
     "\n nerv neur neuron neurolog "
@@ -55,11 +55,11 @@ static const char MODIFIERS[] =
     "stag grad or ";
 
 /* Of those that fit, the first that leaves a word of a group is taken, or else the longest. */
-static const char *const ENDINGS[] = {"ational", "ional", "iciti", "ation", "atori", "ement", "ical", "osis",
-                                      "otic",    "esis",  "esia",  "etic",  "ment",  "ated",  "ativ", "enci",
-                                      "anci",    "ular",  "ness",  "ing",   "ion",   "ous",   "ial",  "ent",
-                                      "ant",     "ari",   "iti",   "ism",   "ium",   "anc",   "enc",  "ia",
-                                      "ic",      "al",    "ar",    "ed",    "iv",    "at",    "i",    "a"};
+static const char *const ENDINGS[] = {"ational", "atous", "ional", "iciti", "ation", "atori", "ement", "ical", "osis",
+                                      "otic",    "esis",  "esia",  "etic",  "ment",  "ated",  "ativ",  "enci", "anci",
+                                      "ular",    "ness",  "ing",   "ion",   "ous",   "ial",   "ent",   "ant",  "ari",
+                                      "iti",     "ism",   "ium",   "anc",   "enc",   "ia",    "ic",    "al",   "ar",
+                                      "ed",      "iv",    "at",    "i",     "a"};
 
 /* The last parts of compounds. */
 static const struct {

@@ -2,46 +2,44 @@
 
 #include <math.h>
 
-enum { MAX_WORD_BYTES = 63, SHORTEST_MISSPELT = 7 };
+enum { SHORTEST_MISSPELT = 7 };
 
 /* What a generic root or a modifier weighs, where others weigh 4 and more. */
 #define LIGHT_WEIGHT 2.0F
-
-static size_t edit_distance(ht_string a, ht_string b) {
-    uint8_t row[MAX_WORD_BYTES + 1];
-    for (size_t j = 0; j <= b.length; j++) {
-        row[j] = (uint8_t)j;
-    }
-    for (size_t i = 1; i <= a.length; i++) {
-        uint8_t diagonal = row[0]++;
-        for (size_t j = 1; j <= b.length; j++) {
-            uint8_t replaced = diagonal + (a.data[i - 1] != b.data[j - 1]);
-            uint8_t moved = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            diagonal = row[j];
-            row[j] = replaced < moved ? replaced : moved;
-        }
-    }
-    return row[b.length];
-}
 
 static bool is_same(ht_string a, ht_string b) {
     return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
 }
 
+static size_t shared_start(ht_string a, ht_string b) {
+    size_t length = 0;
+    while (length < a.length && length < b.length && a.data[length] == b.data[length]) {
+        length++;
+    }
+    return length;
+}
+
+static ht_string from(ht_string word, size_t start) {
+    return start < word.length ? (ht_string){word.data + start, word.length - start} : (ht_string){"", 0};
+}
+
+/* Whether one letter after the first is changed, missing, or swapped with the next. */
 static bool is_misspelling(ht_string a, ht_string b) {
-    size_t shorter = a.length < b.length ? a.length : b.length, longer = a.length + b.length - shorter;
-    if (shorter < SHORTEST_MISSPELT || longer - shorter > 1 || longer > MAX_WORD_BYTES) {
+    size_t at = shared_start(a, b);
+    if (a.length < SHORTEST_MISSPELT || b.length < SHORTEST_MISSPELT || at == 0 || a.data[0] <= '9') {
         return false;
     }
-    return a.data[0] == b.data[0] && a.data[0] > '9' && edit_distance(a, b) == 1;
+    if (a.length != b.length) {
+        return is_same(from(a, at + (a.length > b.length)), from(b, at + (b.length > a.length)));
+    }
+    bool swapped = at + 1 < a.length && a.data[at] == b.data[at + 1] && a.data[at + 1] == b.data[at];
+    return is_same(from(a, at + 1 + swapped), from(b, at + 1 + swapped));
 }
 
 /* Whether two words start alike for `shared` letters or more, and only a few follow in the shorter and the longer. */
 static bool start_alike(ht_string a, ht_string b, size_t shared, size_t after_shorter, size_t after_longer) {
-    size_t shorter = a.length < b.length ? a.length : b.length, longer = a.length + b.length - shorter, prefix = 0;
-    while (prefix < shorter && a.data[prefix] == b.data[prefix]) {
-        prefix++;
-    }
+    size_t shorter = a.length < b.length ? a.length : b.length, longer = a.length + b.length - shorter;
+    size_t prefix = shared_start(a, b);
     return prefix >= shared && shorter - prefix <= after_shorter && longer - prefix <= after_longer;
 }
 

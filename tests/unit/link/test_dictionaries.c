@@ -46,6 +46,7 @@ static void names_match_ever_more_freely(void **state) {
                "D:1 D:1 D:5");
     assert_ids(*state, "{chemical acetaminophin} {chemical prednisolone acetate} {disease severe hypertension}",
                "C:1 C:2 D:2");
+    assert_ids(*state, "{chemical acetamniophen} {chemical acetaminphen} {chemical acetamnphen}", "C:1 C:1 -");
     assert_ids(*state, "{gene PPARγ} {gene hBRCA1} {gene BRCA1/2} {ORG Zorblax}", "G:6 G:2 G:2,G:3 U:1");
 }
 
