@@ -33,7 +33,9 @@ def _ubuntu_flags(suite, mirror):
     folder = Path(tempfile.mkdtemp())
     folder.chmod(0o777)  # apt downloads as a user of its own.
     (folder / "sources.list").write_text(f"deb [trusted=yes] {mirror} {suite} main\n")
-    places = {"Etc::SourceList": folder / "sources.list", "Etc::SourceParts": "-", "State::Lists": folder}
+    lists = folder / "lists"
+    (lists / "partial").mkdir(parents=True)
+    places = {"Etc::SourceList": folder / "sources.list", "Etc::SourceParts": lists / "partial", "State::Lists": lists}
     apt = ["apt-get", "-qq", f"-oDir::Cache={folder}", *(f"-oDir::{name}={path}" for name, path in places.items())]
     subprocess.run([*apt, "update"], check=True)
     subprocess.run([*apt, "download", "ubuntu-keyring"], cwd=folder, check=True)
