@@ -8,7 +8,15 @@ from support.fixtures import MODEL, RELEASES, error_of
 from support.kafka import set_flags
 from support.program import ROOT, headtail, parse_lines, tag
 
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+def each_release_with(name):
+    releases = [release for release in RELEASES if (release / name).exists()]
+    assert releases
+    return pytest.mark.parametrize("release", releases, ids=lambda release: release.name)
+
+
+each_release = each_release_with("result.json")
+each_linking_release = each_release_with("linked-result.json")
 
 
 def load(path):
@@ -68,6 +76,32 @@ def test_the_input_and_the_dead_letter_can_be_replayed(release, kafka, workers):
     assert kafka.read(mended)[1].headers() == [("trace", b"7")]
 
 
+@each_linking_release
+def test_the_index_still_opens_and_gives_the_same_ids(release):
+    dictionaries = {"link.dictionaries": release / "names.index", "link.watch": release / "watch.index"}
+    [result] = tag([load(release / "input.json")], "-m", MODEL, *set_flags(dictionaries))
+    assert_keeps(result, load(release / "linked-result.json") | {"source": None})
+
+
+@each_linking_release
+def test_the_linked_result_is_still_read(release, kafka):
+    topic = kafka.topic("old")
+    kafka.produce(topic, [(release / name).read_bytes() for name in ("linked-result.avro", "linked-result.json")])
+    lines = parse_lines(headtail("consume", *set_flags({"kafka.brokers": kafka.address, "output.topic": topic})).stdout)
+    assert_keeps(lines, [load(release / "linked-result.json")] * 2)
+
+
+@each_linking_release
+def test_a_reader_that_holds_only_the_linked_schema_reads_new_results(release, kafka, workers):
+    source, sink = kafka.topics()
+    kafka.produce(source, [(release / "input.json").read_bytes()])
+    dictionaries = {"link.dictionaries": release / "names.index", "link.watch": release / "watch.index"}
+    workers.drain(source, sink, {"model.name": MODEL} | dictionaries)
+    [message] = kafka.read(sink)
+    result = avro.read_single_object(load(release / "linked-entities.avsc"), message.value())
+    assert_keeps(result | {"source": None}, load(release / "linked-result.json") | {"source": None})
+
+
 def test_java_reads_what_we_write_and_finds_the_schemas_compatible_both_ways(kafka, workers, tmp_path):
     source, sink = kafka.topics()
     kafka.produce(source, ['{"id": "é🧬", "text": "The IL-2 gene\\u0000.", "url": "u"}', '{"tokens": ["IL-2"]}'])
@@ -85,4 +119,4 @@ def test_java_reads_what_we_write_and_finds_the_schemas_compatible_both_ways(kaf
     )
     assert answers[:2] == [avro.read_single_object(avro.ENTITIES, message) for message in messages]
     assert answers[0]["id"] == "é🧬" and len(answers[0]["entities"]) == 2
-    assert answers[2:] == ["COMPATIBLE"] * 4 * len(RELEASES) + ["INCOMPATIBLE"]
+    assert answers[2:] == ["COMPATIBLE"] * 2 * len(pairs) + ["INCOMPATIBLE"]
