@@ -28,10 +28,11 @@ Reply = SimpleQueue[Result | Exception]
 
 
 class Engine:
-    def __init__(self, handle: int, linker: int | None, cleanup: ExitStack) -> None:
+    def __init__(self, handle: int, linker: int | None, types: list[str], cleanup: ExitStack) -> None:
         """`cleanup` frees the handles. The collector does that when it stops."""
         self.model: str = lib.ht_engine_describe(handle).contents.model.decode()
         self._handle, self._linker, self._cleanup = handle, linker, cleanup
+        self._types = tuple(types)
         self._process = os.getpid()
         self._numbers = itertools.count(1)
         self._pending: dict[int, tuple[dict[str, str], Reply]] = {}
@@ -111,8 +112,8 @@ class Engine:
         if result.contents.error.status:
             raise result.contents.error.exception()
         if not self._linker:
-            return read_result(result, self.model, fields)
+            return read_result(result, self.model, self._types, fields)
         call(lib.ht_link, self._linker, result)
-        copy = read_result(result, self.model, fields)
+        copy = read_result(result, self.model, self._types, fields)
         add_links(copy, result)
         return copy

@@ -1,7 +1,6 @@
 """Draws nested entities for a notebook. All styles are inline, so nothing leaks into the page around it."""
 
 import html
-import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +10,7 @@ if TYPE_CHECKING:
 # The characters of Unicode's category Cc, but for the tab and the line ends.
 _CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - set(b"\t\n\r"), "\N{REPLACEMENT CHARACTER}")
 _LEVEL_PIXELS = 4
+_GOLDEN_ANGLE = 137  # Degrees. Its multiples stay far apart on the colour wheel.
 
 
 class PlainText(NamedTuple):
@@ -22,6 +22,7 @@ class PlainText(NamedTuple):
 
 class _Mark(NamedTuple):
     entity: "Entity"
+    hue: int
     start: int
     end: int
     children: list["_Mark"]
@@ -43,9 +44,9 @@ def _nest(marks: list[_Mark]) -> list[_Mark]:
     return outermost
 
 
-def _draw_mark(entity: "Entity", inside: str, height: int) -> str:
+def _draw_mark(entity: "Entity", hue: int, inside: str, height: int) -> str:
     # Translucent colours suit both light and dark themes.
-    colour = f"hsla({zlib.crc32(entity.type.encode()) % 360},70%,50%"
+    colour = f"hsla({hue},70%,50%"
     box = f"background:{colour},.16);border:1px solid {colour},.8);border-radius:{4 + 2 * height}px;color:inherit"
     padding = f"padding:{1 + _LEVEL_PIXELS * height}px 4px;margin:0 1px"
     label = _escape(" ".join([entity.type, *entity.ids]))
@@ -65,23 +66,28 @@ def _draw_range(text: str | bytes, start: int, end: int, marks: list[_Mark]) -> 
     parts, levels = [], 0
     for mark in marks:
         inside, height = _draw_range(text, max(start, mark.start), mark.end, mark.children)
-        parts += [between(start, mark.start), _draw_mark(mark.entity, inside, height)]
+        parts += [between(start, mark.start), _draw_mark(mark.entity, mark.hue, inside, height)]
         start, levels = mark.end, max(levels, height + 1)
     return "".join([*parts, between(start, end)]), levels
 
 
-def _draw_field(source: str, entities: Sequence["Entity"], plain: PlainText | None) -> str:
+def _draw_field(source: str, entities: Sequence["Entity"], hues: dict[str, int], plain: PlainText | None) -> str:
     text = plain.text.rstrip() if plain else source
     marks = []
     for entity in entities:
         start, end = plain.spans[entity.start, entity.end] if plain else (entity.start, entity.end)
-        marks.append(_Mark(entity, start, end, []))
+        marks.append(_Mark(entity, hues[entity.type], start, end, []))
     inside, levels = _draw_range(text, 0, len(text), _nest(marks))
     style = f"white-space:pre-line;line-height:calc(1.5em + {2 * _LEVEL_PIXELS * levels}px)"
     return f'<div dir="auto" style="{style}">{inside}</div>'
 
 
-def draw(fields: dict[str, str], entities: Sequence["Entity"], plain: dict[str, PlainText]) -> str:
+def draw(
+    fields: dict[str, str], entities: Sequence["Entity"], types: Sequence[str], plain: dict[str, PlainText]
+) -> str:
+    """`types` are the model's, so that each has the same colour in every result. A watch list may add others."""
+    all_types = dict.fromkeys([*types, *(entity.type for entity in entities)])
+    hues = {name: (210 + index * _GOLDEN_ANGLE) % 360 for index, name in enumerate(all_types)}
     by_field: dict[str, list[Entity]] = {name: [] for name in fields}
     for entity in entities:
         by_field[entity.field].append(entity)
@@ -89,6 +95,6 @@ def draw(fields: dict[str, str], entities: Sequence["Entity"], plain: dict[str, 
     for name, text in fields.items():
         if len(fields) > 1:
             parts.append(f'<div style="margin-top:.5em;font-size:.8em;opacity:.6">{_escape(str(name))}</div>')
-        parts.append(_draw_field(text, by_field[name], plain.get(name)))
+        parts.append(_draw_field(text, by_field[name], hues, plain.get(name)))
     # These classes keep Jupyter from setting what lies between two dollar signs as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

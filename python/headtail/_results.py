@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,13 +71,15 @@ class Result:
     sentences: list[Sentence]
     concepts: list[Concept]
     abbreviations: list[Abbreviation]
+    # These two serve only the drawing.
+    types: dataclasses.InitVar[Sequence[str]] = ()
     plain: dataclasses.InitVar[dict[str, _html.PlainText] | None] = None
 
-    def __post_init__(self, plain: dict[str, _html.PlainText] | None) -> None:
-        self._plain = plain or {}
+    def __post_init__(self, types: Sequence[str], plain: dict[str, _html.PlainText] | None) -> None:
+        self._types, self._plain = types, plain or {}
 
     def _repr_html_(self) -> str:
-        return _html.draw(self.fields, self.entities, self._plain)
+        return _html.draw(self.fields, self.entities, self._types, self._plain)
 
 
 def _items(accessor: Callable[[Any, int], Any], result: Any) -> Iterator[Any]:
@@ -130,12 +132,12 @@ def _read_plain_texts(result: Any, field_names: list[str]) -> dict[str, _html.Pl
     return plain
 
 
-def read_result(result: Any, model: str, fields: dict[str, str]) -> Result:
+def read_result(result: Any, model: str, types: Sequence[str], fields: dict[str, str]) -> Result:
     """Copies the entities and the sentences from a pointer to an ht_result."""
     found, names = result.contents, list(fields)
     entities = [_read_entity(entity, names) for entity in found.entities[: found.entity_count]]
     sentences = [Sentence(names[each.field], each.start, each.end) for each in found.sentences[: found.sentence_count]]
-    return Result(model, fields, entities, sentences, [], [], _read_plain_texts(result, names))
+    return Result(model, fields, entities, sentences, [], [], types, _read_plain_texts(result, names))
 
 
 def add_links(copy: Result, result: Any) -> None:

@@ -120,17 +120,18 @@ class Tagger:
 
         with ExitStack() as cleanup:
             opened = open_model(model, cleanup)
+            model_info = lib.ht_model_describe(opened).contents
+            self.types = [name.decode() for name in model_info.types[: model_info.type_count]]
             linker = None
             if concepts or dictionary_files or watch_files:
                 linker = _open_linker(opened, dictionary_files, watch_files, cleanup)
             handle = call(lib.ht_engine_new_with, opened, config)
             cleanup.callback(lib.ht_engine_free, handle)
-            self._engine = Engine(handle, linker, cleanup.pop_all())
+            self._engine = Engine(handle, linker, self.types, cleanup.pop_all())
         weakref.finalize(self, self._engine.close)
 
-        model_info, engine_info = lib.ht_model_describe(opened).contents, lib.ht_engine_describe(handle).contents
+        engine_info = lib.ht_engine_describe(handle).contents
         self.model = self._engine.model
-        self.types = [name.decode() for name in model_info.types[: model_info.type_count]]
         self.device = engine_info.device.decode()
         bytes_a_thread = max(_TEXT_BYTES_A_PIECE * engine_info.batch_pieces, _LEAST_BYTES_A_THREAD)
         self._read_ahead_bytes = bytes_a_thread * engine_info.threads
