@@ -1,9 +1,9 @@
 #include "worker/formats/avro/schema.h"
 
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "worker/base/json.h"
 #include "worker/base/sanitize.h"
 
 #define EMPTY_FINGERPRINT 0xc15d213aa4d7a795U
@@ -35,10 +35,6 @@ static void hash_quoted(avro_tree *tree, const char *before, const char *text) {
     hash(tree, "\"");
     hash(tree, text);
     hash(tree, "\"");
-}
-
-static const char *string_member(const json_t *object, const char *name) {
-    return json_string_value(json_object_get(object, name));
 }
 
 static schema_type *wrong(failure *error, const char *fault, const char *name) {
@@ -79,7 +75,7 @@ static ht_string namespace_of(const char *name) {
 }
 
 static void parse_logical_type(schema_type *type, const json_t *definition) {
-    const char *logical = string_member(definition, "logicalType");
+    const char *logical = json_string_member(definition, "logicalType");
     if (!logical) {
         return;
     }
@@ -127,7 +123,7 @@ static const schema_type *parse_parts(avro_tree *tree, schema_type *type, const 
     hash(tree, record ? ",\"fields\":[" : ",\"symbols\":[");
     for (size_t i = 0; i < type->part_count; i++) {
         const json_t *part = json_array_get(parts, i);
-        const char *name = record ? string_member(part, "name") : json_string_value(part);
+        const char *name = record ? json_string_member(part, "name") : json_string_value(part);
         if (!name) {
             return wrong(error, "a field or a symbol has no name in", type->name);
         }
@@ -162,7 +158,7 @@ static const schema_type *parse_fixed(avro_tree *tree, schema_type *type, const 
 
 static const schema_type *parse_named(avro_tree *tree, const json_t *schema, type_kind kind, ht_string space,
                                       failure *error) {
-    const char *name = string_member(schema, "name"), *own_space = string_member(schema, "namespace");
+    const char *name = json_string_member(schema, "name"), *own_space = json_string_member(schema, "namespace");
     if (!name) {
         return wrong(error, "there is no name for a type of the kind", kind_names[kind]);
     }

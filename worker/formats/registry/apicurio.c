@@ -3,15 +3,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "worker/base/json.h"
 #include "worker/formats/registry/confluent.h"
 
-static const char *string_member(const json_t *object, const char *name, const char *fallback) {
-    const char *text = json_string_value(json_object_get(object, name));
+static const char *member_or(const json_t *object, const char *name, const char *fallback) {
+    const char *text = json_string_member(object, name);
     return text ? text : fallback;
 }
 
 static bool is_json_schema(const json_t *schema) {
-    return json_object_get(schema, "$schema") || strcmp(string_member(schema, "type", ""), "object") == 0;
+    return json_object_get(schema, "$schema") || strcmp(member_or(schema, "type", ""), "object") == 0;
 }
 
 /* The reply is the schema itself, so one that is not JSON is Protobuf. */
@@ -37,11 +38,11 @@ static registry_status add_artifact(schema_fetch *fetch, const char *path, long 
 static registry_status add_reference(schema_fetch *fetch, const json_t *reference) {
     buffer text = {0};
     buffer_print(&text, "/groups/");
-    append_url_escaped(&text, string_member(reference, "groupId", "default"));
+    append_url_escaped(&text, member_or(reference, "groupId", "default"));
     buffer_print(&text, "/artifacts/");
-    append_url_escaped(&text, string_member(reference, "artifactId", ""));
+    append_url_escaped(&text, member_or(reference, "artifactId", ""));
     buffer_print(&text, "/versions/");
-    append_url_escaped(&text, string_member(reference, "version", ""));
+    append_url_escaped(&text, member_or(reference, "version", ""));
     const char *path = buffer_text(&text);
     registry_status status = REGISTRY_OK;
     if (text.failed) {

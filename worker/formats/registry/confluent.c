@@ -1,8 +1,6 @@
 #include "worker/formats/registry/confluent.h"
 
-static const char *string_member(const json_t *object, const char *name) {
-    return json_string_value(json_object_get(object, name));
-}
+#include "worker/base/json.h"
 
 /* Registries differ. Confluent's says 40403, and so does Karapace, also for a schema that the user may not read.
  * Apicurio says 40401 with legacy ids. Redpanda with ACLs says 403, which a user who may do nothing at all gets too:
@@ -35,7 +33,7 @@ static registry_status fetch_reference(schema_fetch *fetch, const char *path) {
 }
 
 static registry_status add_reference(schema_fetch *fetch, const json_t *reference) {
-    const char *subject = string_member(reference, "subject");
+    const char *subject = json_string_member(reference, "subject");
     const json_int_t version = json_integer_value(json_object_get(reference, "version"));
     buffer text = {0};
     buffer_print(&text, "/subjects/");
@@ -68,7 +66,7 @@ static registry_status add_schema(schema_fetch *fetch, const char *path, const j
 }
 
 static registry_status take_schema(schema_fetch *fetch, const char *path, const json_t *entry) {
-    const char *kind = string_member(entry, "schemaType");
+    const char *kind = json_string_member(entry, "schemaType");
     if (!kind || strcmp(kind, "AVRO") == 0) {
         return add_schema(fetch, path, entry);
     }
@@ -138,7 +136,7 @@ registry_status confluent_check(const registry_call *call, failure *error) {
     registry_status status = registry_request(call, path, NULL, &reply, error);
     if (means_no_such_schema(call, &reply)) {
         status = REGISTRY_OK;
-    } else if (status == REGISTRY_OK && !string_member(reply.body, "schema")) {
+    } else if (status == REGISTRY_OK && !json_string_member(reply.body, "schema")) {
         status = not_a_registry(call, path, error);
     }
     json_decref(reply.body);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "worker/base/clock.h"
+#include "worker/base/json.h"
 #include "worker/base/source.h"
 
 enum { MAX_REPLY_BYTES = 16 << 20, MAX_SECRET_BYTES = 32768 };
@@ -217,7 +218,7 @@ static registry_status explain_status(const registry_call *call, const char *pat
     if (status >= 300 && status < 400) {
         return refused(call, "redirects, which headtail does not follow", "registry.url", error);
     }
-    const char *message = json_string_value(json_object_get(reply->body, "message"));
+    const char *message = json_string_member(reply->body, "message");
     if (!message || status == 405 || (status == 404 && reply->error_code / 100 != 404)) {
         return not_a_registry(call, path, error);
     }

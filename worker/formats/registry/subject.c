@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "worker/base/json.h"
 #include "worker/formats/avro/schema.h"
 #include "worker/formats/value_tree.h"
 
@@ -51,7 +52,7 @@ static registry_status compare_version(subject_search *search, json_int_t versio
     snprintf(tail, sizeof tail, "/versions/%" JSON_INTEGER_FORMAT, version);
     registry_reply reply;
     const registry_status status = ask(search, tail, NULL, &reply);
-    const char *text = json_string_value(json_object_get(reply.body, "schema"));
+    const char *text = json_string_member(reply.body, "schema");
     failure ignored;
     avro_tree *tree = text ? avro_tree_parse(string_of(text), &ignored) : NULL;
     if (tree && avro_tree_fingerprint(tree) == search->fingerprint) {

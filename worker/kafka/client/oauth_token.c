@@ -4,6 +4,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "worker/base/json.h"
 #include "worker/base/source.h"
 
 enum {
@@ -82,7 +83,7 @@ static bool parse_extensions(const char *given, extension_list *list, failure *e
 static bool set_token(rd_kafka_t *handle, const char *token, extension_list *extensions, failure *error) {
     json_t *claims = claims_of(token);
     const json_t *expiry = json_object_get(claims, "exp");
-    const char *subject = json_string_value(json_object_get(claims, "sub"));
+    const char *subject = json_string_member(claims, "sub");
     const double now = (double)time(NULL);
     const double until = fmin(json_is_number(expiry) ? json_number_value(expiry) : INFINITY, now + MAX_TOKEN_SECONDS);
     char reason[256];
