@@ -89,6 +89,10 @@ static void add_field(field_picker *picker, ht_string path) {
 }
 
 static bool add_text(field_picker *picker, const value_node *item, ht_string field) {
+    const bool is_list_item = field.length && field.data[field.length - 1] == ']';
+    if (is_list_item && value_is_string(item) && !item->length && picker->buffers[PICKED_PARTS].length) {
+        return true; /* It has no entities, and as a field it would take forty times its three bytes. */
+    }
     if (value_is_string(item) || item->kind == VALUE_ELEMENT) {
         add_field(picker, field);
         return add_part(picker, item, field);
@@ -400,5 +404,9 @@ record_passthrough *picker_passthrough(field_picker *picker, ht_string id, int64
         place(&copies[i].path, &next);
         place(&copies[i].value, &next);
     }
-    return passthrough_new(&draft);
+    record_passthrough *passthrough = passthrough_new(&draft);
+    /* These can be large, and the engine is about to copy the parts. */
+    scratch_clear(&buffers[PICKED_FIELDS]);
+    scratch_clear(&buffers[PICKED_FIELD_BYTES]);
+    return passthrough;
 }

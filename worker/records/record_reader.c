@@ -77,6 +77,11 @@ void record_reader_set_monitor(record_reader *reader, path_monitor *monitor) {
     reader->picker.monitor = monitor;
 }
 
+void record_reader_clear(record_reader *reader) {
+    picker_start(&reader->picker, NULL, NULL);
+    value_tree_clear(&reader->value);
+}
+
 const value_node *record_reader_root(const record_reader *reader) {
     return value_tree_root(&reader->value);
 }

@@ -34,6 +34,9 @@ void record_reader_set_monitor(record_reader *reader, path_monitor *monitor);
 
 record_status record_read(record_reader *reader, const record_message *message, input_record *out);
 
+/* Ends the life of the last record's parts, and frees the scratch space that an unusually large one took. */
+void record_reader_clear(record_reader *reader);
+
 /* The record that was read last, whole. NULL if there is none. */
 const value_node *record_reader_root(const record_reader *reader);
 

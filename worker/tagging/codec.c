@@ -146,7 +146,7 @@ static void count_path_misses(metrics *all, const input_record *input) {
     }
 }
 
-bool codec_start(record_codec *codec, tagging_task *task) {
+static bool read_and_submit(record_codec *codec, tagging_task *task) {
     if (task->outcome != TASK_PENDING && task->outcome != TASK_WAITING) {
         return false; /* The client has judged it already. */
     }
@@ -187,6 +187,12 @@ bool codec_start(record_codec *codec, tagging_task *task) {
         task_fail(task, NULL);
     }
     return false;
+}
+
+bool codec_start(record_codec *codec, tagging_task *task) {
+    const bool submitted = read_and_submit(codec, task);
+    record_reader_clear(codec->reader); /* An idle thread would keep that memory, outside every budget. */
+    return submitted;
 }
 
 static void write_result(record_codec *codec, tagging_task *task, const ht_result *result) {

@@ -30,19 +30,25 @@ worker_budgets budgets_choose(const ht_engine_info *engine, size_t max_memory, s
     return budgets;
 }
 
-/* The costs are measured peaks. A value's format is not known yet, so it counts the bytes that can begin an item in
- * any of them: separators, tags, and Avro's small numbers and lengths. */
+/* The costs are measured peaks. A value's format is not known yet, so it counts the bytes that can begin a value or a
+ * text in any of them: separators, quotes, tags, and Avro's small numbers and lengths. */
 size_t budgets_estimate_scratch(ht_string value) {
-    enum { PER_BYTE = 4, PER_ITEM = 112, PER_PUNCTUATION = 24, SMALL_VALUE = 4 * KIB };
+    enum { PER_BYTE = 4, PER_VALUE = 32, PER_TEXT = 112, PER_PUNCTUATION = 24, SMALL_VALUE = 4 * KIB };
     size_t scratch = PER_BYTE * value.length;
     if (value.length < SMALL_VALUE) {
         return scratch;
     }
     for (size_t i = 0; i < value.length; i++) {
         const unsigned char byte = (unsigned char)value.data[i];
-        if (byte < ' ' || byte == ',' || byte == '[' || byte == '{' || byte == '<') {
-            scratch += PER_ITEM;
-        } else if (byte != '"' && ispunct(byte)) {
+        if (byte == '"' && i + 1 < value.length && value.data[i + 1] == '"') {
+            i++; /* An empty string is no text. */
+        } else if (byte == '"') {
+            scratch += PER_TEXT / 2;
+        } else if (byte == 0 || byte == ',' || byte == '[' || byte == '{') {
+            scratch += PER_VALUE;
+        } else if (byte < ' ' || byte == '<') {
+            scratch += PER_VALUE + PER_TEXT;
+        } else if (ispunct(byte)) {
             scratch += PER_PUNCTUATION;
         }
     }
