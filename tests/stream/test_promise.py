@@ -142,7 +142,6 @@ def test_a_limit_that_is_lowered_meanwhile_loses_nothing(kafka, fleet, delivery)
     source, sink = kafka.topics()
     worker = fleet.start(source, sink, delivery).wait_ready()
     kafka.configure(sink, "max.message.bytes", 2000)
-    kafka.topic("later")  # A broker applies changes in order, so the limit holds once this topic is there.
     kafka.produce(source, [*numbered(100), json.dumps({"text": "gene " * 100}), *numbered(100, 100)])
     [letter] = kafka.read(sink + ".dlq", at_least=1)
     worker.wait_for(lambda: kafka.committed(f"headtail.{sink}", source) == {0: 201}, "the commit")
@@ -184,7 +183,7 @@ def test_a_record_of_four_mebibytes_holds_up_only_its_own_partition(kafka, fleet
 def test_a_busy_partition_starves_no_other(kafka, fleet):
     source, sink = kafka.topics(partitions=2)
     kafka.produce(source, [{**record, "key": None, "partition": 0} for record in numbered(30_000)])
-    fleet.mood("slow 10")
+    fleet.mood("slow 40")
     worker = fleet.start(source, sink)
     worker.wait_for(lambda: delivered(worker), "the first results")
     kafka.produce(source, [{**record, "key": None, "partition": 1} for record in numbered(200, 30_000)])

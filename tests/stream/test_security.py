@@ -152,7 +152,7 @@ def test_a_token_is_read_again_before_it_expires(secure, fleet, tmp_path):
     write_token(path, -5)
     assert "kafka.token_file: its token has expired" in fleet.drain(source, sink, settings, status=1).log
 
-    expiry, token = write_token(path, 6)
+    expiry, token = write_token(path, 9)
     worker = fleet.start(source, sink, settings).wait_ready()
     write_token(path, 3600)
     time.sleep(max(0, expiry + 0.5 - time.time()))
@@ -203,7 +203,7 @@ def restrict(secure, kind, name, operation):
     """From now on ann may do only this with what has that prefix."""
     rule = AclBinding(kind, name, ResourcePatternType.PREFIXED, "User:ann", "*", operation, AclPermissionType.ALLOW)
     secure.admin.create_acls([rule])[rule].result()
-    time.sleep(0.2)
+    secure.catch_up()
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,14 @@ def test_a_file_goes_in_and_json_lines_come_out(kafka, setup, request, with_regi
     assert parse_lines(call("consume", "--follow", "--count", 2, settings=settings).stdout) == printed[:2]
 
 
+def test_a_line_of_text_can_be_produced_for_a_worker_that_reads_another_field(setup):
+    call, settings = setup[2], {"input.text": "body"}
+    call("produce", stdin="a gene\n", settings=settings)
+    call("run", "--drain", settings=settings)
+    [result] = parse_lines(call("consume", settings=settings).stdout)
+    assert [(entity["field"], entity["text"]) for entity in result["entities"]] == [("body", "gene")]
+
+
 def test_dead_letters_can_be_read(kafka, setup):
     source, _, call = setup
     kafka.produce(source, [{"key": "k", "value": b'{"text": \x1b'}])

@@ -75,10 +75,18 @@ BROKER_SETTINGS = {
 }
 
 
+_given_ports = set()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Never the same one twice, because its first user may not be listening yet, or be about to restart."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        if port not in _given_ports:
+            _given_ports.add(port)
+            return port
 
 
 def wait_until(condition, what, timeout=PATIENCE, interval=0.1):
@@ -211,6 +219,11 @@ class Broker:
             return self.admin.describe_configs([resource])[resource].result(PATIENCE)[key].value == str(value)
 
         wait_until(shown, f"{key} of {topic}", interval=0.02)
+        self.catch_up()
+
+    def catch_up(self):
+        """Waits until earlier changes to settings and ACLs hold. A broker applies changes in order."""
+        self.topic("later")
 
     def topic(self, stem, partitions=1, config=None):
         """Creates a topic with a name that no other test has."""
