@@ -3,7 +3,10 @@
 import io
 import json
 import os
+import signal
 import struct
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import fastavro
@@ -12,6 +15,7 @@ from support.program import BUILD, ROOT, headtail
 
 WIDTH = 8
 QUICK_TIMEOUTS = ["session.timeout.ms=2000", "heartbeat.interval.ms=300"]
+LATEST = {"kafka.properties": ["auto.offset.reset=latest", "topic.metadata.refresh.interval.ms=1000"]}
 SCHEMAS = {name: fastavro.schema.load_schema(ROOT / "schemas" / f"{name}.avsc") for name in ("sentence", "entities")}
 
 
@@ -81,6 +85,18 @@ class Fleet(Workers):
         if "HT_TEST_LIBRARIES" in os.environ:
             env["LD_LIBRARY_PATH"] = os.environ["HT_TEST_LIBRARIES"]
         return super().start(source, sink, base | (settings or {}), *flags, env=env, **options)
+
+
+@contextmanager
+def frozen(worker):
+    """So that the worker cannot see the steps of a change, however slow the test's machine is."""
+    worker.process.send_signal(signal.SIGSTOP)
+    long_enough = time.monotonic() + 1.3  # For the worker to notice the gap, however fast the machine is.
+    try:
+        yield
+        time.sleep(max(0, long_enough - time.monotonic()))
+    finally:
+        worker.process.send_signal(signal.SIGCONT)
 
 
 def text_of(number):

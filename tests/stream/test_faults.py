@@ -67,7 +67,7 @@ def test_the_checker_sees_duplicates_disorder_and_wrong_answers(kafka, fleet):
 def test_a_device_fault_ends_the_worker_and_is_no_records_fault(kafka, fleet, delivery):
     source, sink = kafka.topics(partitions=2)
     kafka.produce(source, numbered(5000))
-    fleet.mood("slow 10")
+    fleet.mood("slow 50")
     worker = fleet.start(source, sink, delivery)
     worker.wait_for(lambda: delivered(worker), "the first results")
     fleet.mood("fail")
@@ -76,3 +76,20 @@ def test_a_device_fault_ends_the_worker_and_is_no_records_fault(kafka, fleet, de
     fleet.mood("well")
     fleet.drain(source, sink, delivery)
     assert judge(kafka, source, sink) == Verdict() and not kafka.read(sink + ".dlq")
+
+
+@pytest.mark.release
+def test_a_stuck_producer_is_replaced_but_not_for_ever(kafka, fleet, tmp_path):
+    source, sink = kafka.topics()
+    stuck = tmp_path / "stuck"
+    env = {"LD_PRELOAD": str(BUILD / "tests" / "libstuck_offsets.so"), "HT_TEST_STUCK": str(stuck)}
+    worker = fleet.start(source, sink, {"kafka.delivery": "exactly-once"}, env=env)
+    stuck.touch()
+    kafka.produce(source, numbered(10))
+    worker.wait_log("has not ended")
+    stuck.unlink()
+    worker.wait_for(lambda: delivered(worker) == 10, "results from the second producer")
+    assert judge(kafka, source, sink) == Verdict()
+    stuck.touch()
+    kafka.produce(source, numbered(10, 10))
+    assert "4 producers are stuck" in worker.wait(1).log and len(kafka.read(sink)) == 10

@@ -7,7 +7,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 from stream.checker import Verdict, judge
-from stream.kit import QUICK_TIMEOUTS, delivered, ids, numbered, owned
+from stream.kit import QUICK_TIMEOUTS, committed, delivered, frozen, ids, numbered, owned
 from support.program import BUILD
 
 QUICK_BEATS = ["heartbeat.interval.ms=200"]
@@ -49,6 +49,23 @@ def test_the_group_protocol_of_kafka_4_works_too(kafka, fleet, delivery):
     source, sink = kafka.topics()
     pair = [fleet.start(source, sink, settings).wait_ready() for _ in range(2)]
     assert sorted(owned(worker) for worker in pair) == [0, 1]
+
+
+@pytest.mark.release
+@pytest.mark.usefixtures("newest_librdkafka")
+def test_with_that_protocol_an_assignment_whose_heartbeat_timed_out_is_not_lost(kafka, fleet):
+    """The third worker gets its two partitions one by one, and the answer with the second never arrives."""
+    source, sink = kafka.topics(partitions=6)
+    quick, slow = (fleet.start(source, sink, {"kafka.properties": ["group.protocol=consumer"]}) for _ in range(2))
+    quick.wait_for(lambda: owned(quick) == owned(slow) == 3, "a fair share")
+    time.sleep(1)  # For both to acknowledge it.
+    plugin = f"plugin.library.paths={BUILD}/tests/liblost_assignment.so"
+    with frozen(slow):
+        third = fleet.start(source, sink, {"kafka.properties": ["group.protocol=consumer", plugin]})
+        third.wait_for(lambda: owned(third), "its first partition")
+    kafka.produce(source, numbered(12, partitions=6))
+    third.wait_for(lambda: committed(kafka, source, sink) == 12, "all partitions")
+    assert "was lost on its way" in third.log and "warning" not in quick.log
 
 
 def test_a_static_member_is_killed_and_comes_back_at_once(kafka, fleet, delivery):

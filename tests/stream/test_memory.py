@@ -60,6 +60,22 @@ def test_costly_records_are_served_within_the_budget(kafka, fleet, partitions):
     assert delivered(worker) == partitions and peak_memory(worker) < 300 * MB
 
 
+@pytest.mark.release
+def test_large_records_that_follow_small_ones_are_not_all_fetched_ahead(kafka, fleet):
+    source, sink = kafka.topic("in", 40, LARGE), kafka.topics()[1]
+    kafka.produce(source, numbered(40, partitions=40))
+    worker = fleet.start(source, sink, {"kafka.max_memory": "64MiB"})
+    worker.wait_for(lambda: committed(kafka, source, sink) == 40, "the small records")
+    fleet.mood("hang")
+    value = json.dumps({"text": "gene", "unused": "x" * 4 * MB})
+    kafka.produce(source, [{"value": value, "partition": number} for number in range(40)])
+    time.sleep(3)  # To fetch all that it will.
+    fleet.mood("well")
+    worker.wait_for(lambda: delivered(worker) == 80, "the large records")
+    print("peak", peak_memory(worker))
+    assert peak_memory(worker) < 120 * MB
+
+
 def test_a_limit_on_the_process_lowers_the_budget(kafka, fleet):
     source, sink = kafka.topic("in", 4, LARGE), kafka.topics()[1]
     kafka.produce(source, [*({"value": EMPTY_STRINGS, "partition": number} for number in range(4)), *numbered(3)])

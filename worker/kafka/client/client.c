@@ -11,11 +11,11 @@
 #include "worker/kafka/client/oauth_token.h"
 #include "worker/kafka/client/outage.h"
 
-enum { FETCH_BACKOFF_SINCE = 0x02020000, MAX_CREDENTIAL = 4096 };
+enum { FETCH_BACKOFF_SINCE = 0x02020000, MAX_CREDENTIAL = 4096, LARGE_FETCH_BYTES = 256 << 10 };
 
-/* A broker holds a fetch for fetch.wait.max.ms at most. Responses that are this much further apart had a pause between.
- */
-static const double FETCH_PAUSE_SECONDS = 0.1;
+/* A broker holds a fetch for fetch.wait.max.ms at most. Responses that are this much further apart had a pause between,
+ * and not just a slow link. */
+static const double FETCH_PAUSE_SECONDS = 1;
 
 struct kafka_client {
     cluster target;
@@ -26,6 +26,7 @@ struct kafka_client {
     outage_tracker outage;
     _Atomic uint64_t heartbeats, interruptions;
     _Atomic double fetched_at;
+    _Atomic size_t large_fetch_bytes;
     double fetch_wait_seconds;
     pthread_mutex_t lock; /* Held by librdkafka's threads while they use the target. */
     bool abandoned;       /* The target may be gone. */
@@ -56,8 +57,7 @@ static void on_token_needed(rd_kafka_t *handle, const char *config, void *opaque
 static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const char *broker, int32_t broker_id,
                                        int16_t api, int16_t version, int32_t correlation, size_t size, int64_t delay,
                                        rd_kafka_resp_err_t code, void *opaque) {
-    (void)handle, (void)socket, (void)broker, (void)broker_id, (void)version, (void)correlation, (void)size,
-        (void)delay;
+    (void)handle, (void)socket, (void)broker, (void)broker_id, (void)version, (void)correlation, (void)delay;
     enum {
         FETCH = 1,
         METADATA = 3,
@@ -78,6 +78,9 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const cha
     } else if (api == FETCH) {
         const double now = clock_seconds();
         client->outage.fetch_responses++;
+        if (size >= LARGE_FETCH_BYTES) {
+            client->large_fetch_bytes += size;
+        }
         if (now - atomic_exchange(&client->fetched_at, now) > client->fetch_wait_seconds + FETCH_PAUSE_SECONDS) {
             client->interruptions++;
         }
@@ -200,6 +203,10 @@ uint64_t client_heartbeats(const kafka_client *client) {
 
 uint64_t client_interruptions(const kafka_client *client) {
     return client->interruptions;
+}
+
+size_t client_large_fetch_bytes(const kafka_client *client) {
+    return client->large_fetch_bytes;
 }
 
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue) {

@@ -48,6 +48,9 @@ uint64_t client_heartbeats(const kafka_client *client);
  * metadata arrives, as it does after any failed fetch. */
 uint64_t client_interruptions(const kafka_client *client);
 
+/* The total size of the large fetch responses so far. Each is counted just before its messages are queued. */
+size_t client_large_fetch_bytes(const kafka_client *client);
+
 /* Wakes the client's waker when this queue stops being empty. */
 void client_watch(kafka_client *client, rd_kafka_queue_t *queue);
 

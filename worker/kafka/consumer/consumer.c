@@ -315,6 +315,7 @@ void consumer_leave(kafka_consumer *consumer) {
 static error_class serve_event(kafka_consumer *consumer, rd_kafka_event_t *event, failure *error) {
     switch (rd_kafka_event_type(event)) {
     case RD_KAFKA_EVENT_REBALANCE:
+        consumer->assignment_differs = false;
         if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
             return assign(consumer, rd_kafka_event_topic_partition_list(event), error);
         }
@@ -374,7 +375,6 @@ void consumer_check_cluster(kafka_consumer *consumer) {
     for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
         positions_check_topic(consumer, each);
     }
-    offsets_repair(consumer);
     if (consumer->state.joined) {
         group_offsets_check_conditions(consumer);
     }

@@ -40,11 +40,19 @@ input_message *consumer_take(partition *from, size_t max_value, double now);
 /* At least once: hands each partition's committable offset to librdkafka, which commits it within a second. */
 void consumer_store_offsets(kafka_consumer *consumer);
 
+/* Commits the offsets of partitions that have gone back, since librdkafka never commits one below the last by itself.
+ * It may block for a moment. */
+void consumer_repair_offsets(kafka_consumer *consumer);
+
 /* Gives offsets of this consumer's partitions the metadata that they are committed with. */
 void consumer_attach_metadata(const kafka_consumer *consumer, rd_kafka_topic_partition_list_t *offsets);
 
 /* Call this now and then while the brokers answer. It may block for a moment, to look at the topics and the group. */
 void consumer_check_cluster(kafka_consumer *consumer);
+
+/* Call this at the same times. True: the group holds this worker to have other partitions than it has, which only
+ * joining anew puts right. It may block for a moment. */
+bool consumer_has_missed_assignment(kafka_consumer *consumer);
 
 /* Whether the records that arrive from now on will be served, even if the worker is stopped at once. */
 bool consumer_is_ready(const kafka_consumer *consumer);

@@ -1,7 +1,7 @@
 /*
- * The inside of a consumer. clients.c connects, consumer.c keeps the membership, positions.c decides where partitions
- * are read from, prefetch.c bounds what is fetched ahead, fetch.c reads it, offsets.c commits, and group_offsets.c
- * looks at the commits of the whole group.
+ * The inside of a consumer. clients.c connects, consumer.c keeps the membership, assignment_check.c compares it with
+ * the coordinator's, positions.c decides where partitions are read from, prefetch.c bounds what is fetched ahead,
+ * fetch.c reads it, offsets.c commits, and group_offsets.c looks at the commits of the whole group.
  */
 #ifndef WORKER_KAFKA_CONSUMER_CONSUMER_STATE_H
 #define WORKER_KAFKA_CONSUMER_CONSUMER_STATE_H
@@ -33,11 +33,13 @@ struct kafka_consumer {
     char *member_id;         /* Under which the partitions were given. */
     partition_list *revoked; /* While a revocation is not answered. */
     bool leaving;
+    uint64_t heartbeats_at_check; /* When the assignment was last compared with the coordinator's. */
+    bool assignment_differs;
 
     topic_identity *identities;
     bool starts_at_end; /* auto.offset.reset is latest. */
     double positions_retry_at;
-    double mean_message_bytes;
+    size_t charged_fetch_bytes; /* How much of client_large_fetch_bytes the queues have been charged with. */
 
     commit_metadata metadata;
     bool handover_uncommitted, commits_failing;
@@ -79,7 +81,6 @@ void prefetch_balance(kafka_consumer *consumer);
 /* offsets.c */
 
 error_class offsets_note_commit(kafka_consumer *consumer, rd_kafka_event_t *event, failure *error);
-void offsets_repair(kafka_consumer *consumer);
 
 /* group_offsets.c */
 

@@ -48,13 +48,29 @@ static bool ends_after_gap(const kafka_consumer *consumer, const partition *from
     return from->went_back || (end > 0 && end > low);
 }
 
+/* A check covers all that was queued before it began. Otherwise, with brokers so slow that each check meets a new
+ * interruption, every record would wait for its own. */
+static topic_verdict check_topic(kafka_consumer *consumer, partition *from) {
+    if (from->checked_messages) {
+        from->checked_messages--;
+        return TOPIC_SAME;
+    }
+    const size_t queued = rd_kafka_queue_length(from->queue);
+    const topic_verdict verdict = positions_check_topic(consumer, from);
+    if (verdict == TOPIC_SAME) {
+        from->checked_messages = queued;
+    }
+    return verdict;
+}
+
 /* Keeps the message in `from->peeked` if it is a record or a gap, or in `from->unchecked` if that is not known yet. */
 static bool inspect(kafka_consumer *consumer, partition *from, rd_kafka_message_t *message, failure *error) {
     const bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (message->err && !end) {
+        from->checked_messages = 0;
         return handle_fetch_error(consumer, from, message, error);
     }
-    const topic_verdict verdict = positions_check_topic(consumer, from);
+    const topic_verdict verdict = check_topic(consumer, from);
     if (verdict == TOPIC_UNSURE) {
         from->unchecked = message; /* If it were served now, a return to the beginning would serve it again. */
     }
@@ -86,6 +102,7 @@ static rd_kafka_message_t *pop_message(partition *from) {
     }
     message = rd_kafka_consume_queue(from->queue, 0);
     if (!message) {
+        from->checked_messages = 0;
         /* In this order, or a record that comes between the two would wait for the next. */
         from->has_messages = false;
         if (rd_kafka_queue_length(from->queue)) {
@@ -97,12 +114,16 @@ static rd_kafka_message_t *pop_message(partition *from) {
 
 bool consumer_peek(kafka_consumer *consumer, partition *from, failure *error) {
     while (!from->peeked && partition_is_readable(from)) {
+        /* A message that is out of its queue is out of the prefetch budget, so none is taken out only to wait. */
+        if (!from->unchecked && topic_identity_is_in_doubt(from->identity)) {
+            break;
+        }
         rd_kafka_message_t *message = pop_message(from);
         if (!message) {
             continue;
         }
         const bool ok = inspect(consumer, from, message, error);
-        if (from->unchecked) {
+        if (from->unchecked == message) {
             break;
         }
         if (!from->peeked) {

@@ -84,8 +84,7 @@ bool consumer_is_committed(const kafka_consumer *consumer) {
     return !consumer->handover_uncommitted;
 }
 
-/* librdkafka never commits an offset below the last one by itself, as it must after a partition has gone back. */
-void offsets_repair(kafka_consumer *consumer) {
+void consumer_repair_offsets(kafka_consumer *consumer) {
     if (clock_seconds() < consumer->repair_at || consumer->state.revoking) {
         return;
     }

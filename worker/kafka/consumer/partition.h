@@ -17,7 +17,8 @@ typedef struct {
     thread_waker *waker;
     atomic_bool has_messages;      /* The queue may not be empty. */
     rd_kafka_message_t *peeked;    /* Out of the queue, and not yet taken. */
-    rd_kafka_message_t *unchecked; /* Out of the queue, but it may come from a new topic of the same name. */
+    rd_kafka_message_t *unchecked; /* Out of the queue, and still to be inspected. */
+    size_t checked_messages;       /* How many in the queue are known to come from the same topic. */
     size_t read_since_wake;
 
     bool started; /* Its first offset is decided. */
@@ -37,6 +38,9 @@ typedef struct {
     double turn_changed_at;   /* When it was paused or resumed. */
     size_t read_since_resume; /* Bytes, counted as for the queue. */
     double mean_message_bytes;
+    size_t queue_length;     /* When it was last counted, less the messages that were read since. */
+    size_t arrivals;         /* How many more that count found than the one before. */
+    size_t fetched_bytes;    /* The queue's share of large responses, less what was read. */
     size_t peak_queue_bytes; /* Since it was last at its end. 0: not known. */
 
     size_t work;       /* Bytes of text that are with the codec pool or the engine, as estimated when they were read. */

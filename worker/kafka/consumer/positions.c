@@ -181,6 +181,7 @@ static void seek_partitions(kafka_consumer *consumer, partition_list *targets) {
         const rd_kafka_topic_partition_t *result = partition_list_find(targets, each);
         if (result && !result->err) {
             each->must_seek = false;
+            each->checked_messages = 0;
             each->has_messages = true;
         }
     }
@@ -234,8 +235,7 @@ topic_verdict positions_check_topic(kafka_consumer *consumer, const partition *m
         return verdict;
     }
     log_warning(consumer->log,
-                "a record that was read from %s is no longer at its offset: the topic was deleted and "
-                "created again, or its log was truncated. Reading it from its beginning",
+                "the topic %s was deleted and created again, or its log was truncated. Reading it from its beginning",
                 member->topic);
     partition *each;
     for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {

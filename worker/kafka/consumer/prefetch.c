@@ -3,7 +3,9 @@
  * less than one of the producer's batches, so its memory grows with the partitions. When more of them have a backlog
  * than the budget has room for, they take turns, and the others are paused.
  *
- * librdkafka tells only how many messages a queue has, so bytes are estimated from the messages that were read.
+ * librdkafka tells only how many messages a queue has, so its bytes are estimated in two ways, and the greater counts.
+ * The mean of the messages that were read misses a sudden run of large ones. The size of the responses that filled the
+ * queue misses what compression has saved.
  */
 #include <sys/param.h>
 
@@ -36,13 +38,18 @@ static void set_paused(kafka_consumer *consumer, partition *target, bool paused)
     rd_kafka_topic_partition_list_destroy(list);
     target->paused = paused;
     target->turn_changed_at = clock_seconds();
-    target->read_since_resume = 0;
+    target->read_since_resume = target->checked_messages = target->queue_length = target->fetched_bytes = 0;
 }
 
-/* Pausing empties the queue. Fetching resumes after the last message that was taken out of it. */
+/* Pausing outdates what is in the queue. Fetching resumes after the last message that was taken out of it. */
 void prefetch_pause(kafka_consumer *consumer, partition *target) {
-    if (!target->paused) {
-        set_paused(consumer, target, true);
+    if (target->paused) {
+        return;
+    }
+    set_paused(consumer, target, true);
+    /* librdkafka frees outdated messages only as the queue is read. An error may be left, and is kept. */
+    if (!target->unchecked) {
+        target->unchecked = rd_kafka_consume_queue(target->queue, 0);
     }
 }
 
@@ -51,13 +58,16 @@ static void update_mean(double *mean, double bytes) {
 }
 
 void prefetch_note_message(kafka_consumer *consumer, partition *from, const rd_kafka_message_t *message) {
+    if (from->queue_length) {
+        from->fetched_bytes -= from->fetched_bytes / from->queue_length;
+        from->queue_length--;
+    }
     if (message->err) {
         from->peak_queue_bytes = 0;
         return;
     }
     const size_t bytes = MESSAGE_OVERHEAD + message->key_len + message->len;
     update_mean(&from->mean_message_bytes, (double)bytes);
-    update_mean(&consumer->mean_message_bytes, (double)bytes);
     if (!from->peak_queue_bytes) {
         from->peak_queue_bytes = (size_t)((double)(1 + rd_kafka_queue_length(from->queue)) * from->mean_message_bytes);
     }
@@ -70,19 +80,39 @@ void prefetch_note_message(kafka_consumer *consumer, partition *from, const rd_k
     }
 }
 
-/* What the partition's queue takes, or will take again after its next fetch. */
-static size_t queue_bytes(const kafka_consumer *consumer, partition *each) {
-    size_t queued = 0;
-    if (each->has_messages && !each->paused) {
-        const double mean = each->mean_message_bytes > 0 ? each->mean_message_bytes : consumer->mean_message_bytes;
-        const size_t length = rd_kafka_queue_length(each->queue);
-        queued = (size_t)((double)length * MAX(mean, (double)MESSAGE_OVERHEAD));
-        /* Until one of these is read, the mean is that of other messages. After a huge one, it would have the partition
-         * paused again and again before it could read anything. */
-        if (!each->read_since_resume) {
-            queued = MIN(queued, UNKNOWN_QUEUE_BYTES + length * MESSAGE_OVERHEAD);
+/* Large responses since the last count are shared among the queues by how many messages each has gained. */
+static void count_queues(kafka_consumer *consumer) {
+    const size_t fetched = client_large_fetch_bytes(consumer->client);
+    size_t arrivals = 0;
+    partition *each;
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        const size_t length = each->has_messages && !each->paused ? rd_kafka_queue_length(each->queue) : 0;
+        each->arrivals = length - MIN(length, each->queue_length);
+        each->queue_length = length;
+        if (!length) {
+            each->fetched_bytes = 0;
         }
+        arrivals += each->arrivals;
     }
+    if (!arrivals) {
+        return;
+    }
+    for (size_t i = 0; (each = consumer_partition(consumer, i)); i++) {
+        each->fetched_bytes += (fetched - consumer->charged_fetch_bytes) * each->arrivals / arrivals;
+    }
+    consumer->charged_fetch_bytes = fetched;
+}
+
+/* What the partition's queue takes, or will take again after its next fetch. */
+static size_t queue_bytes(partition *each) {
+    size_t queued = each->fetched_bytes + each->queue_length * MESSAGE_OVERHEAD;
+    size_t by_mean = (size_t)((double)each->queue_length * each->mean_message_bytes);
+    /* Until one of these is read, the mean is that of earlier messages. After a huge one, it would have the partition
+     * paused again and again before it could read anything. */
+    if (!each->read_since_resume) {
+        by_mean = MIN(by_mean, UNKNOWN_QUEUE_BYTES + each->queue_length * MESSAGE_OVERHEAD);
+    }
+    queued = MAX(queued, by_mean);
     if (each->at_end) {
         return queued;
     }
@@ -113,7 +143,7 @@ static prefetch_summary summarize(const kafka_consumer *consumer, double now) {
         if (wants_turn(consumer, each) && (!summary.next || each->turn_changed_at < summary.next->turn_changed_at)) {
             summary.next = each;
         }
-        const size_t bytes = each->paused ? 0 : queue_bytes(consumer, each);
+        const size_t bytes = each->paused ? 0 : queue_bytes(each);
         if (!bytes) {
             continue;
         }
@@ -135,6 +165,7 @@ static void end_turn(kafka_consumer *consumer, partition *target) {
     if (target->at_end && !consumer->options.drain) {
         target->at_end = false; /* It has had more since. */
     }
+    target->peak_queue_bytes = MAX(target->peak_queue_bytes, target->fetched_bytes);
     prefetch_pause(consumer, target);
 }
 
@@ -148,6 +179,7 @@ void prefetch_balance(kafka_consumer *consumer) {
             prefetch_pause(consumer, each);
         }
     }
+    count_queues(consumer);
     prefetch_summary summary = summarize(consumer, now);
     while (summary.bytes > budget && summary.queues > 1) {
         end_turn(consumer, summary.largest);
@@ -155,7 +187,7 @@ void prefetch_balance(kafka_consumer *consumer) {
     }
     bool resumed = false;
     while (summary.next) {
-        if (!summary.queues || summary.bytes + queue_bytes(consumer, summary.next) <= budget) {
+        if (!summary.queues || summary.bytes + queue_bytes(summary.next) <= budget) {
             set_paused(consumer, summary.next, false);
             resumed = true;
         } else if (summary.finished) {

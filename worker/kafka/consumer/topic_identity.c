@@ -6,10 +6,12 @@
 #include "worker/base/array.h"
 #include "worker/base/clock.h"
 #include "worker/kafka/client/commit_metadata.h"
+#include "worker/kafka/client/topic_id.h"
 
 enum {
     TIMEOUT_MILLISECONDS = 1000,
-    MAX_SAMPLE_BYTES = 8 << 20, /* A larger record is not worth fetching again. */
+    SMALL_SAMPLE_BYTES = 256 << 10, /* A larger record makes checks slow, so it does not replace another. */
+    MAX_SAMPLE_BYTES = 8 << 20,     /* A larger one is never worth fetching again. */
 };
 
 /* A deletion often revokes the topic's partitions, whose old offsets may then be committed to the new topic. So what is
@@ -33,6 +35,7 @@ struct topic_identity {
     ARRAY(partition_sample) partitions; /* By their numbers. */
     uint64_t sequence;                  /* The highest of them. */
     log_sample checked;                 /* From the last check, in case newer ones come from a new topic already. */
+    topic_id id;                        /* From the last check that had samples. */
 
     uint64_t interruptions; /* At the last verdict. */
     double unsure_since, retry_at;
@@ -46,6 +49,8 @@ static void forget_samples(topic_identity *identity) {
     }
     identity->sequence = 0;
     identity->checked.content = CONTENT_UNKNOWN;
+    identity->id = (topic_id){0};
+    identity->unsure_since = 0;
 }
 
 topic_identity *topic_identity_acquire(topic_identity **list, const char *topic, int32_t partition_number) {
@@ -107,8 +112,12 @@ void topic_identity_note_start(topic_identity *identity, int32_t partition_numbe
 }
 
 void topic_identity_note_record(topic_identity *identity, const rd_kafka_message_t *message) {
-    if (message->len > MAX_SAMPLE_BYTES) {
+    const bool has_record = identity->partitions.items[message->partition].sample.content == CONTENT_RECORD;
+    if (message->len > (has_record ? SMALL_SAMPLE_BYTES : MAX_SAMPLE_BYTES)) {
         return;
+    }
+    if (!identity->sequence && topic_ids_are_supported()) {
+        identity->interruptions = 0; /* So that the next check learns the id. */
     }
     const log_sample sample = log_sample_of(message);
     note_sample(identity, sample);
@@ -171,6 +180,20 @@ static topic_verdict check_samples(topic_identity *identity, kafka_client *probe
     return TOPIC_SAME;
 }
 
+/* The samples are read even if the id is the same, because a log that was truncated keeps its id. */
+static topic_verdict check_id_and_samples(topic_identity *identity, kafka_client *probe,
+                                          const rd_kafka_metadata_t *metadata) {
+    const topic_id id = topic_id_read(probe, identity->topic, metadata->orig_broker_id);
+    if (topic_ids_differ(id, identity->id)) {
+        return TOPIC_REPLACED;
+    }
+    const topic_verdict verdict = check_samples(identity, probe, metadata->topics);
+    if (verdict == TOPIC_SAME && topic_id_is_known(id)) {
+        identity->id = id;
+    }
+    return verdict;
+}
+
 static topic_verdict check(topic_identity *identity, kafka_client *probe) {
     rd_kafka_t *handle = client_handle(probe);
     rd_kafka_topic_t *topic = rd_kafka_topic_new(handle, identity->topic, NULL);
@@ -181,7 +204,7 @@ static topic_verdict check(topic_identity *identity, kafka_client *probe) {
     const rd_kafka_metadata_t *metadata;
     if (!rd_kafka_metadata(handle, false, topic, &metadata, TIMEOUT_MILLISECONDS)) {
         if (metadata->topic_cnt && !metadata->topics->err && metadata->topics->partition_cnt) {
-            verdict = check_samples(identity, probe, metadata->topics);
+            verdict = check_id_and_samples(identity, probe, metadata);
         }
         rd_kafka_metadata_destroy(metadata);
     }
@@ -232,6 +255,10 @@ topic_verdict topic_identity_check(topic_identity *identity, uint64_t interrupti
         identity->doubts_commits_until = clock_seconds() + KEPT_SECONDS;
     }
     return verdict;
+}
+
+bool topic_identity_is_in_doubt(const topic_identity *identity) {
+    return identity->unsure_since > 0;
 }
 
 void topic_identity_mark_commit(const topic_identity *identity, rd_kafka_topic_partition_t *entry) {

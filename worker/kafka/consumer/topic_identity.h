@@ -1,7 +1,7 @@
 /*
  * Notices that a topic was deleted and created again. It keeps its name, and librdkafka keeps its positions, so the new
- * topic's first records would be passed over. Not every librdkafka gives topic ids, so a topic is known by its
- * content instead: a record that was read must still be the one at its offset.
+ * topic's first records would be passed over. A topic is known by its id where librdkafka gives that, and always by
+ * its content: a record that was read must still be the one at its offset.
  */
 #ifndef WORKER_KAFKA_CONSUMER_TOPIC_IDENTITY_H
 #define WORKER_KAFKA_CONSUMER_TOPIC_IDENTITY_H
@@ -22,6 +22,9 @@ void topic_identity_note_record(topic_identity *identity, const rd_kafka_message
 /* TOPIC_REPLACED comes once. `interruptions` is the consumer's count: only when that has changed does this ask through
  * `probe`, which blocks for a moment. */
 topic_verdict topic_identity_check(topic_identity *identity, uint64_t interruptions, kafka_client *probe);
+
+/* Whether the last check got no answer. */
+bool topic_identity_is_in_doubt(const topic_identity *identity);
 
 /* Lets whoever reads this offset later tell which topic it was committed for. Its metadata must be attached. */
 void topic_identity_mark_commit(const topic_identity *identity, rd_kafka_topic_partition_t *entry);

@@ -22,7 +22,6 @@ struct kafka_producer {
     rd_kafka_topic_t *topics[TOPIC_COUNT];
     task_list sent, refused;
     size_t in_flight;
-    bool abandoned;
 };
 
 /* Java's placement, unless the user's own producers have another. */
@@ -122,22 +121,19 @@ void producer_free(kafka_producer *producer) {
         return;
     }
     for (int i = 0; i < TOPIC_COUNT; i++) {
-        if (producer->topics[i] && !producer->abandoned) {
+        if (producer->topics[i]) {
             rd_kafka_topic_destroy(producer->topics[i]);
         }
     }
-    if (producer->abandoned) {
-        client_abandon(producer->client);
-    } else {
-        client_free(producer->client);
-    }
+    client_free(producer->client);
     input_messages_free(&producer->sent);
     input_messages_free(&producer->refused);
     free(producer);
 }
 
 void producer_abandon(kafka_producer *producer) {
-    producer->abandoned = true;
+    client_abandon(producer->client);
+    free(producer);
 }
 
 kafka_client *producer_client(const kafka_producer *producer) {
@@ -244,7 +240,7 @@ size_t producer_in_flight(const kafka_producer *producer) {
 }
 
 void producer_purge(kafka_producer *producer) {
-    if (producer->abandoned) {
+    if (!producer->in_flight) {
         return;
     }
     rd_kafka_purge(client_handle(producer->client),

@@ -15,8 +15,7 @@ kafka_producer *producer_new(const cluster *target, const record_settings *recor
 /* Frees the records that were not reported, and does not wait for the brokers. */
 void producer_free(kafka_producer *producer);
 
-/* For a producer that is stuck and has nothing in flight: producer_free then leaves its client, which it could not
- * destroy. */
+/* In place of producer_free, for one that is stuck and has nothing in flight. Its client stays, silent. */
 void producer_abandon(kafka_producer *producer);
 
 kafka_client *producer_client(const kafka_producer *producer);

@@ -2,11 +2,12 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "worker/kafka/client/kafka_errors.h"
 
-/* Short, so that a call that never ends can be abandoned. */
-enum { CALL_MILLISECONDS = 500 };
+/* Short, so that a commit that never ends can be given up. */
+enum { CALL_MILLISECONDS = 500, JOIN_SECONDS = 1 };
 
 struct kafka_transactor {
     rd_kafka_t *producer;
@@ -101,6 +102,7 @@ kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, fa
     transactor->producer = client_handle(producer);
     transactor->settings = client_cluster(producer)->settings;
     transactor->waker = waker;
+    transactor->outcome = TRANSACTION_COMMITTED;
     if (!waker_open(&transactor->request, error)) {
         free(transactor);
         return NULL;
@@ -114,20 +116,23 @@ kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, fa
     return transactor;
 }
 
-void transactor_abandon(kafka_transactor *transactor) {
+bool transactor_free(kafka_transactor *transactor) {
+    if (!transactor) {
+        return true;
+    }
+    const bool idle = transactor->outcome != TRANSACTION_BUSY;
     transactor->stopping = true;
     waker_wake(&transactor->request);
-    pthread_detach(transactor->thread);
-}
-
-void transactor_free(kafka_transactor *transactor) {
-    if (transactor) {
-        transactor->stopping = true;
-        waker_wake(&transactor->request);
-        pthread_join(transactor->thread, NULL);
-        waker_close(&transactor->request);
-        free(transactor);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += JOIN_SECONDS;
+    if (pthread_timedjoin_np(transactor->thread, NULL, idle ? NULL : &deadline) != 0) {
+        pthread_detach(transactor->thread);
+        return false;
     }
+    waker_close(&transactor->request);
+    free(transactor);
+    return true;
 }
 
 void transactor_end(kafka_transactor *transactor, rd_kafka_topic_partition_list_t *offsets,

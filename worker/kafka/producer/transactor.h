@@ -18,11 +18,9 @@ typedef enum {
 /* `waker` is woken when a transaction has ended. */
 kafka_transactor *transactor_new(kafka_client *producer, thread_waker *waker, failure *error);
 
-/* In place of transactor_free, for one whose call never returns. It stays, silent, until the process ends. */
-void transactor_abandon(kafka_transactor *transactor);
-
-/* Gives up a commit or an abort that is under way, whose outcome is then unknown. */
-void transactor_free(kafka_transactor *transactor);
+/* Gives up a commit or an abort that is under way, whose outcome is then unknown. False: a call into librdkafka does
+ * not return, so the thread stays until the process ends, and the producer must be abandoned. */
+bool transactor_free(kafka_transactor *transactor);
 
 /* Commits the open transaction with these offsets, or aborts it if `member` is NULL. Takes both over. */
 void transactor_end(kafka_transactor *transactor, rd_kafka_topic_partition_list_t *offsets,

@@ -207,7 +207,7 @@ void commits_advance(kafka_session *session) {
     }
 }
 
-/* In librdkafka 2.14 these calls can block for ever, whatever their timeout, after a coordinator's broker was killed.
+/* In librdkafka 2.14, sending the offsets can block for ever after a coordinator's broker was killed.
  * The next producer has the same transactional id, which fences this one. */
 void commits_check_transaction(kafka_session *session, bool brokers_answer) {
     if (session->transaction != TRANSACTION_ENDING) {
@@ -219,12 +219,8 @@ void commits_check_transaction(kafka_session *session, bool brokers_answer) {
                session->now - session->transaction_since > STUCK_TRANSACTION_SECONDS) {
         failure why;
         fail(&why, "a transaction has not ended for %.0f seconds", STUCK_TRANSACTION_SECONDS);
-        log_warning(session->worker->log, "%s. Replacing the producer", why.message);
-        fail(&why, "the last transaction is in doubt");
-        transactor_abandon(session->transactor);
         session->transaction = TRANSACTION_NONE;
-        session->transactor_abandoned = session->must_abort = true;
-        producer_abandon(session->producer);
+        session->must_abort = true;
         session_end(session, ENDS_IN_RESTART, PHASE_LEAVING, &why);
     }
 }

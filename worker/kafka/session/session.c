@@ -14,6 +14,8 @@
 #include "worker/kafka/session/drain.h"
 #include "worker/kafka/session/schema_denial.h"
 
+enum { MAX_ABANDONED_PRODUCERS = 4 };
+
 static const double TICK_SECONDS = 0.5;
 static const double STARTING_SECONDS = 0.025;
 static const double SLOW_OUTPUT_SECONDS = 20;
@@ -98,6 +100,10 @@ static bool is_phase_done(const kafka_session *session, partitions_summary summa
     }
 }
 
+static bool stops_well(const kafka_session *session) {
+    return session->ending == ENDS_WELL && !session->must_abort && !session->worker->options.drain;
+}
+
 static void advance_phase(kafka_session *session, partitions_summary summary) {
     if (session->phase == PHASE_RUNNING) {
         if (session->worker->options.drain && has_served_own_partitions(session, summary)) {
@@ -112,11 +118,24 @@ static void advance_phase(kafka_session *session, partitions_summary summary) {
     }
     const double deadline =
         session->ending_since + PHASE_DEADLINES[session->phase] * session->worker->settings->stop_seconds;
-    if (session->now >= deadline || is_phase_done(session, summary)) {
+    const bool done = is_phase_done(session, summary);
+    if (done && session->phase == PHASE_FLUSHING && stops_well(session)) {
+        supervisor_expect(session->worker->options.supervisor, STATUS_DONE); /* Even if leaving the group hangs. */
+    }
+    if (done || session->now >= deadline) {
         session_enter(session, session->phase + 1);
     }
     /* librdkafka has no event for a consumer that has closed, so that is polled. */
     session_wake_at(session, session->phase == PHASE_LEAVING ? session->now + 0.005 : deadline);
+}
+
+static void check_cluster(kafka_session *session) {
+    consumer_check_cluster(session->consumer);
+    if (consumer_has_missed_assignment(session->consumer)) {
+        failure why;
+        fail(&why, "a change to this worker's partitions was lost on its way from the group's coordinator");
+        session_end(session, ENDS_IN_RESTART, PHASE_FINISHING, &why);
+    }
 }
 
 static void tick(kafka_session *session) {
@@ -147,7 +166,10 @@ static void tick(kafka_session *session) {
     consumer_report_lag(session->consumer);
     commits_check_transaction(session, reachable);
     if (reachable && session->phase < PHASE_LEAVING) {
-        consumer_check_cluster(session->consumer);
+        consumer_repair_offsets(session->consumer);
+    }
+    if (reachable && session->phase == PHASE_RUNNING && !is_stopping(session)) {
+        check_cluster(session);
     }
     if (options->drain && session->phase == PHASE_RUNNING) {
         const char *outage = NULL;
@@ -337,6 +359,20 @@ static void check_ending(kafka_session *session) {
     }
 }
 
+static void close_producer(kafka_session *session) {
+    if (transactor_free(session->transactor)) {
+        producer_free(session->producer);
+        return;
+    }
+    producer_abandon(session->producer);
+    if (++session->worker->abandoned_producers == MAX_ABANDONED_PRODUCERS) {
+        failure why;
+        fail(&why, "%d producers are stuck in librdkafka %s. Exiting, which is the only way to free their threads",
+             MAX_ABANDONED_PRODUCERS, rd_kafka_version_str());
+        session_end(session, ENDS_IN_FAILURE, PHASE_OVER, &why);
+    }
+}
+
 session_ending session_run(kafka_worker *worker, failure *error) {
     stop_supervisor *supervisor = worker->options.supervisor;
     kafka_session session = {.worker = worker};
@@ -353,10 +389,7 @@ session_ending session_run(kafka_worker *worker, failure *error) {
         supervisor_limit(supervisor, true);
     }
     input_messages_free(&session.oversized);
-    if (!session.transactor_abandoned) {
-        transactor_free(session.transactor);
-    }
-    producer_free(session.producer);
+    close_producer(&session);
     consumer_free(session.consumer);
     worker->refused_limit = session.refused_limit;
     *error = session.error;

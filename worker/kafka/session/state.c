@@ -19,7 +19,9 @@ void session_enter(kafka_session *session, session_phase phase) {
         return;
     }
     if (session->phase == PHASE_RUNNING) {
-        session->ending_since = session->now;
+        /* The supervisor counts from the signal, which may have come during a blocking call. */
+        const double stop_time = supervisor_stop_time(session->worker->options.supervisor);
+        session->ending_since = stop_time > 0 ? stop_time : session->now;
         supervisor_limit(session->worker->options.supervisor, true);
     }
     if (phase >= PHASE_LEAVING && session->phase < PHASE_LEAVING) {

@@ -29,6 +29,7 @@ typedef struct {
     worker_budgets budgets;
     size_t refused_limit;        /* The last session's. */
     double instance_taken_since; /* When the group first refused group.instance.id, or 0. */
+    int abandoned_producers;
     enum { KEYS_UNSEEN, KEYS_ARE_IDS, KEYS_DIFFER_FROM_IDS } keys;
     uint64_t unjudged_tombstones; /* They came before any result had shown whether keys are ids. */
 } kafka_worker;
@@ -84,7 +85,7 @@ typedef struct {
     bool schema_denied; /* As for some partition. */
 
     kafka_transactor *transactor; /* NULL: at least once. */
-    bool id_registered, transactor_abandoned;
+    bool id_registered;
     transaction_state transaction;
     double transaction_since; /* When it was opened or began to end; or, with none, when the next may be opened. */
     bool must_abort;          /* Not all that was sent can be committed, so nothing more is sent. */

@@ -70,7 +70,8 @@ static void *supervise(void *argument) {
         if (left <= 0) {
             logger_stop_waiting(supervisor->log);
             log_warning(supervisor->log,
-                        "kafka.stop_seconds is up: exiting without waiting for the brokers or the model");
+                        "kafka.stop_seconds is up: exiting without waiting for the brokers or the model. Records that "
+                        "are not committed will be read again");
             _exit(supervisor->status);
         }
         if (waker_wait(&supervisor->change, supervisor->signals, isinf(left) ? -1 : left)) {
