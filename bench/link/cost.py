@@ -1,6 +1,6 @@
 """What linking costs in CPU seconds, with MeSH, the human genes and a watch list of 100,000 names all loaded.
 
-python bench/link/cost.py SHARED WORK [--model genia-small]
+python bench/link/cost.py SHARED WORK [--model biomed-small]
 """
 
 import argparse
@@ -38,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path, help="the folder with data/ and vocabularies/")
     parser.add_argument("work", type=Path, help="a folder for the index and the lists")
-    parser.add_argument("--model", default="genia-small", help="a shipped model that needs no base")
+    parser.add_argument("--model", default="biomed-small", help="a shipped model that needs no base")
     parser.add_argument("--abstracts", type=int, default=100)
     arguments = parser.parse_args()
     vocabularies, index = arguments.shared / "vocabularies", arguments.work / "biomedical.index"
@@ -52,7 +52,7 @@ def main() -> None:
     texts = [" ".join(abstract["text"].split()) for abstract in abstracts]
 
     def run(names: Path, lines: list[str]) -> Any:
-        command = [PROGRAM.with_name("link_cost"), MODELS / arguments.model, MODELS / "pubmed", index, names]
+        command = [PROGRAM.with_name("link_cost"), MODELS / arguments.model, index, names]
         stdin = "".join(line + "\n" for line in lines)
         return json.loads(subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout)
 
@@ -60,23 +60,6 @@ def main() -> None:
     print(f"linking: {usual['linking']:.3f} s beside the model's {usual['tagging']:.2f} s, ", end="")
     print(f"or {usual['linking'] / usual['tagging']:.1%}, for {usual['entities']} entities")
     print(f"start: {usual['start']:.2f} s; {run(watch_index, [])['start']:.2f} s with the watch list as an index")
-
-    # The model may find few diseases and chemicals, whose near spellings cost most. BC5CDR is full of them.
-    gold = arguments.shared / "data/bc5cdr/dev.jsonl.gz"
-    usage = measure(
-        "eval",
-        gold,
-        "--gold-mentions",
-        "-m",
-        "pubmed",
-        "--set",
-        f"link.dictionaries={index}",
-        "--set",
-        f"link.watch={watch_index}",
-    )
-    each = (usage.ru_utime + usage.ru_stime) / sum(1 for _ in read_json_lines(gold))
-    share = each / (usual["tagging"] / len(texts))
-    print(f"all of eval on BC5CDR's gold mentions, with its start: {share:.1%} of the model's time for an abstract")
 
     some = texts[: len(texts) // 10]
     short, long = run(watch, [" ".join(some)]), run(watch, [" ".join(texts)])

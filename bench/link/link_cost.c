@@ -1,6 +1,6 @@
 /* The CPU seconds that linking takes beside the model, in one process, so that a busy machine slows both alike.
  *
- *     link_cost MODEL ALIASES_MODEL INDEX WATCH_LIST < one text a line
+ *     link_cost MODEL INDEX WATCH_LIST < one text a line
  */
 #include <headtail.h>
 #include <stdio.h>
@@ -24,19 +24,19 @@ static void *require(void *made) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5) {
-        fputs("usage: link_cost MODEL ALIASES_MODEL INDEX WATCH_LIST < TEXTS\n", stderr);
+    if (argc != 4) {
+        fputs("usage: link_cost MODEL INDEX WATCH_LIST < TEXTS\n", stderr);
         return 2;
     }
-    ht_model *model = require(ht_model_open(argv[1], &error)), *aliases = require(ht_model_open(argv[2], &error));
+    ht_model *model = require(ht_model_open(argv[1], &error));
     ht_engine *engine = require(ht_engine_new(model, &(ht_engine_options){.device = "cpu", .threads = 1}, &error));
 
     double before = cpu_seconds();
     const ht_dictionary_options exact = {.size = sizeof exact, .flags = HT_DICTIONARY_COPY | HT_DICTIONARY_EXACT};
-    ht_dictionary *index = require(ht_dictionary_open((const char *const *)argv + 3, 1, NULL, &error));
-    ht_dictionary *watch = require(ht_dictionary_open((const char *const *)argv + 4, 1, &exact, &error));
+    ht_dictionary *index = require(ht_dictionary_open((const char *const *)argv + 2, 1, NULL, &error));
+    ht_dictionary *watch = require(ht_dictionary_open((const char *const *)argv + 3, 1, &exact, &error));
     ht_linker *linker =
-        require(ht_linker_new(&(ht_linker_options){sizeof(ht_linker_options), index, watch, aliases}, &error));
+        require(ht_linker_new(&(ht_linker_options){sizeof(ht_linker_options), index, watch, model}, &error));
     const double start = cpu_seconds() - before;
 
     double tagging = 0, linking = 0;
@@ -59,7 +59,6 @@ int main(int argc, char **argv) {
     ht_dictionary_free(watch);
     ht_dictionary_free(index);
     ht_engine_free(engine);
-    ht_model_free(aliases);
     ht_model_free(model);
     return 0;
 }

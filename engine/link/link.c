@@ -39,7 +39,14 @@ static bool map_extents(const ht_result *result, ht_map *extents) {
     return true;
 }
 
-/* Whether the model has found this name. If it gave a common word another type, it is believed. */
+/* If the model takes a common word for another kind of thing, it is believed. It cannot contradict a type of the
+ * user's own, such as "company". */
+static bool contradicts(const ht_entity *entity, const ht_watch_match *match) {
+    ht_family family = ht_family_of(match->type);
+    return match->common && family != HT_FAMILY_OTHER && family != ht_family_of(entity->type);
+}
+
+/* Whether the model has found this name, or something that contradicts it. */
 static bool model_has_found(const ht_result *result, const ht_map *extents, ht_range bytes,
                             const ht_watch_match *match) {
     uint32_t first = ht_map_get(extents, extent_key(bytes));
@@ -48,7 +55,7 @@ static bool model_has_found(const ht_result *result, const ht_map *extents, ht_r
         if (entity->text.data != result->entities[first].text.data || entity->text.length != bytes.end - bytes.start) {
             break;
         }
-        if (match->common || ht_type_links(match->type, entity->type)) {
+        if (ht_type_links(match->type, entity->type) || contradicts(entity, match)) {
             return true;
         }
     }

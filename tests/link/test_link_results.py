@@ -94,6 +94,14 @@ def test_a_type_that_the_model_lacks_is_warned_of(model, tmp_path):
     assert '"DAN"; did you mean DNA?' in warnings("watch", "DAN")
 
 
+@pytest.mark.parametrize(("kind", "ids"), [("company", ["1"]), ("ORG", [])])
+def test_the_model_overrules_a_common_word_unless_its_type_is_the_users_own(model, tmp_path, kind, ids):
+    (tmp_path / "watch.csv").write_text(f"id,name,type\n1,Gene,{kind}\n")
+    [result] = tag([{"text": "Shares in Gene rose"}], *model, "--set", f"link.watch={tmp_path / 'watch.csv'}")
+    assert "DNA" in [entity["type"] for entity in result["entities"]]
+    assert [one for concept in result["concepts"] for one in concept["ids"]] == ids
+
+
 def test_a_learnt_alias_counts_only_for_an_id_that_the_dictionary_has(model, tmp_path):
     folder = shutil.copytree(model[1], tmp_path / "gene")
     (folder / "aliases.csv").write_text("id,name,type\nG:9,gene,gene\n")

@@ -141,6 +141,7 @@ def test_a_table_may_be_saved_in_any_usual_way(model, source, content):
         (MESH[:-30], "the XML is damaged or cut short"),
         ("<rss/>", "line 1: of XML, only MeSH"),
         (GENE_INFO + "9606\t8\tCUT", "line 3: the row has 3 columns"),
+        (HGNC_COMPLETE.replace("\t7", "\t7.0"), "line 2: the NCBI Gene ID is not a whole"),
         (TOWNS + "9\tCut", "line 2: a place of GeoNames"),
         (TAXA + "6\t|\tCut", "line 4: this is no row"),
         (OBO + "[Term]\nname: lost\n", "line 17: the term has no id"),

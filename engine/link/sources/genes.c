@@ -108,9 +108,13 @@ static size_t add_quoted_names(ht_builder *builder, ht_string names) {
     return count;
 }
 
+static ht_string ncbi_number(const ht_string *row) {
+    return row[HGNC_NCBI_ID].length ? row[HGNC_NCBI_ID] : row[HGNC_SUPPLIED_NCBI_ID];
+}
+
 static void read_hgnc_row(ht_builder *builder, const ht_string *row, bool complete) {
-    ht_string number = row[HGNC_NCBI_ID].length ? row[HGNC_NCBI_ID] : row[HGNC_SUPPLIED_NCBI_ID];
-    if (ht_is_number(number)) {
+    ht_string number = ncbi_number(row);
+    if (number.length > 0) {
         ht_builder_entry(builder, "NCBIGene:", number, row[HGNC_SYMBOL], ht_string_of("gene"));
     } else {
         ht_builder_entry(builder, "", row[HGNC_ID], row[HGNC_SYMBOL], ht_string_of("gene"));
@@ -130,7 +134,7 @@ static void read_hgnc_row(ht_builder *builder, const ht_string *row, bool comple
 
 static bool is_withdrawn(const ht_string *row) {
     if (row[HGNC_STATUS].length > 0) {
-        return !ht_string_is(row[HGNC_STATUS], "Approved");
+        return memmem(row[HGNC_STATUS].data, row[HGNC_STATUS].length, "ithdrawn", strlen("ithdrawn")) != NULL;
     }
     return ht_starts_with(row[HGNC_NAME], "symbol withdrawn") || ht_starts_with(row[HGNC_NAME], "entry withdrawn");
 }
@@ -160,6 +164,8 @@ void ht_read_hgnc(ht_source *source) {
             ht_source_fail(source, "the row has %zu columns, and the header has %zu", count, width);
         } else if (!ht_starts_with(row[HGNC_ID], "HGNC:") || row[HGNC_SYMBOL].length == 0) {
             ht_source_fail(source, "the row needs an id such as HGNC:5, and a symbol");
+        } else if (ncbi_number(row).length > 0 && !ht_is_number(ncbi_number(row))) {
+            ht_source_fail(source, "the NCBI Gene ID is not a whole number; a spreadsheet may have changed it");
         } else if (!is_withdrawn(row)) {
             read_hgnc_row(source->builder, row, complete);
         }
