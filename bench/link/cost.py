@@ -61,11 +61,10 @@ def main() -> None:
     print(f"or {usual['linking'] / usual['tagging']:.1%}, for {usual['entities']} entities")
     print(f"start: {usual['start']:.2f} s; {run(watch_index, [])['start']:.2f} s with the watch list as an index")
 
-    some = texts[: len(texts) // 10]
-    short, long = run(watch, [" ".join(some)]), run(watch, [" ".join(texts)])
-    sizes = len(" ".join(texts)) / len(" ".join(some))
-    print(f"one record of {sizes:.1f} times the text: {long['linking'] / short['linking']:.1f} times as long to link")
-    few = run(tenth, [" ".join(some)])
+    tenths = [" ".join(texts[start::10]) for start in range(10)]
+    short, long = run(watch, tenths), run(watch, [" ".join(tenths)])
+    print(f"ten times the text in a record: {10 * long['linking'] / short['linking']:.1f} times as long to link")
+    few = run(tenth, tenths)
     print(f"ten times the watched names: {short['linking'] / few['linking']:.1f} times as long to link, ", end="")
     print(f"{short['start'] / few['start']:.1f} times as long to start")
 

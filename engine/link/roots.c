@@ -76,12 +76,12 @@ static bool ends_with(ht_string word, const char *ending, size_t least_before) {
 
 /* Empty if the word is in no group. */
 static ht_string group_root(ht_string word) {
-    char spaced[LONGEST_LISTED + 2] = " ";
+    char spaced[LONGEST_LISTED + 3] = " ";
     if (word.length > LONGEST_LISTED) {
         return (ht_string){0};
     }
     *(char *)mempcpy(spaced + 1, word.data, word.length) = ' ';
-    const char *found = memmem(GROUPS, sizeof GROUPS, spaced, word.length + 2);
+    const char *found = strstr(GROUPS, spaced);
     if (!found) {
         return (ht_string){0};
     }

@@ -65,6 +65,7 @@ typedef struct {
     char text[MAX_FORMULA_BYTES];
     size_t length;
     char charge;
+    bool bracketed;
 } formula;
 
 /* Subscripts and superscripts become plain. 0 for any other character that is not ASCII. */
@@ -96,18 +97,21 @@ static bool read_formula(ht_string text, formula *out) {
         } else if (!c || !strchr(" ()[]", c)) {
             return false;
         }
+        out->bracketed |= c == '(';
     }
     return out->length > 0;
 }
 
-/* An element with its charge or its oxidation state: Ca2+, Cr(VI). K2 is a vitamin. */
+/* An element with its charge or its oxidation state: Ca2+, CrVI, Cu(I). But NaI is a salt, and K2 a vitamin. */
 static ht_string find_cation(const formula *ion) {
     size_t length = ion->length;
     while (length > 2 && strchr("IV", ion->text[length - 1])) {
         length--;
     }
-    bool counted = length > 2 && !(length < ion->length && ion->text[length - 1] == 'I');
-    return counted ? find_counted(CATIONS, ion->text, length) : find(CATIONS, ion->text, length);
+    if (length + 1 == ion->length && !ion->bracketed) {
+        length++;
+    }
+    return length > 2 ? find_counted(CATIONS, ion->text, length) : find(CATIONS, ion->text, length);
 }
 
 static bool name_salt(const formula *salt, ht_formula_name *name) {

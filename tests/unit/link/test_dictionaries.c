@@ -63,7 +63,7 @@ static void a_list_has_the_ids_of_all_its_items_or_none(void **state) {
 static void chemicals_match_by_their_formulas_and_endings(void **state) {
     assert_ids(*state, "{chemical Pb} {chemical NaHCO3} {chemical NaHCO₃} {chemical Ca(2+)} {chemical Pb(II)}",
                "C:3 C:4 C:4 C:5 C:3");
-    assert_ids(*state, "{chemical PB} {chemical CA} {chemical NaCl} {chemical CaCl2}", "- - - -");
+    assert_ids(*state, "{chemical PB} {chemical CA} {chemical NaCl} {chemical CaCl2} {chemical PbI}", "- - - - -");
     assert_ids(*state, "{chemical valproate} {chemical [3H]-prednisolone}", "C:7 C:2");
 }
 
