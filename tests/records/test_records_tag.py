@@ -78,6 +78,11 @@ def test_fields_come_in_the_configured_order_with_their_concrete_paths():
     assert result["sentences"][2] == {"field": "passages[2].text", "start": 0, "end": 15}
 
 
+def test_empty_strings_in_a_list_do_not_shift_the_names_of_the_others():
+    [result] = tag([{"text": ["", "", "STAT3 binds.", "", "STAT3 binds."]}], *flags({"input.text": "text[]"}))
+    assert found(result) == [("text[2]", "STAT3"), ("text[4]", "STAT3")]
+
+
 def test_debezium_json_needs_only_paths():
     def change(op, row):
         return {"schema": {"type": "struct"}, "payload": {"op": op, "before": None, "after": row}}

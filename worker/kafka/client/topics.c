@@ -245,7 +245,8 @@ bool group_read_commits(kafka_client *client, rd_kafka_topic_partition_list_t *p
             return false;
         }
         if (!client_may_retry(client, since, error)) {
-            return false;
+            return fail_within(error,
+                               "the group's coordinator does not answer, as on a cluster that is still starting");
         }
     }
     return true;

@@ -8,9 +8,13 @@
  */
 #include "worker/kafka/session/dispatch.h"
 
+#include <malloc.h>
+
 #include "worker/base/clock.h"
 #include "worker/kafka/producer/output_message.h"
 #include "worker/kafka/session/schema_denial.h"
+
+enum { LARGE_SCRATCH_BYTES = 32 << 20 };
 
 static const double LIMITS_RETRY_SECONDS = 2;
 
@@ -41,6 +45,9 @@ static void note_sample(fail_fast *sample, const input_message *record, bool cou
 static void take_outcome(kafka_session *session, partition *source, input_message *record) {
     source->work -= record->work;
     source->scratch -= record->scratch;
+    if (record->scratch >= LARGE_SCRATCH_BYTES) {
+        malloc_trim(0); /* glibc would keep its small blocks, and the next record is about to get their budget. */
+    }
     if (record->task.outcome == TASK_WAITING) {
         TAILQ_INSERT_TAIL(&source->parked, &record->task, link);
     } else if (record->task.outcome == TASK_FAILED) {
