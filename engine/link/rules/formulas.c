@@ -27,7 +27,8 @@ static const char ANIONS[] =
 static const char MOLECULES[] =
     "|H=hydrogen|He=helium|B=boron|C=carbon|N=nitrogen|O=oxygen|F=fluorine|Ne=neon|P=phosphorus|S=sulfur|Cl=chlorine"
     "|Ar=argon|Br=bromine|Kr=krypton|I=iodine|Xe=xenon|Rn=radon|H2=hydrogen|N2=nitrogen|O2=oxygen|O3=ozone"
-    "|Cl2=chlorine|Br2=bromine|I2=iodine|3H=tritium|2H=deuterium|H2O=water|D2O=deuterium oxide"
+    "|Cl2=chlorine|Br2=bromine|I2=iodine|H2O=water|D2O=deuterium oxide"
+    "|1H=hydrogen|2H=deuterium|3H=tritium|13C=carbon-13|14C=carbon-14|15N=nitrogen-15|18F=fluorine-18"
     "|H2O2=hydrogen peroxide|CO=carbon monoxide|CO2=carbon dioxide|NO=nitric oxide|NO2=nitrogen dioxide"
     "|N2O=nitrous oxide|NH3=ammonia|SO2=sulfur dioxide|H2S=hydrogen sulfide|CS2=carbon disulfide"
     "|HCl=hydrochloric acid|HBr=hydrobromic acid|HCN=hydrogen cyanide|HOCl=hypochlorous acid|HNO3=nitric acid"
@@ -41,6 +42,17 @@ static const char MOLECULES[] =
     "|Ala=alanine|Arg=arginine|Asn=asparagine|Asp=aspartic acid|Cys=cysteine|Gln=glutamine|Glu=glutamic acid"
     "|Gly=glycine|His=histidine|Ile=isoleucine|Leu=leucine|Lys=lysine|Met=methionine|Phe=phenylalanine|Pro=proline"
     "|Ser=serine|Thr=threonine|Trp=tryptophan|Tyr=tyrosine|Val=valine|";
+
+/* What the methods of a paper use without defining it, and nearly always in one sense. */
+static const char REAGENTS[] =
+    "|ACN=acetonitrile|AMP=adenosine monophosphate|BPA=bisphenol A|cGMP=cyclic GMP|CDCl3=chloroform|CHX=cycloheximide"
+    "|DCM=methylene chloride|ddH2O=water|dH2O=water|DHA=docosahexaenoic acid|DMF=dimethylformamide"
+    "|DPPH=1,1-diphenyl-2-picrylhydrazyl|DTT=dithiothreitol|EdU=5-ethynyl-2'-deoxyuridine|EPA=eicosapentaenoic acid"
+    "|MTT=thiazolyl blue|PAHs=polycyclic aromatic hydrocarbons|PDMS=polydimethylsiloxane|PEG=polyethylene glycol"
+    "|PEI=polyethyleneimine|PFA=paraformaldehyde|PMA=tetradecanoylphorbol acetate|PMSF=phenylmethylsulfonyl fluoride"
+    "|PUFA=polyunsaturated fatty acids|PUFAs=polyunsaturated fatty acids|PVA=polyvinyl alcohol|PVP=povidone"
+    "|SCFA=short-chain fatty acids|SCFAs=short-chain fatty acids|SDS=sodium dodecyl sulfate|TFA=trifluoroacetic acid"
+    "|THF=tetrahydrofuran|Tris=tromethamine|TTX=tetrodotoxin|";
 
 /* Empty if the table lacks the formula. */
 static ht_string find(const char *table, const char *formula, size_t length) {
@@ -141,6 +153,9 @@ bool ht_name_formula(ht_string text, ht_formula_name *name) {
     }
     if (found.length == 0) {
         found = find(MOLECULES, read.text, read.length);
+    }
+    if (found.length == 0) {
+        found = find(REAGENTS, read.text, read.length);
     }
     if (found.length == 0) {
         found = find_cation(&read);

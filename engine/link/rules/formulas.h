@@ -1,5 +1,5 @@
-/* The names of elements, ions, simple salts and common small molecules, from their formulas. Vocabularies list few
- * formulas, and their capitals tell them from abbreviations: Pb is lead, and PB is not. */
+/* The names of elements, ions, simple salts, small molecules and common reagents, from their formulas or symbols.
+ * Vocabularies list few formulas, and their capitals tell them from abbreviations: Pb is lead, and PB is not. */
 #ifndef HT_ENGINE_LINK_RULES_FORMULAS_H
 #define HT_ENGINE_LINK_RULES_FORMULAS_H
 

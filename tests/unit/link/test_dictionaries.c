@@ -16,6 +16,7 @@ static const char TERMS[] = "id,name,type,synonyms\n"
                             "C:4,Sodium Bicarbonate,chemical,\n"
                             "C:5,Calcium,chemical,\n"
                             "C:6,Phenobarbital,chemical,\n"
+                            "C:8,Dithiothreitol,chemical,\n"
                             "C:7,Valproic Acid,chemical,\n"
                             "G:1,IL2,gene,interleukin 2\n"
                             "G:7,CTNNB1,gene,beta-catenin\n"
@@ -64,7 +65,7 @@ static void chemicals_match_by_their_formulas_and_endings(void **state) {
     assert_ids(*state, "{chemical Pb} {chemical NaHCO3} {chemical NaHCO₃} {chemical Ca(2+)} {chemical Pb(II)}",
                "C:3 C:4 C:4 C:5 C:3");
     assert_ids(*state, "{chemical PB} {chemical CA} {chemical NaCl} {chemical CaCl2} {chemical PbI}", "- - - - -");
-    assert_ids(*state, "{chemical valproate} {chemical [3H]-prednisolone}", "C:7 C:2");
+    assert_ids(*state, "{chemical valproate} {chemical [3H]-prednisolone} {chemical DTT}", "C:7 C:2 C:8");
 }
 
 static void genes_match_by_their_other_spellings(void **state) {
