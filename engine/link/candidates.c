@@ -7,8 +7,10 @@ enum { MAX_CANDIDATES = 48 };
 /* Scores closer than this are equal. */
 #define TIE 0.001F
 
-/* How an id was used in the training corpora outweighs how a vocabulary lists it. */
+/* How an id was used in the training corpora outweighs how a vocabulary lists it. But where they differ on a
+ * chemical, the corpus has mostly slipped. */
 #define ALIAS_BONUS 2.4F
+#define CHEMICAL_ALIAS_BONUS (-2.4F)
 
 /* An id that the training corpora have under any name is one that people write about. */
 #define KNOWN_ID_BONUS 1.0F
@@ -64,13 +66,22 @@ static void add_alias(ht_search *search, ht_string ids, const char *matched, con
     }
 }
 
+static float preferred_score(ht_family family) {
+    switch (family) {
+    case HT_FAMILY_PLACE:
+        return 0;
+    case HT_FAMILY_GENE: /* An official symbol is often an old name of another gene. */
+        return 2.5F;
+    case HT_FAMILY_CHEMICAL: /* Ketamine is itself, even beside an isomer that lists the name too. */
+        return 4.0F;
+    default:
+        return 1.0F;
+    }
+}
+
 static float rank_score(ht_family family, ht_name_rank rank) {
     if (rank == HT_RANK_PREFERRED) {
-        /* A gene's official symbol is often an old name of another gene. */
-        if (family == HT_FAMILY_GENE) {
-            return 2.5F;
-        }
-        return family == HT_FAMILY_PLACE ? 0 : 1.0F;
+        return preferred_score(family);
     }
     if (rank == HT_RANK_SYNONYM) {
         return 0;
@@ -86,7 +97,8 @@ void ht_search_add(ht_search *search, const ht_index *index, uint32_t name, cons
         return;
     }
     if (index == search->aliases) {
-        add_alias(search, ht_string_of(id), matched, method, score + ALIAS_BONUS + KNOWN_ID_BONUS);
+        score += search->family == HT_FAMILY_CHEMICAL ? CHEMICAL_ALIAS_BONUS : ALIAS_BONUS;
+        add_alias(search, ht_string_of(id), matched, method, score + KNOWN_ID_BONUS);
         return;
     }
     score += entry.weight + rank_score(search->family, row.rank);

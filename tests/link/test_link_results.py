@@ -112,6 +112,15 @@ def test_a_learnt_alias_counts_only_for_an_id_that_the_dictionary_has(model, tmp
     assert result["model"] == tag([{"text": TEXT}], *model)[0]["model"]
 
 
+def test_an_alias_outranks_a_diseases_own_name_but_not_a_chemicals(model, tmp_path):
+    folder = shutil.copytree(model[1], tmp_path / "gene")
+    (folder / "aliases.csv").write_text("id,name,type\n2,first,disease\n2,first,chemical\n")
+    (tmp_path / "both.csv").write_text("id,name\n1,First\n2,Second\n")
+    for kind, chosen in ("disease", "2"), ("chemical", "1"):
+        shown = headtail("dictionary", "lookup", "-m", folder, "-d", tmp_path / "both.csv", "--type", kind, "first")
+        assert shown.stdout.startswith(f"* {chosen} ")
+
+
 def test_eval_scores_ids_on_gold_mentions_and_end_to_end(model, lists):
     words = ["gene", "Other", "gene", "unknown", "gene", "gene", "big", "cat", "(", "BC", ")", "gene"]
     ids = [["G:1"], ["G:2"], ["G:2"], ["G:1"], ["G:404"], None]
