@@ -140,7 +140,7 @@ static void slots_agree_at_once_then_sleep(void **state) {
 
 /* ---- Rows that point the same way as the weights ---- */
 
-enum { PATTERNS = 64, PATTERN_WIDTH = 128 };
+enum { PATTERNS = 64, NARROW = 128, WIDE = 1088 }; /* avx512-zen treats the two widths differently. */
 
 typedef struct {
     const ht_ops *ops;
@@ -155,11 +155,11 @@ static void multiply_patterns(ht_slot *slot, const void *context) {
     self->ops->linear(slot, self->out, self->copy, self->patterns, HT_ACTIVATION_NONE);
 }
 
-static void run_patterns(const ht_ops *ops, const char *isa, ht_activation activation, const float *patterns,
+static void run_patterns(const ht_ops *ops, const char *isa, ht_activation activation, const float *patterns, int width,
                          float *results) {
-    static float identity[PATTERN_WIDTH][PATTERN_WIDTH];
-    for (int i = 0; i < PATTERN_WIDTH; i++) {
-        identity[i][i] = 1;
+    float *identity = test_calloc((size_t)width * width, sizeof *identity);
+    for (int i = 0; i < width; i++) {
+        identity[i * width + i] = 1;
     }
     ht_backend_info info;
     ht_fault fault = {0};
@@ -167,11 +167,12 @@ static void run_patterns(const ht_ops *ops, const char *isa, ht_activation activ
         ops->open(&(ht_backend_options){.threads = 1, .max_sentence = PATTERNS, .isa = isa}, &info, &fault);
     assert_non_null(backend);
     aligned_product product = {ops, .activation = activation};
-    product.identity = ops->new_matrix(backend, identity[0], NULL, PATTERN_WIDTH, PATTERN_WIDTH, false, &fault);
-    product.patterns = ops->new_matrix(backend, patterns, NULL, PATTERNS, PATTERN_WIDTH, false, &fault);
+    product.identity = ops->new_matrix(backend, identity, NULL, width, width, false, &fault);
+    test_free(identity);
+    product.patterns = ops->new_matrix(backend, patterns, NULL, PATTERNS, width, false, &fault);
     ht_slot *slot = ops->new_slot(backend, &fault);
-    product.in = ops->new_buffer(slot, HT_ROWS_PIECES, PATTERN_WIDTH, HT_READ_BY_PRODUCT, &fault);
-    product.copy = ops->new_buffer(slot, HT_ROWS_PIECES, PATTERN_WIDTH, HT_READ_BY_PRODUCT, &fault);
+    product.in = ops->new_buffer(slot, HT_ROWS_PIECES, width, HT_READ_BY_PRODUCT, &fault);
+    product.copy = ops->new_buffer(slot, HT_ROWS_PIECES, width, HT_READ_BY_PRODUCT, &fault);
     product.out = ops->new_buffer(slot, HT_ROWS_PIECES, PATTERNS, HT_READ_AS_VALUES, &fault);
     const ht_batch batch = {.sentences = 1, .pieces = PATTERNS, .sentence_pieces = (int32_t[]){0, PATTERNS}};
     assert_true(ops->write(slot, product.in, patterns, PATTERNS, &fault));
@@ -181,41 +182,45 @@ static void run_patterns(const ht_ops *ops, const char *isa, ht_activation activ
     ops->close(backend);
 }
 
-static float squared_norm(const float *row) {
+static float squared_norm(const float *row, int width) {
     float sum = 0;
-    for (int c = 0; c < PATTERN_WIDTH; c++) {
+    for (int c = 0; c < width; c++) {
         sum += row[c] * row[c];
     }
     return sum;
 }
 
+static void check_patterns(int width, ht_activation activation) {
+    static float patterns[PATTERNS * WIDE];
+    static float expected[PATTERNS][PATTERNS];
+    static float found[PATTERNS][PATTERNS];
+    memset(patterns, 0, sizeof patterns);
+    uint64_t seed = 11;
+    for (int r = 0; r < PATTERNS; r += 2) {
+        int count = 1 + r * r * width / 3600; /* From one value to all of them. */
+        for (int c = 0; c < count && c < width; c++) {
+            patterns[r * width + c] = r % 4 == 0 ? 4 : 4 * random_float(&seed);
+            patterns[(r + 1) * width + c] = -patterns[r * width + c];
+        }
+    }
+    run_patterns(ht_reference_ops(), NULL, activation, patterns, width, expected[0]);
+    for (int i = 0; ht_cpu_isa(i); i++) {
+        run_patterns(ht_cpu_ops(), ht_cpu_isa(i), activation, patterns, width, found[0]);
+        for (int r = 0; r < PATTERNS; r += 2) {
+            float margin = 0.05F * squared_norm(patterns + r * width, width);
+            assert_float_equal(found[r][r], expected[r][r], margin);
+            assert_float_equal(found[r][r + 1], expected[r][r + 1], margin);
+            assert_float_equal(found[r + 1][r], expected[r + 1][r], margin);
+        }
+    }
+}
+
 /* Some sets add in 8 or 16 bits. Random rows seldom come near those bounds, but a row times itself reaches them. */
 static void the_largest_sums_do_not_overflow(void **state) {
     (void)state;
-    static float patterns[PATTERNS][PATTERN_WIDTH];
-    static float expected[PATTERNS][PATTERNS];
-    static float found[PATTERNS][PATTERNS];
-    uint64_t seed = 11;
-    for (int r = 0; r < PATTERNS; r += 2) {
-        int count = 1 + r * r / 30; /* From one value to all of them. */
-        for (int c = 0; c < count && c < PATTERN_WIDTH; c++) {
-            patterns[r][c] = r % 4 == 0 ? 4 : 4 * random_float(&seed);
-            patterns[r + 1][c] = -patterns[r][c];
-        }
-    }
-    for (int gelu = 0; gelu < 2; gelu++) {
-        ht_activation activation = gelu ? HT_ACTIVATION_GELU : HT_ACTIVATION_NONE;
-        run_patterns(ht_reference_ops(), NULL, activation, patterns[0], expected[0]);
-        for (int i = 0; ht_cpu_isa(i); i++) {
-            run_patterns(ht_cpu_ops(), ht_cpu_isa(i), activation, patterns[0], found[0]);
-            for (int r = 0; r < PATTERNS; r += 2) {
-                float margin = 0.05F * squared_norm(patterns[r]);
-                assert_float_equal(found[r][r], expected[r][r], margin);
-                assert_float_equal(found[r][r + 1], expected[r][r + 1], margin);
-                assert_float_equal(found[r + 1][r], expected[r + 1][r], margin);
-            }
-        }
-    }
+    check_patterns(NARROW, HT_ACTIVATION_NONE);
+    check_patterns(NARROW, HT_ACTIVATION_GELU);
+    check_patterns(WIDE, HT_ACTIVATION_GELU);
 }
 
 /* ---- The pool ---- */
