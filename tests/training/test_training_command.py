@@ -151,6 +151,17 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, train, corpus, monk
     assert (tmp_path / "legs/model.safetensors").read_bytes() == (tmp_path / "whole/model.safetensors").read_bytes()
 
 
+def test_start_weight_writes_weights_between_the_start_and_the_trained(tmp_path, train, trained, corpus):
+    def bias(folder):
+        return load_file(folder / "model.safetensors")["decoders.htlinker.tail.bias"].float()
+
+    for name, weight in (("plain", 0), ("between", 0.25)):
+        assert train(corpus, tmp_path / name, "--start", trained, "--set", f"start_weight={weight}", epochs=1) == 0
+    start, plain = bias(trained), bias(tmp_path / "plain")
+    assert (plain - start).abs().max() > 0.002
+    torch.testing.assert_close(bias(tmp_path / "between"), 0.25 * start + 0.75 * plain, atol=1e-4, rtol=0)
+
+
 def test_adapters_hold_no_base_weights(tmp_path, train, corpus):
     assert train(corpus, tmp_path / "model", "--set", "adapter_rank=4") == 0
     names = load_file(tmp_path / "model/adapters.safetensors")

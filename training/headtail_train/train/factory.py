@@ -24,6 +24,8 @@ def build(recipe: Recipe, types: dict[str, list[str]], texts: Iterable[str]) -> 
         model.settings.pop(chosen_for_the_start, None)
     for corpus in recipe.corpus:
         if not model.decoders_of(corpus.group):
+            if recipe.start_weight:
+                raise InputError(f"{recipe.start} has no group {corpus.group}, so start_weight has nothing to keep")
             add_group(model, recipe, corpus.group, corpus.decoders, types[corpus.group])
         if unknown := set(types[corpus.group]) - set(model.decoders_of(corpus.group)[0].types):
             raise InputError(

@@ -59,6 +59,7 @@ class Recipe:
     decoder_learning_rate: float = 1.5e-3
     dropout: float = 0.1
     masking: float = 0.0
+    start_weight: float = 0.0  # the part that the start's weights have in those that are written
     seed: int = 1
     corpus: list[Corpus] = field(default_factory=list)
 
@@ -113,6 +114,8 @@ def check(recipe: Recipe) -> None:
         "width must be a multiple of 32": recipe.width % 32,
         "dropout must be at least 0 and under 1": not 0 <= recipe.dropout < 1,
         "masking must be at least 0 and under 1": not 0 <= recipe.masking < 1,
+        "start_weight must be at least 0 and under 1": not 0 <= recipe.start_weight < 1,
+        "start_weight needs a trained model (start)": recipe.start_weight and not recipe.start,
     }
     for key in ("batch_pieces", "lstm_layers", "lstm_size", "longest", "decoder_learning_rate"):
         faults[f"{key} must be above 0"] = not 0 < getattr(recipe, key) < math.inf
@@ -160,6 +163,8 @@ def summary(recipe: Recipe) -> dict[str, Any]:
         if not corpus["types"]:
             del corpus["types"]  # So that a checkpoint from before this key resumes.
     unused = ("name", "description", *(_FROM_START if recipe.start else ("start",)))
+    if not recipe.start_weight:
+        del values["start_weight"]
     return {key: value for key, value in values.items() if key not in unused}
 
 

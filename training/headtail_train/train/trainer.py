@@ -74,6 +74,11 @@ class Run:
         trained = sum(parameter.numel() for parameter in self.model.parameters() if parameter.requires_grad)
         say(f"training {trained / 1e6:.1f} million parameters on {place(self.model, device)}")
         self.optimiser = Optimiser(self.model, recipe)
+        self._start_weights = {
+            parameter: parameter.detach().clone()
+            for parameter in self.model.parameters()
+            if recipe.start_weight and parameter.requires_grad
+        }
         self.earlier = self.model.settings.get("training")
         self.position = Position()
         for group in set(self.model.groups()) - set(self.dev):
@@ -135,6 +140,17 @@ class Run:
         return loss.item()
 
     def _evaluate(self, epoch: int) -> None:
+        """Weights between the start's and the trained ones often score above both. Training goes on from its own."""
+        trained = {parameter: parameter.detach().clone() for parameter in self._start_weights}
+        with torch.no_grad():
+            for parameter, start in self._start_weights.items():
+                parameter.lerp_(start, self.recipe.start_weight)
+        self._export_if_best(epoch)
+        with torch.no_grad():
+            for parameter, value in trained.items():
+                parameter.copy_(value)
+
+    def _export_if_best(self, epoch: int) -> None:
         model, at = self.model.eval(), self.position
         results = tune(model, self.dev)
         score = default_f1(model, results)
