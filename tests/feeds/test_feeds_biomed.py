@@ -3,8 +3,8 @@ import json
 import random
 from collections import Counter
 
-from recipes.biomed import prepare, vocabularies
-from recipes.common.labelled import Labelled, Span
+from recipes.biomed import prepare, viruses, vocabularies
+from recipes.common.labelled import Labelled, Span, parse
 
 NAMES = {("adenosine", "deaminase"): "gene", ("adenosine",): "chemical", ("BRAF",): "gene", ("A", "1"): "cell_line"}
 
@@ -40,3 +40,10 @@ def test_swapped_names_keep_their_types_and_the_other_names_their_words():
         (("adenosine", "deaminase"), "gene"),
         (("R175H",), "variant"),
     }
+
+
+def test_a_virus_is_a_species_and_an_outbreak_is_no_part_of_a_disease():
+    labels = parse("[XYZ - 2]gene , [XYZ - 2 infection]disease , [XYZ - 2 epidemic]disease , [flu pandemic]disease")
+    assert str(viruses.corrected(labels, {("XYZ",), ("XYZ", "-", "2")})) == (
+        "[XYZ - 2]species , [[XYZ - 2]species infection]disease , [XYZ - 2]species epidemic , [flu]disease pandemic"
+    )

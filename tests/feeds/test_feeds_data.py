@@ -4,26 +4,21 @@ import json
 import random
 from itertools import combinations
 
+import numpy as np
 import pytest
-import torch
-from headtail_train import oracle
-from headtail_train.data.batches import Batch
-from headtail_train.data.corpus import Example
 from headtail_train.errors import InputError
-from headtail_train.export.reader import load_encoder
-from headtail_train.export.writer import export
 from recipes.common import abstracts, finish, restyle, scoring
 from recipes.common.labelled import Span, parse, read_rows, write_rows
+from recipes.multilingual import prepare as multilingual
+from recipes.news import flat_corpora, marks, taught, worldwide
 from recipes.news import measure as measure_news
 from recipes.news import prepare as news
-from recipes.news import teacher
 from recipes.news.names import Rules
 from recipes.news.patterns import Patterns
-from safetensors.torch import load_file, save_file
+from safetensors.numpy import load_file, save_file
+from support.program import ROOT
 
 TYPES = {"PER", "ORG", "LOC", "EVENT", "MISC"}
-
-torch.set_num_threads(1)  # On matrices this small, threads only wait for each other.
 
 
 def assert_well_formed(sentence):
@@ -32,7 +27,7 @@ def assert_well_formed(sentence):
     assert not any(a.crosses(b) or a[:2] == b[:2] for a, b in combinations(sentence.spans, 2)), sentence
 
 
-@pytest.mark.parametrize("slot", ["headline", "sentence", "dateline"])
+@pytest.mark.parametrize("slot", ["headline", "sentence", "dateline", "slug"])
 def test_patterns_give_well_nested_names_without_articles(slot):
     patterns, rng = Patterns.newswire(), random.Random(0)
     for _ in range(3000):
@@ -72,8 +67,13 @@ def test_news_is_prepared_without_test_splits_and_keeps_dev_apart(tmp_path):
     write_corpus(tmp_path / "litbank-mentions/train.jsonl.gz", {"a": "said [Mr. Wilcox]PER"})
     web = {f"mail-{n}": f"Dear [Reader{n}x]PER" for n in range(20)}
     write_corpus(tmp_path / "uner-ewt/dev.jsonl.gz", web)
+    for path in ("wikigold/all", "btc/all", "wnut17/train"):
+        write_corpus(tmp_path / f"{path}.jsonl.gz", {"a": "nothing"})
+    paragraph = taught.Paragraph("Acme grew.", {Span(0, 4, "ORG"): 1.0})
     for out in ("first", "second"):
-        news.prepare(tmp_path, tmp_path / out, lambda rows: [[] for _ in rows])
+        news.prepare(
+            tmp_path, news.read_sources(tmp_path, lambda rows: [[] for _ in rows]), [paragraph], tmp_path / out
+        )
 
     assert (tmp_path / "first/train.jsonl.gz").read_bytes() == (tmp_path / "second/train.jsonl.gz").read_bytes()
     train, dev = ([row["tokens"] for row in read_rows(tmp_path / f"first/{s}.jsonl.gz")] for s in ("train", "dev"))
@@ -130,38 +130,67 @@ def test_meantime_mentions_count_only_when_they_are_names():
     assert str(names) == "Analysts say the [Acme]ORG chief left the [[US]LOC Navy]ORG , which paid"
 
 
-def test_adapters_keep_the_part_of_a_change_that_the_inputs_meet():
-    torch.manual_seed(0)
-    change = torch.randn(40, 30)
-    inputs = torch.randn(200, 4) @ torch.randn(4, 30)
-    b, a = teacher.low_rank(change, inputs, 4)
-    assert (b.shape, a.shape) == ((40, 4), (4, 30))
-    torch.testing.assert_close(inputs @ (b @ a).T, inputs @ change.T, atol=1e-2, rtol=0)
-
-
-def test_adapters_stand_in_for_a_fine_tuned_encoder(tmp_path):
-    base, tuned = tmp_path / "base", tmp_path / "tuned"
-    oracle.random_model(base, 1)
-    model = load_encoder(str(base)).eval()
-    with torch.no_grad():
-        for name, weight in model.encoder.layers.named_parameters():
-            if weight.dim() == 2:
-                weight += 0.05 * torch.randn(len(weight), 2) @ torch.randn(2, weight.shape[1])
-            elif "norm" in name:
-                weight += 0.1 * torch.randn_like(weight)
-    export(model, tuned, "fp32", {})
-    sample = [{"tokens": ["the", "cell", "of", "a", "gene", "."]}, {"tokens": ["in", "T", "cells"]}]
-    batch = Batch.of(model.tokenizer.sentences(Example(sample[0]["tokens"]), 64), model.device)
-    assert (load_encoder(str(base))(batch) - model(batch)).abs().max() > 0.1
-    adapted = teacher.adapters_like(str(tuned), str(base), 4, sample)
-    torch.testing.assert_close(adapted(batch), model(batch), atol=1e-3, rtol=0)
-
-
 def test_finishing_forbids_only_names_past_the_limit(tmp_path):
-    decoder = {"name": "htlinker", "kind": "htlinker", "group": "news", "threshold": 0.9}
-    (tmp_path / "headtail.json").write_text(json.dumps({"decoders": [decoder]}))
-    save_file({"decoders.htlinker.distance": torch.zeros(32, 5).half()}, tmp_path / "adapters.safetensors")
-    finish.finish_news(tmp_path)
+    decoder = {"name": "htlinker", "kind": "htlinker", "group": "news", "threshold": 0.99}
+    (tmp_path / "headtail.json").write_text(json.dumps({"name": "news", "decoders": [decoder]}))
+    save_file({"decoders.htlinker.distance": np.zeros((32, 5), np.float16)}, tmp_path / "adapters.safetensors")
+    finish.finish(tmp_path)
+    choices = finish.CHOICES["news"]
     distance = load_file(tmp_path / "adapters.safetensors")["decoders.htlinker.distance"]
-    assert (distance < -20).all(1).tolist() == [words > finish.LONGEST_NAME for words in range(1, 33)]
-    assert json.loads((tmp_path / "headtail.json").read_text())["decoders"][0]["threshold"] == finish.THRESHOLD
+    assert (distance < -20).all(1).tolist() == [words > choices.longest_name for words in range(1, 33)]
+    assert json.loads((tmp_path / "headtail.json").read_text())["decoders"][0] == decoder | choices.decoder
+
+
+@pytest.mark.parametrize("name", finish.CHOICES)
+def test_a_shipped_model_has_the_choices_of_its_recipe(name):
+    settings, choices = json.loads((ROOT / "models" / name / "headtail.json").read_text()), finish.CHOICES[name]
+    assert settings == settings | choices.model
+    [decoder, *_] = [each for each in settings["decoders"] if each["group"] == choices.group]
+    assert decoder == decoder | choices.decoder
+
+
+def scores_of(spacy, first, known=None):
+    """The teachers' labels as brackets, and the merged ones by their text and type."""
+    spacy, first = parse(spacy), parse(first)
+    text = " ".join(spacy.tokens)
+    merged = taught.merged(text, scoring.in_code_points(spacy), scoring.in_code_points(first), known or {})
+    return {f"{text[span.start : span.end]}/{span.type}": score for span, score in merged.items()}
+
+
+def test_a_name_that_one_teacher_sees_is_in_doubt_unless_it_is_well_known():
+    labels = ("[Ann]PER met [Acme]ORG in Oslo", "[Ann]PER met [Acme]LOC in [Oslo]LOC")
+    scores = scores_of(*labels)
+    assert scores["Ann/PER"] == 1 > scores["Acme/ORG"] > 0.5 > scores["Acme/LOC"] == scores["Oslo/LOC"]
+    assert scores_of(*labels, {"Acme": "ORG", "Oslo": "LOC"}) == {"Ann/PER": 1, "Acme/ORG": 1, "Oslo/LOC": 1}
+
+
+def test_the_flat_teacher_does_not_outvote_nesting():
+    assert scores_of("[Air Mali]ORG", "[Air [Mali]LOC]ORG") == {"Air Mali/ORG": 1, "Mali/LOC": 1}
+    assert scores_of("[Mali]LOC [Navy]ORG", "[[Mali]LOC Navy]ORG") == {"Mali Navy/ORG": 1, "Mali/LOC": 1}
+    assert scores_of("the [Party]ORG", "the Party") == {}
+
+
+def test_a_handle_is_a_name_without_its_mark(tmp_path):
+    write_corpus(tmp_path / "btc/all.jsonl.gz", {"a": "[@]ORG [acme]ORG in [#Oslo]LOC #rain http://t.co/x", "b": "hi"})
+    assert [str(tweet) for tweet in flat_corpora.tweets(tmp_path)] == ["@ [acme]ORG in # [Oslo]LOC # rain"]
+
+
+def test_a_marked_name_keeps_its_offsets_in_the_text():
+    row = marks.as_typed(parse("[Acme Tools]ORG ® 's sale in # [oslo]LOC ."), "1")
+    assert row["text"] == "Acme Tools®'s sale in #oslo."
+    assert [row["text"][each["start"] : each["end"]] for each in row["entities"]] == ["Acme Tools", "oslo"]
+
+
+def test_world_news_is_scored_without_articles_and_possessives():
+    sentence = parse("[The Gambia 's]LOC [Air [Mali]LOC]ORG [Theo]PER [Cup]EVENT")
+    text = " ".join(sentence.tokens)
+    names = worldwide.bare_names(text, scoring.in_code_points(sentence))
+    assert [text[span.start : span.end] for span in names] == ["Gambia", "Air Mali", "Theo"]
+
+
+def test_other_languages_are_written_as_their_feeds_write_them():
+    portuguese = multilingual.with_contractions(parse("em o [Banco de o [Brasil]LOC]ORG e de [o Globo]ORG"))
+    assert str(portuguese) == "no [Banco do [Brasil]LOC]ORG e de [o Globo]ORG"
+    assert str(multilingual.in_cyrillic(parse("[Ljubo]PER i [Wayne]PER"))) == "[Љубо]PER и [Wayne]PER"
+    german = multilingual.with_names_in_compounds(parse("der [SPD-Chef]ORGpart [Ann]PER"), {("SPD",): "ORG"})
+    assert str(german) == "der [SPD]ORG - Chef [Ann]PER"

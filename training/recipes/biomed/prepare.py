@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,10 @@ from itertools import accumulate
 from pathlib import Path
 
 from ..common.abstracts import instructive, sentences_of
-from ..common.labelled import Labelled, Span, write_rows
+from ..common.labelled import Labelled, Row, Span, write_rows
 from ..common.restyle import in_capitals, in_title_case, with_name
+from ..common.scoring import tag_sentences
+from . import viruses
 from .vocabularies import Name, count_abstracts, read_names, read_rows
 
 SIX_TYPES = ("gene", "disease", "chemical", "species", "variant", "cell_line")
@@ -25,6 +28,9 @@ CORPORA = {
 }
 _INNER_TYPES = {"disease": ("gene", "chemical"), "variant": ("gene",), "cell_line": ("gene",)}
 _ROUNDS = 4  # of varied copies of BioRED
+_RECENT_SENTENCES = 13000
+_SEEN_ENOUGH = 2
+_VARIANT = re.compile(r"[A-Z]\d{2,4}[A-Z]|[A-Z][a-z]{2}\d+[A-Z][a-z]{2}|rs\d{3,}|\d+(del|ins|dup)\w*")
 _SWAPPED, _IN_CAPITALS, _IN_TITLE_CASE = 0.6, 0.1, 0.05
 
 
@@ -92,6 +98,22 @@ def varied(sentences: Iterable[Labelled], swapper: NameSwapper, names: dict[Name
             yield copy
 
 
+def with_rare_names(abstracts: Iterable[Row], names: dict[Name, str]) -> list[Labelled]:
+    """The sentences that bring a known name, or what looks like a variant, which is still rare among those chosen."""
+    sentences = [sentence for row in abstracts for sentence in sentences_of(row | {"entities": []})]
+    random.Random(1).shuffle(sentences)
+    seen: Counter[Name] = Counter()
+    chosen = []
+    for sentence in sentences:
+        tokens = sentence.tokens
+        found = [tokens[at : at + n] for at in range(len(tokens)) for n in (1, 2, 3) if tokens[at : at + n] in names]
+        found += [(token,) for token in tokens if _VARIANT.fullmatch(token)]
+        if any(seen[name] < _SEEN_ENOUGH for name in found):
+            chosen.append(sentence)
+            seen.update(found)
+    return chosen
+
+
 def write_start(model: Path, out: Path) -> None:
     """A copy of a model that keeps its encoder and lists no decoders."""
     shutil.copytree(model, out, dirs_exist_ok=True)
@@ -107,14 +129,26 @@ def _write(path: Path, sentences: Iterable[Labelled]) -> None:
 def prepare(corpora: Path, vocabularies: Path, out: Path) -> None:
     held_out = held_out_ids(corpora)
     names = read_names(vocabularies)
-    recent = (row["text"] for row in read_rows(corpora / "raw/pubmed-2021.jsonl.gz") if row["id"] not in held_out)
-    swapper = NameSwapper(names, count_abstracts(names, recent), random.Random(1))
+    recent = [row for row in read_rows(corpora / "raw/pubmed-2021.jsonl.gz") if row["id"] not in held_out]
+    swapper = NameSwapper(names, count_abstracts(names, (row["text"] for row in recent)), random.Random(1))
 
     biored = read_abstracts(corpora, "biored", held_out)
     sentences = [sentence for abstract in biored.values() for sentence in abstract]
     _write(out / "biored.jsonl.gz", (with_inner_names(sentence, names) for sentence in sentences))
     _write(out / "biored-varied.jsonl.gz", varied(sentences * _ROUNDS, swapper, names))
+    unlabelled = with_rare_names(recent, names)[:_RECENT_SENTENCES]
     for name in list(CORPORA)[1:]:
         # Where BioRED has the abstract too, its labels are the ones to learn.
         abstracts = read_abstracts(corpora, name, held_out | set(biored))
         _write(out / f"{name}.jsonl.gz", (s for each in abstracts.values() for s in instructive(each) if s.spans))
+        unlabelled += (Labelled(sentence.tokens) for each in abstracts.values() for sentence in instructive(each))
+    # The teacher is wrong about those. They are taught from what prepare_viruses writes.
+    known_viruses = viruses.read_viruses(vocabularies)
+    _write(out / "unlabelled.jsonl.gz", (s for s in dict.fromkeys(unlabelled) if not viruses.topics(s, known_viruses)))
+
+
+def prepare_viruses(corpora: Path, vocabularies: Path, program: Path, model: str, out: Path) -> None:
+    known = viruses.read_viruses(vocabularies)
+    rows = read_rows(corpora / "raw/pubmed-2021.jsonl.gz")
+    sentences = list(viruses.chosen((s for row in rows for s in sentences_of(row | {"entities": []})), known))
+    _write(out / "viruses.jsonl.gz", (viruses.corrected(s, known) for s in tag_sentences(program, model, sentences)))

@@ -1,58 +1,60 @@
 """The choices, made on dev, that turn a trained model into the shipped one."""
 
 import json
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from headtail_train.errors import InputError
-from headtail_train.files import read_text, write_whole
+from headtail_train.files import read_json, write_whole
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
-
-# In words. Without a limit, a name's head is now and then linked to the tail of a later name.
-LONGEST_NAME = 12
-# The best for outermost PER, ORG and LOC. The trainer's choice is higher, as it also counts the noisy MISC labels.
-THRESHOLD = 0.6
-
-# The least mean score at which a name is marked in the other places of its record.
-NAME_AGREEMENT = 0.3
 
 _NEVER = -30
 
 
-def finish_news(folder: Path) -> None:
-    settings = json.loads(read_text(folder / "headtail.json"))
-    weights = folder / "adapters.safetensors"
+@dataclass(frozen=True)
+class Choices:
+    group: str
+    decoder: dict[str, Any]  # keys for each decoder of that group
+    model: dict[str, Any] = field(default_factory=dict)
+    # In words. Without a limit, a name's head is now and then linked to the tail of a later name.
+    longest_name: int | None = None
+
+
+_ENGLISH = {"text_language": "en"}
+_BIOMED = _ENGLISH | {"spelling": ["greek", "punctuation", "capitals"], "name_agreement": 0.3}
+_NEWS = {"spelling": ["punctuation", "capitals"], "name_agreement": 0.3}
+_ENGLISH_NEWS = _NEWS | _ENGLISH | {"name_agreement": 0.5}
+CHOICES = {
+    "biomed": Choices("biomed", {"drop_bridges": True}, _BIOMED),
+    "biomed-small": Choices("biomed", {"drop_bridges": True}, _BIOMED),
+    "news": Choices("news", {"drop_bridges": True, "threshold": 0.5}, _ENGLISH_NEWS, 16),
+    "news-multilingual": Choices("news", {"drop_bridges": True}, _NEWS),
+    # GENIA's terms may rightly start and end with terms of their own type. BC5CDR is flat.
+    "pubmed": Choices("bc5cdr", {"drop_bridges": True}, _ENGLISH),
+}
+
+
+def finish(folder: Path) -> None:
+    settings = read_json(folder / "headtail.json")
+    if settings["name"] not in CHOICES:
+        raise InputError(f"{folder} holds the model {settings['name']}; there are choices for {', '.join(CHOICES)}")
+    choices = CHOICES[settings["name"]]
+    for decoder in settings["decoders"]:
+        if decoder["group"] == choices.group:
+            decoder.update(choices.decoder)
+            if choices.longest_name:
+                _limit_length(folder, decoder["name"], choices.longest_name)
+    text = json.dumps(settings | choices.model, indent=2, ensure_ascii=False) + "\n"
+    write_whole(folder / "headtail.json", text.encode())
+
+
+def _limit_length(folder: Path, decoder: str, words: int) -> None:
+    [weights] = folder.glob("*.safetensors")
     try:
         tensors = load_file(weights)
     except SafetensorError as error:
         raise InputError(f"{weights}: {error}") from None
-    settings["spelling"] = ["punctuation", "capitals"]
-    for decoder in settings["decoders"]:
-        if decoder["kind"] == "htlinker" and decoder["group"] == "news":
-            decoder.update(threshold=THRESHOLD, drop_bridges=True)
-            tensors[f"decoders.{decoder['name']}.distance"][LONGEST_NAME:] = _NEVER
+    tensors[f"decoders.{decoder}.distance"][words:] = _NEVER
     write_whole(weights, save(tensors, {"format": "pt"}))
-    _write_settings(folder, settings)
-
-
-def finish_pubmed(folder: Path) -> None:
-    """GENIA's terms may rightly start and end with terms of their own type. BC5CDR is flat."""
-    settings = json.loads(read_text(folder / "headtail.json")) | {"text_language": "en"}
-    for decoder in settings["decoders"]:
-        if decoder["group"] == "bc5cdr":
-            decoder["drop_bridges"] = True
-    _write_settings(folder, settings)
-
-
-def finish_biomed(folder: Path) -> None:
-    settings = json.loads(read_text(folder / "headtail.json"))
-    settings["spelling"] = ["greek", "punctuation", "capitals"]
-    settings |= {"text_language": "en", "name_agreement": NAME_AGREEMENT}
-    for decoder in settings["decoders"]:
-        decoder["drop_bridges"] = True
-    _write_settings(folder, settings)
-
-
-def _write_settings(folder: Path, settings: dict[str, Any]) -> None:
-    write_whole(folder / "headtail.json", (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode())

@@ -3,7 +3,7 @@
 import json
 import resource
 import subprocess
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -21,9 +21,13 @@ class Case:
     gold: tuple[Span, ...]
 
 
-def in_code_points(sentence: Labelled) -> tuple[Span, ...]:
+def _token_starts(sentence: Labelled) -> list[int]:
     """The program reads tokens as if joined by single spaces."""
-    starts = [0, *accumulate(len(token) + 1 for token in sentence.tokens)]
+    return [0, *accumulate(len(token) + 1 for token in sentence.tokens)]
+
+
+def in_code_points(sentence: Labelled) -> tuple[Span, ...]:
+    starts = _token_starts(sentence)
     return tuple(Span(starts[span.start], starts[span.end] - 1, span.type) for span in sentence.spans)
 
 
@@ -84,6 +88,14 @@ def tag(program: Path, model: str, cases: Sequence[Case]) -> list[list[Span]]:
     output = subprocess.run(command, input=lines.encode(), stdout=subprocess.PIPE, check=True).stdout
     results = (json.loads(line)["entities"] for line in output.splitlines())
     return [[Span(entity["start"], entity["end"], entity["type"]) for entity in result] for result in results]
+
+
+def tag_sentences(program: Path, model: str, sentences: Sequence[Labelled]) -> Iterator[Labelled]:
+    """With the model's entities in place of their own. One that starts or ends within a token is left out."""
+    for sentence, found in zip(sentences, tag(program, model, list(map(sentence_case, sentences))), strict=True):
+        token_at = {start: index for index, start in enumerate(_token_starts(sentence))}
+        whole = (span for span in found if span.start in token_at and span.end + 1 in token_at)
+        yield Labelled(sentence.tokens, tuple(Span(token_at[s.start], token_at[s.end + 1], s.type) for s in whole))
 
 
 def children_cpu_seconds() -> float:

@@ -54,6 +54,8 @@ GENERIC = _set("""
     society south southeast southwest northeast northwest state university war west world downtown midtown union
     heaven space sun summer winter household glacier
 """)
+# Alone, these stand for a name that came before: "the Party".
+PARTS_OF_NAMES = _set("association board commission corporation council federation fund kingdom ministry party")
 
 # What is numbered in a book, a court or an airport is not a name: Figure 2.
 NUMBERED = _set("figure fig table chapter section appendix extract listing article rule factor q terminal gate gates")

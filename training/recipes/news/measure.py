@@ -1,6 +1,6 @@
-"""The news model's scores, beside those of its teacher in the same run.
+"""The scores of news models, side by side in one run.
 
-The gold names of GUM and MEANTIME come from the rules alone: the teacher has no say in them.
+The gold names of GUM and MEANTIME come from the rules alone: no teacher has a say in them.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ from ..common import restyle, words
 from ..common.labelled import Labelled, Row, Span, outermost, parse, read_rows, spans_of
 from ..common.scoring import Case, Score, article_case, in_code_points, of_types, score, sentence_case, table_row, tag
 from .names import CORE_TYPES, Rules, is_capitalised, mentions_of
-from .prepare import SHORT, Teacher, derived, is_held_out, rules_for
+from .prepare import SHORT, derived, is_held_out, rules_for
 
 # No place or agency of these is in a dateline of the training patterns.
 DATELINES = (
@@ -75,6 +75,7 @@ def _suites(corpora: Path, split: str, rules: Rules) -> dict[str, list[Case]]:
         "short sentences, as written": short,
         "in Title Case": map(restyle.in_title_case, short),
         "in CAPITALS": map(restyle.in_capitals, short),
+        "in lower case": map(restyle.in_lower_case, short),
         "after a dateline": (parse(dateline) + lead for dateline, lead in zip(cycle(DATELINES), leads)),
     }
     suites = {name: [sentence_case(sentence) for sentence in suite] for name, suite in sentences.items()}
@@ -91,7 +92,7 @@ def _recall(golds: Iterable[Sequence[Span]], results: Sequence[Sequence[Span]]) 
     return score([Case({}, tuple(gold)) for gold in golds], results)
 
 
-def report(corpora: Path, program: Path, models: Sequence[str], teacher: Teacher, split: str) -> Iterator[str]:
+def report(corpora: Path, program: Path, models: Sequence[str], split: str) -> Iterator[str]:
     rules = rules_for(corpora)
     web = [row for row in read_rows(corpora / f"uner-ewt/{split}.jsonl.gz") if split == "test" or is_held_out(row)]
     suites = {"uner-ewt": [sentence_case(Labelled(tuple(row["tokens"]), tuple(spans_of(row)))) for row in web]}
@@ -104,9 +105,7 @@ def report(corpora: Path, program: Path, models: Sequence[str], teacher: Teacher
     for suite, cases in suites.items():
         scores = [score(cases, results[suite], outer_names) for results in found]
         yield table_row(suite, scores[0].gold, *scores)
-    taught = [Labelled(tuple(row["tokens"]), tuple(spans)) for row, spans in zip(web, teacher(web), strict=True)]
-    on_tokens = score(suites["uner-ewt"], [in_code_points(sentence) for sentence in taught], outer_names)
-    yield f"\nThe teacher in PyTorch, on uner-ewt's own tokens: {on_tokens}\n"
+    yield ""
 
     gum = suites["gum"]
     mentions = (trimmed_mentions(row) for row in read_rows(corpora / f"gum/{split}.jsonl.gz"))

@@ -1,4 +1,4 @@
-"""The news model's training data: derived names, restyled copies of them, and patterns of newswire."""
+"""The news model's training data: derived and taught names, restyled copies of them, and patterns of newswire."""
 
 import random
 import zlib
@@ -9,13 +9,18 @@ from pathlib import Path
 
 from ..common import restyle
 from ..common.labelled import Labelled, Row, Span, outermost, read_rows, spans_of, write_rows
+from . import flat_corpora, marks, taught, unlabelled
 from .names import Rules, is_capitalised, mentions_of
 from .patterns import Patterns
 from .review import gazetteer, is_fully_named, reviewed, with_known_inner_names
 
 Teacher = Callable[[Sequence[Row]], list[list[Span]]]
 
-ROUNDS = 6
+ROUNDS = 2
+_ONE_TWEET_IN = 3
+_POSTS, _TRADEMARKS = 1400, 400
+_UNLABELLED = ("wikinews-2019-2020", "wikipedia-current-events", "us-congress-press")
+_PARAGRAPHS_FOR_SMALL = 22000
 SHORT = 18  # Tokens: a sentence that could be a headline.
 HEADLINE_STYLES = {
     restyle.in_sentence_case: 2,
@@ -83,11 +88,12 @@ def _names_by_type(sentences: Sequence[Labelled]) -> dict[str, list[Labelled]]:
 class Mixer:
     """Draws rounds of training sentences. Each has all the real names once, and fresh variations of them."""
 
-    def __init__(self, sources: Sources, seed: int) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sources, news: Sequence[Labelled], seed: int) -> None:
+        """`news` is taught text. It is trained on as it is elsewhere, and only its variations are drawn here."""
+        self._sources, self._news = sources, [sentence for sentence in news if sentence.spans]
         self._rng = random.Random(seed)
         self._patterns = Patterns.newswire()
-        names = _names_by_type(sources.gum)
+        names = _names_by_type([*sources.gum, *news])
         self._patterns.learn("person", (name for name in names["PER"] if len(name.tokens) > 1))
         self._patterns.learn("surname", (name for name in names["PER"] if len(name.tokens) == 1))
         self._patterns.learn("company", (name for name in names["ORG"] if len(name.tokens) == 1))
@@ -110,9 +116,15 @@ class Mixer:
             self._as_headline, self._some([s for s in gum + web if not s.spans and len(s.tokens) < 10], 0.05)
         )
         yield from map(self._with_dateline, self._some([s for s in gum if s.spans and len(s.tokens) > 12], 0.05))
+        yield from map(restyle.in_lower_case, self._some(self._news, 0.07))
+        yield from map(self._as_headline, self._some([s for s in self._news if len(s.tokens) <= SHORT], 0.25))
         for _ in range(len(named) // 6):
             yield self._as_headline(self._patterns.make("headline", self._rng))
-            yield self._as_headline(self._patterns.make("headline", self._rng))
+            headline = self._patterns.make("headline", self._rng)
+            if self._rng.random() < 0.25:
+                yield restyle.in_lower_case(headline)
+            else:
+                yield self._patterns.make("slug", self._rng) + self._as_headline(headline)
             sentence = restyle.in_sentence_case(self._patterns.make("sentence", self._rng))
             yield self._with_dateline(sentence) if self._rng.random() < 0.25 else sentence
 
@@ -134,9 +146,25 @@ class Mixer:
         return restyle.with_name(sentence, old, self._patterns.make(self._rng.choice(STAND_INS[old.type]), self._rng))
 
 
-def prepare(corpora: Path, out: Path, teacher: Teacher) -> None:
-    sources = read_sources(corpora, teacher)
-    mixer = Mixer(sources, seed=0)
-    train = [sentence for _ in range(ROUNDS) for sentence in mixer.round()]
-    for split, sentences in (("train", train), ("dev", sources.dev)):
-        write_rows(out / f"{split}.jsonl.gz", (s.row(f"{split}-{index}") for index, s in enumerate(sentences)))
+def prepare(corpora: Path, sources: Sources, paragraphs: Sequence[taught.Paragraph], out: Path) -> None:
+    news = [sentence for each in paragraphs for sentence in each.sure_sentences()]
+    mixer, known = Mixer(sources, news, seed=0), gazetteer((s, list(s.spans)) for s in sources.gum + news)
+    tweets = list(flat_corpora.tweets(corpora))[::_ONE_TWEET_IN]
+    posts, three_types = (
+        [with_known_inner_names(sentence, known) for sentence in sentences]
+        for sentences in (flat_corpora.posts_about_products(corpora), [*flat_corpora.wikipedia(corpora), *tweets])
+    )
+    train = [sentence for _ in range(ROUNDS) for sentence in mixer.round()] + posts
+    for name, sentences in (("train", train), ("three-types", three_types), ("dev", sources.dev)):
+        write_rows(out / f"{name}.jsonl.gz", (s.row(f"{name}-{index}") for index, s in enumerate(sentences)))
+    short = [sentence for sentence in news if sentence.spans and len(sentence.tokens) <= SHORT]
+    write_rows(out / "marks.jsonl.gz", marks.rows(short, _POSTS, _TRADEMARKS))
+    write_rows(out / "taught.jsonl.gz", (each.row(f"taught-{index}") for index, each in enumerate(paragraphs)))
+
+
+def write_unlabelled(corpora: Path, labelled: Sequence[taught.Paragraph], out: Path) -> None:
+    """What news teaches news-small on: text that neither has met."""
+    used = {paragraph.text for paragraph in labelled}
+    chosen = unlabelled.paragraphs(corpora / f"raw/{name}.jsonl.gz" for name in _UNLABELLED)
+    texts = [text for text in chosen if text not in used][:_PARAGRAPHS_FOR_SMALL]
+    write_rows(out / "unlabelled.jsonl.gz", ({"id": str(index), "text": text} for index, text in enumerate(texts)))
