@@ -328,6 +328,12 @@ def test_the_shipped_models_are_listed():
     assert "genia-small" in headtail("models").stdout
 
 
+def test_a_replaced_model_is_found_by_its_released_hash(hub):
+    old, new = (json.loads(headtail("models", "show", "--json", name).stdout) for name in ("news@E67BF7A6", "news"))
+    assert old["model"] == "news@e67bf7a6" != new["model"]
+    assert old["types"] == new["types"]
+
+
 def test_the_default_model_says_what_it_knows():
     done = headtail("tag", stdin="IL-2\n")
     assert json.loads(done.stdout)["model"].startswith("genia-small@")

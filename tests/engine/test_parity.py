@@ -52,7 +52,7 @@ def test_logits_of_the_bundled_model():
 
 
 @pytest.mark.release
-@pytest.mark.parametrize("name", ["genia", "germeval", "news", "pubmed"])
+@pytest.mark.parametrize("name", ["biomed", "genia", "germeval", "news", "news-multilingual", "pubmed"])
 def test_logits_of_the_shipped_adapters(name, tmp_path):
     headtail("models", "pull", name, "--to", tmp_path / name)
     assert_same_logits(tmp_path / name)

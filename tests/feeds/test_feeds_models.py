@@ -44,6 +44,27 @@ def test_pubmed_finds_the_types_of_both_corpora():
     ]
 
 
-def test_biomed_small_finds_a_gene_within_a_disease():
-    found = entities("biomed-small", "Two infants had adenosine deaminase deficiency.")
+@pytest.mark.parametrize("model", ["biomed", "biomed-small"])
+def test_a_gene_is_found_within_a_disease(model):
+    found = entities(model, "Two infants had adenosine deaminase deficiency.")
     assert found == [("adenosine deaminase deficiency", "disease", 0), ("adenosine deaminase", "gene", 1)]
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "wanted"),
+    [
+        ("biomed", "During the COVID-19 outbreak, nurses had SARS-CoV-2.", "COVID-19/disease SARS-CoV-2/species"),
+        ("biomed", "KRAS G12C is common in adenocarcinoma.", "KRAS/gene G12C/variant adenocarcinoma/disease"),
+        ("biomed", "WARFARIN AFTER STROKE IN THE ELDERLY", "WARFARIN/chemical STROKE/disease"),
+        ("news", "REFILE-UPDATE 3-Sandvik to shut two plants", "Sandvik/ORG"),
+        ("news", "heavy snow closed roads in #tirol, says @unesco", "tirol/LOC unesco/ORG"),
+        ("news", "airbus won an order in lisbon", "airbus/ORG lisbon/LOC"),
+        ("news", "Lego® and Canon™ cut prices.", "Lego/ORG Canon/ORG"),
+        ("news", "Pharmacies ran out of Tamiflu, Roche said.", "Tamiflu/MISC Roche/ORG"),
+        ("news-multilingual", "Anna Berg bor i Uppsala och arbetar på Volvo.", "Anna Berg/PER Uppsala/LOC Volvo/ORG"),
+        ("news-multilingual", "Компания Яндекс открыла офис в Казани.", "Яндекс/ORG Казани/LOC"),
+        ("news-multilingual", "Die Universität Graz wächst.", "Universität Graz/ORG Graz/LOC"),
+    ],
+)
+def test_the_names_of_todays_feeds_are_found(model, text, wanted):
+    assert " ".join(f"{name}/{kind}" for name, kind, _ in entities(model, text)) == wanted

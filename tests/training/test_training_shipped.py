@@ -10,12 +10,16 @@ MODELS = sorted(path.parent for path in (ROOT / "models").glob("*/headtail.json"
 @pytest.mark.parametrize("folder", MODELS, ids=lambda folder: folder.name)
 def test_a_shipped_model_is_small_and_its_card_names_its_encoder(folder):
     settings = json.loads((folder / "headtail.json").read_text())
-    assert settings["name"] == folder.name
-    assert sum(path.stat().st_size for path in folder.iterdir()) <= (7e6 if "base" in settings else 25e6)
+    assert settings["name"] == folder.name.partition("@")[0]
+    assert sum(path.stat().st_size for path in folder.iterdir()) <= (7e6 if "base" in settings else 22e6)
     assert settings.get("base", {"id": "MiniLM"})["id"].split("/")[-1] in (folder / "README.md").read_text()
 
 
-@pytest.mark.parametrize("folder", MODELS, ids=lambda folder: folder.name)
+def test_all_the_models_fit_in_110_mb():
+    assert sum(path.stat().st_size for folder in MODELS for path in folder.iterdir()) < 110e6
+
+
+@pytest.mark.parametrize("folder", [each for each in MODELS if "@" not in each.name], ids=lambda folder: folder.name)
 def test_a_shipped_model_records_the_numbers_of_its_recipe(folder):
     written = summary(read_recipe(ROOT / "training/recipes" / f"{folder.name}.toml"))
     recorded = json.loads((folder / "headtail.json").read_text())["training"]["recipe"]
