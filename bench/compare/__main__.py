@@ -5,16 +5,15 @@ import json
 import os
 import re
 import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from . import accuracy, encoders, report, streams
+from . import documents, encoders, report, streams
 from .job import CORES, PROGRAM, ROOT, Figures, Job, say
 
-STAGES = ("encoders", "kafka", "accuracy")
+STAGES = ("encoders", "documents", "kafka")
 COMPARED = ("genia-small", "genia")
-# Each model, and the corpus whose test split scores it.
-PLOTTED = {"genia-small": "genia", "genia": "genia", "pubmed": "genia", "germeval": "germeval2014"}
 
 
 def describe_machine() -> Figures:
@@ -26,18 +25,17 @@ def describe_machine() -> Figures:
         "cpu": f"{fields['model name']}, family {fields['cpu family']}" if "model name" in fields else str(fields),
         "cores": len(CORES),
         "isa": isa,
-        "bf16": isa in ("amx", "avx512-vnni") and "avx512_bf16" in about,
         "versions": {name: version(name) for name in ("onnxruntime", "openvino", "ctranslate2", "torch")},
     }
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("corpora", type=Path, help="a folder with genia/test.jsonl.gz, and any other test splits")
+    parser.add_argument("corpora", type=Path, help="the folder of corpora that bench/README.md describes")
     parser.add_argument("--models", type=Path, default=ROOT / "models", help="the folder of model folders")
-    parser.add_argument("--only", nargs="+", default=list(PLOTTED), metavar="MODEL", help="just these models")
+    parser.add_argument("--only", nargs="+", metavar="MODEL", help="just these models")
     parser.add_argument("--stages", nargs="*", choices=STAGES, help="just these; other figures in OUT are kept")
-    parser.add_argument("--precisions", nargs="+", default=["int8", "bf16", "fp32"], help="for the accuracy stage")
+    parser.add_argument("--spacy", default=sys.executable, metavar="PYTHON", help="one that has en_core_web_trf")
     parser.add_argument("--effort", type=float, default=1, help="scales every sample: 0.1 is a rehearsal")
     parser.add_argument("--out", type=Path, default=ROOT / "docs", help="where performance.md and its files go")
     return parser.parse_args()
@@ -46,35 +44,27 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     stages = STAGES if arguments.stages is None else arguments.stages
-    jobs = [
-        Job(arguments.models / name, gold, arguments.effort)
-        for name in arguments.only
-        if (gold := arguments.corpora / PLOTTED.get(name, "genia") / "test.jsonl.gz").exists()
-    ]
-    if not jobs:
-        raise SystemExit(f"{arguments.corpora} has no genia/test.jsonl.gz")
-    path = arguments.out / "performance" / "figures.json"
+    folders = [path for path in arguments.models.iterdir() if not arguments.only or path.name in arguments.only]
+    gold = arguments.corpora / "genia" / "test.jsonl.gz"
+    jobs = [Job(folder, gold, arguments.effort) for name in COMPARED for folder in folders if folder.name == name]
+    machine = describe_machine()
+    path = arguments.out / "performance" / f"{machine['isa']}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     figures = json.loads(path.read_text()) if path.exists() and arguments.stages is not None else {}
-    machine = describe_machine()
-    if stages and figures.get("machine") != machine:
+    if not figures or (stages and figures["machine"] != machine):
         figures = {"machine": machine}
 
-    def keep(stage: str, job: Job, found: object) -> None:
-        figures.setdefault(stage, {})[job.name] = found
+    def keep(stage: str, found: Figures) -> None:
+        figures.setdefault(stage, {}).update(found)
         path.write_text(json.dumps(report.rounded(figures)) + "\n")
 
-    for job in jobs:
-        if "encoders" in stages and job.name in COMPARED:
-            keep("encoders", job, encoders.measure(job))
-    if "kafka" in stages:
-        keep("kafka", jobs[0], streams.measure(jobs[0]))
-    for job in jobs if "accuracy" in stages else []:
-        precisions = [precision for precision in arguments.precisions if precision != "bf16" or machine["bf16"]]
-        points = []
-        for point in accuracy.measure(job, machine, precisions):
-            points.append(point)
-            keep("accuracy", job, points)
+    if "encoders" in stages:
+        for job in jobs:
+            keep("encoders", {job.name: encoders.measure(job)})
+    if "documents" in stages:
+        keep("documents", documents.measure(arguments.corpora, folders, arguments.spacy, arguments.effort))
+    if "kafka" in stages and jobs:
+        keep("kafka", {jobs[0].name: streams.measure(jobs[0])})
     print(report.write(figures, arguments.out))
     say(f"wrote {arguments.out / 'performance.md'}")
 

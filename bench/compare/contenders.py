@@ -7,9 +7,10 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from .job import PROGRAM, Job, module, pinned
+from .job import PROGRAM, Figures, Job, json_lines, module, pinned
 
 PAUSE = 0.005  # Seconds between lone sentences.
 
@@ -23,6 +24,10 @@ class _Process(AbstractContextManager[Any]):
         self.input.write(data)
         self.input.flush()
 
+    def _cpu_time(self) -> float:
+        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.wait()
@@ -31,43 +36,68 @@ class _Process(AbstractContextManager[Any]):
 class Tag(_Process):
     """The whole job, `headtail tag`: JSON lines in through one pipe, and entities out through another."""
 
-    def __init__(self, job: Job, cores: list[int], *options: str) -> None:
-        start = time.perf_counter()
-        super().__init__(pinned(cores, PROGRAM, "tag", "-m", job.folder, "--device", "cpu", *options))
-        self.job, self.writer = job, ThreadPoolExecutor(1)
+    def __init__(self, model: Path, records: list[Figures], cores: list[int]) -> None:
+        super().__init__(pinned(cores, PROGRAM, "tag", "-m", model, "--device", "cpu"))
+        self.records, self.writer = records, ThreadPoolExecutor(1)
         for pipe in (self.input, self.output):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
         self.lone([0])
-        self.start_seconds = time.perf_counter() - start
 
-    def _receive(self, count: int, patience: float = 0) -> None:
-        """With `patience` it reads seldom until the end is near, so as not to take time from the cores under test."""
+    def _receive(self, count: int, interval: float = 0) -> None:
+        """It sleeps between reads until the end is near, so as not to take time from the cores under test."""
         while count > 0:
             data = os.read(self.output.fileno(), 1 << 20)
             if not data or b'"error":' in data:
                 raise RuntimeError(f"headtail tag failed: {data[:200]!r}")
             count -= data.count(b"\n")
-            if patience and count > 200:
-                time.sleep(patience)
+            if interval and count > 200:
+                time.sleep(interval)
 
     def seconds(self, sample: list[int]) -> float:
         """For the sentences in the corpus's own order, not by length."""
-        lines = self.job.lines(sorted(sample))
+        lines = json_lines(self.records, sorted(sample))
         start = time.perf_counter()
         self.writer.submit(self.send, lines)
-        self._receive(len(sample), patience=0.02)
+        self._receive(len(sample), interval=0.02)
         return time.perf_counter() - start
+
+    def cpu_seconds(self) -> float:
+        """For all the records. A fast model goes over them several times, since the clock ticks slowly."""
+        start, passes = self._cpu_time(), 0
+        while self._cpu_time() - start < 1:
+            self.seconds(list(range(len(self.records))))
+            passes += 1
+        return (self._cpu_time() - start) / passes
 
     def lone(self, sample: list[int]) -> list[float]:
         times = []
         for index in sample:
-            line = self.job.lines([index])
+            line = json_lines(self.records, [index])
             time.sleep(PAUSE)
             start = time.perf_counter()
             self.send(line)
             self._receive(1)
             times.append(time.perf_counter() - start)
         return times
+
+
+class Pipeline(_Process):
+    """Another tagger's whole job, in `pipelines.py`."""
+
+    def __init__(self, name: str, python: str, cores: list[int]) -> None:
+        # -I keeps our PYTHONPATH, and this folder, out of the peer's environment.
+        command = python, "-I", Path(__file__).with_name("pipelines.py"), name
+        super().__init__(pinned(cores, "env", f"OMP_NUM_THREADS={len(cores)}", *command))
+        self.name = name
+        self.cpu_seconds(["The Bank of England met in London."])
+
+    def cpu_seconds(self, texts: list[str]) -> float:
+        start = self._cpu_time()
+        self.send(json.dumps(texts).encode() + b"\n")
+        counts = json.loads(self.output.readline() or "[]")
+        if len(counts) != len(texts):
+            raise RuntimeError(f"{self.name} failed")
+        return self._cpu_time() - start
 
 
 class Setting(NamedTuple):

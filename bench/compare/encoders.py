@@ -31,7 +31,7 @@ def _warm(peer: Peer, setting: Setting, sample: list[int]) -> None:
 
 
 def _trial(job: Job, peer: Peer, setting: Setting) -> float:
-    sample = job.sample((32 if job.is_base else 96) * setting.streams)
+    sample = job.sample(32 if job.is_base else 96)
     _warm(peer, setting, sample)
     return job.rate(sample, peer.seconds(setting, sample))
 
@@ -47,11 +47,9 @@ def _tune_one_core(job: Job, peer: Peer, name: str) -> Entry:
     return Entry(peer, max(rates, key=rates.__getitem__), lone)
 
 
-def _tune_all_cores(job: Job, peer: Peer, single: Entry) -> Entry:
-    """All cores on each batch, or a batch for each core."""
-    best = single.loaded
-    settings = dict.fromkeys([best._replace(streams=len(CORES)), best, best._replace(batch=min(2 * best.batch, 32))])
-    return Entry(peer, max(settings, key=lambda setting: _trial(job, peer, setting)), single.lone)
+def _on_all_cores(peer: Peer, single: Entry) -> Entry:
+    """Under load each core has a stream of its own. A lone sentence has all cores."""
+    return Entry(peer, single.loaded._replace(streams=len(CORES)), single.lone)
 
 
 def peak() -> Figures:
@@ -66,19 +64,19 @@ def _side_by_side(tags: list[Tag], sample: list[int]) -> float:
 
 def measure(job: Job) -> Figures:
     """Every list in the result has one figure for each round."""
-    sample = job.sample(200 if job.is_base else 800)
-    lone_sample = list(range(0, len(job.records), round((45 if job.is_base else 12) / job.effort)))
+    sample = job.sample(128 if job.is_base else 640)
+    lone_sample = list(range(0, len(job.records), round((60 if job.is_base else 20) / job.effort)))
     rounds = max(1, round((3 if job.is_base else 5) * job.effort))
     found: Figures = {key: defaultdict(list) for key in ("one core", "all cores", "lone, one core", "lone, all cores")}
     found |= {"processes": [], "peak": []}
     with ExitStack() as stack:
-        singles = [stack.enter_context(Tag(job, [core])) for core in CORES]
-        ours = {"one core": singles[0], "all cores": stack.enter_context(Tag(job, CORES))}
+        singles = [stack.enter_context(Tag(job.folder, job.records, [core])) for core in CORES]
+        ours = {"one core": singles[0], "all cores": stack.enter_context(Tag(job.folder, job.records, CORES))}
         peers: dict[str, dict[str, Entry]] = {"one core": {}, "all cores": {}}
         for name in PEERS:
             say(f"{job.name}: finding the best settings of {name}")
             single = peers["one core"][name] = _tune_one_core(job, stack.enter_context(Peer(job, CORES[:1])), name)
-            peers["all cores"][name] = _tune_all_cores(job, stack.enter_context(Peer(job, CORES)), single)
+            peers["all cores"][name] = _on_all_cores(stack.enter_context(Peer(job, CORES)), single)
         for peer, loaded, lone in (entry for each in peers.values() for entry in each.values()):
             _warm(peer, loaded, sample)
             _warm(peer, lone, lone_sample)
@@ -99,6 +97,5 @@ def measure(job: Job) -> Figures:
         "sentences": len(sample),
         "mean pieces": job.mean_pieces,
         "operations": job.mean_pieces * job.operations_per_piece,
-        "start": ours["all cores"].start_seconds,
         "base": job.is_base,
     }

@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +34,14 @@ def module(name: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", f"compare.{name}", *map(str, arguments)]
 
 
+def read_records(path: Path) -> list[Figures]:
+    return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+
+
+def json_lines(records: list[Figures], indices: list[int]) -> bytes:
+    return "".join(json.dumps(records[index]) + "\n" for index in indices).encode()
+
+
 @dataclass
 class Job:
     folder: Path
@@ -60,18 +67,8 @@ class Job:
         return int(2 * self.config["num_hidden_layers"] * hidden * (4 * hidden + 2 * inner))
 
     @cached_property
-    def _labelled(self) -> list[Figures]:
-        data = self.gold.read_bytes()
-        lines = (gzip.decompress(data) if self.gold.suffix == ".gz" else data).splitlines()
-        return [json.loads(line) for line in lines]
-
-    @cached_property
     def records(self) -> list[Figures]:
-        return [{"id": str(index), "tokens": each["tokens"]} for index, each in enumerate(self._labelled)]
-
-    @property
-    def gold_types(self) -> list[str]:
-        return sorted({entity["type"] for each in self._labelled for entity in each["entities"]})
+        return [{"id": str(index), "tokens": each["tokens"]} for index, each in enumerate(read_records(self.gold))]
 
     @cached_property
     def cache(self) -> Path:
@@ -104,9 +101,3 @@ class Job:
     @cached_property
     def mean_pieces(self) -> float:
         return sum(map(len, self.pieces)) / len(self.pieces)
-
-    def mean_characters(self, indices: Sequence[int]) -> float:
-        return sum(len(token) + 1 for index in indices for token in self.records[index]["tokens"]) / len(indices)
-
-    def lines(self, indices: list[int]) -> bytes:
-        return "".join(json.dumps(self.records[index]) + "\n" for index in indices).encode()

@@ -58,7 +58,7 @@ def load(folder: Path, tuned: bool) -> Model:
 def find(model: Model, sentences: list[Sentence]) -> list[list[tuple[int, int, str, float]]]:
     group = model.groups()[0]
     gate = min(decoder.settings["gate"] for decoder in model.decoders_of(group))
-    found = candidates(model, sentences, group, gate, pieces=BATCH * model.most_pieces)
+    found = candidates(model, sentences, group, gate, pieces=BATCH * model.encoder.config["max_position_embeddings"])
     scores, threshold = group_scores(model, group, found, model.settings["default_decoder"])
     spans: list[list[tuple[int, int, str, float]]] = [[] for _ in sentences]
     kept = without_crossings(best_types(item for item in scores.items() if item[1] >= threshold))

@@ -1,5 +1,6 @@
 """Figures as the tables of docs/performance.md. Each replaces what stands between two marks of its name."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -7,10 +8,12 @@ from statistics import median
 from typing import Any
 
 from . import plots
+from .documents import SPACY, TRANSFORMERS
 from .job import ROOT, Figures
 
 Row = Sequence[str]
 PACINGS = ("even", "Poisson")
+_PIPELINES = {SPACY: f"spaCy, {SPACY}", TRANSFORMERS: f"transformers, {TRANSFORMERS}"}
 
 
 def rounded(value: Any) -> Any:
@@ -40,18 +43,28 @@ def _typical(runs: list[Figures], key: str) -> float:
     return float(median(run[key] for run in runs))
 
 
-def _speed_ups(figures: Figures) -> str:
-    machine = figures["machine"]
-    cores = f"{machine['cores']} cores"
-    rows = []
-    for name, found in figures.get("encoders", {}).items():
-        throughput = [_against_best(found[key]) for key in ("one core", "all cores")]
-        latency = [_against_best(found[key], lowest=True) for key in ("lone, one core", "lone, all cores")]
-        rows.append((f"`{name}`", "Throughput", *(f"{ratio:.2f}× {peer}" for peer, ratio in throughput)))
-        rows.append(("", "Latency", *(f"{1 / ratio:.2f}× {peer}" for peer, ratio in latency)))
+def _speed_up(found: Figures, key: str) -> str:
+    if key not in found:
+        return ""
+    is_latency = key.startswith("lone")
+    peer, ratio = _against_best(found[key], lowest=is_latency)
+    return f"{1 / ratio if is_latency else ratio:.2f}× {peer}"
+
+
+def _speed_ups(sets: list[Figures]) -> str:
+    keys = "one core", "all cores", "lone, one core", "lone, all cores"
+    rows = [
+        (f"`{figures['machine']['isa']}`", f"`{name}`", *(_speed_up(found, key) for key in keys))
+        for figures in sets
+        for name, found in figures.get("encoders", {}).items()
+    ]
+    head = "instruction set", "model", "throughput, 1 core", "all cores", "latency, 1 core", "all cores"
+    return "\n".join([_table(head, rows, 2), "", *(_machine(figures["machine"]) for figures in sets)])
+
+
+def _machine(machine: Figures) -> str:
     versions = ", ".join(f"{name} {number}" for name, number in machine["versions"].items())
-    about = f"Measured on {cores} of an {machine['cpu']} (`{machine['isa']}`), with {versions}."
-    return about + "\n\n" + _table(("model", "speed-up over the fastest peer", "1 core", cores), rows, 2)
+    return f"- `{machine['isa']}`: {machine['cores']} cores of an {machine['cpu']}, with {versions}."
 
 
 def _diagnostics(figures: Figures) -> Iterator[str]:
@@ -113,23 +126,47 @@ def _latency(found: Figures) -> str:
     ) + _table(("produce to result", "median ms", "p99 ms"), rows)
 
 
-def _accuracy(figures: Figures) -> str:
-    precisions = list(dict.fromkeys(point["precision"] for each in figures["accuracy"].values() for point in each))
-    rows: dict[Row, dict[str, str]] = {}
-    for name, points in figures["accuracy"].items():
-        for point in points:
-            label = f"`{name}`", point["corpus"]
-            if point["default"]:
-                rows.setdefault(label, {})[point["precision"]] = f"{point['rate']:,.0f}"
-    cells = [(*label, *(row.get(precision, "not run") for precision in precisions)) for label, row in rows.items()]
-    return _table(("model", "text", *precisions), cells, 2)
+def _documents(figures: Figures) -> str:
+    def rows(kind: str, found: Figures) -> Iterator[Row]:
+        seconds = found["seconds"]
+        for place, (who, each) in enumerate(seconds.items()):
+            text = "" if place else f"{kind.capitalize()}, {found['words']:.0f} words"
+            shares = (f"{_ratio(each, seconds[peer]):.3f}" if who != peer else "" for peer in _PIPELINES)
+            yield text, _PIPELINES.get(who, f"`{who}`"), f"{1 / median(each):.2f}", *shares
+
+    head = "documents", "tagger", "documents a second", "share of spaCy's CPU time", "of transformers'"
+    return _table(head, [row for item in figures["documents"].items() for row in rows(*item)], 2)
+
+
+def _published_f1(taggers: Iterable[str]) -> dict[str, float]:
+    """From the row for Worldwide in docs/accuracy.md, whose table has a column for each tagger."""
+    tables = re.findall(r"(?:^\|.*\n)+", (ROOT / "docs" / "accuracy.md").read_text(), re.MULTILINE)
+    for table in tables:
+        head, *rows = (line.split("|")[1:] for line in table.splitlines())
+        for row in (row for row in rows if row[0].strip().startswith("Worldwide")):
+            cells = {
+                name: cell for title, cell in zip(head, row, strict=True) for name in re.findall(r"[\w/-]+", title)
+            }
+            return {who: float(cells[who].strip(" *")) for who in taggers if cells.get(who, "").strip()}
+    raise SystemExit("docs/accuracy.md has no row for Worldwide")
+
+
+def _plot_articles(figures: Figures, path: Path) -> None:
+    seconds = figures["documents"]["articles"]["seconds"]
+    points = [
+        plots.Point(_PIPELINES.get(who, who), 1 / median(seconds[who]), f1, ours=who not in _PIPELINES)
+        for who, f1 in _published_f1(seconds).items()
+    ]
+    plots.articles(points, path)
 
 
 def write(figures: Figures, out: Path) -> str:
-    """Returns a summary for the terminal."""
+    """The page has this run in full, and the speed-ups of every instruction set. Returns a summary for the terminal."""
     page = (ROOT / "docs" / "performance.md").read_text()
-    parts = {"speed-ups": _speed_ups(figures)}
-    for stage, make in (("encoders", _encoders), ("kafka", _kafka), ("accuracy", _accuracy)):
+    kept = [json.loads(path.read_text()) for path in sorted((out / "performance").glob("*.json"))]
+    others = [each for each in kept if each["machine"]["isa"] != figures["machine"]["isa"]]
+    parts = {"speed-ups": _speed_ups([figures, *others])}
+    for stage, make in (("encoders", _encoders), ("documents", _documents), ("kafka", _kafka)):
         parts[stage] = make(figures) if stage in figures else "Not measured in this run."
     for name, text in parts.items():
         before, _, after = re.split(f"<!-- /?{name} -->", page)
@@ -137,6 +174,6 @@ def write(figures: Figures, out: Path) -> str:
     (out / "performance.md").write_text(page)
     if "encoders" in figures:
         plots.throughput(figures, out / "performance" / "throughput.svg")
-    if "accuracy" in figures:
-        plots.accuracy(figures, out / "performance" / "accuracy.svg")
+    if "documents" in figures:
+        _plot_articles(figures, out / "performance" / "articles.svg")
     return "\n".join([parts["speed-ups"], "", *_diagnostics(figures)])

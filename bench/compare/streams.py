@@ -16,7 +16,7 @@ from support import kafka as support
 
 from .avro import Codec
 from .contenders import Tag
-from .job import CORES, PROGRAM, Figures, Job, module, say
+from .job import CORES, PROGRAM, Figures, Job, json_lines, module, say
 
 Seconds = NDArray[np.float64]
 
@@ -67,7 +67,7 @@ def _filled(job: Job, broker: Any, indices: list[int]) -> str:
 def _throughput(job: Job, broker: Any, scratch: Path) -> Figures:
     few = list(range(min(len(job.records), max(96, round(1024 * job.effort)))))
     many = list(range(len(job.records))) * max(1, round(4 * job.effort))
-    (scratch / "sentences.jsonl").write_bytes(job.lines(many))
+    (scratch / "sentences.jsonl").write_bytes(json_lines(job.records, many))
     short, long = _filled(job, broker, few), _filled(job, broker, many)
     found: Figures = {"headtail": [], "tag": [], "usual": [], "tuned": []}
     for kind in ("usual", "tuned"):
@@ -140,7 +140,7 @@ def _latency(job: Job, broker: Any, scratch: Path) -> Figures:
     """The worker has half of the cores. The broker and both clients, which would be elsewhere, have the others."""
     own, others = CORES[: max(1, len(CORES) // 2)], CORES[len(CORES) // 2 :]
     sample = list(range(0, len(job.records), round(4 / job.effort)))
-    with Tag(job, own) as tag:
+    with Tag(job.folder, job.records, own) as tag:
         times = np.array(tag.lone(sample))
         # From the best pass, so that a slow moment of the machine cannot lighten the load.
         rate = len(sample) / min(tag.seconds(sample) for _ in range(5)) / 2
