@@ -388,6 +388,10 @@ session_ending session_run(kafka_worker *worker, failure *error) {
         supervisor_expect(supervisor, session.error.status);
         supervisor_limit(supervisor, true);
     }
+    if (session.ending == ENDS_IN_RESTART) {
+        log_warning(worker->log, "%s. Starting again from the committed offsets", session.error.message);
+        supervisor_limit(supervisor, true); /* Leaving the group may have used up the first deadline. */
+    }
     input_messages_free(&session.oversized);
     close_producer(&session);
     consumer_free(session.consumer);

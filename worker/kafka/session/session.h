@@ -4,7 +4,7 @@
 
 #include "worker/kafka/session/state.h"
 
-/* A failure is logged. `error` says why the session ended, unless it ended well. */
+/* A failure or a restart is logged. `error` says why the session ended, unless it ended well. */
 session_ending session_run(kafka_worker *worker, failure *error);
 
 #endif

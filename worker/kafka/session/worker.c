@@ -14,9 +14,8 @@ enum { RESTART_SECONDS = 1, INSTANCE_RETRY_SECONDS = 5, LARGE_BLOCK_BYTES = 2 <<
 enum { CLIENT_THREADS = 16 };
 
 /* Nothing is in flight between two sessions. False: a stop has been asked for. */
-static bool prepare_restart(kafka_worker *worker, const failure *why) {
+static bool prepare_restart(kafka_worker *worker) {
     worker_options *options = &worker->options;
-    log_warning(worker->log, "%s. Starting again from the committed offsets", why->message);
     metrics_add(worker->metrics, COUNT_RESTARTS, 1);
     supervisor_expect(options->supervisor, options->drain ? STATUS_FAILED : STATUS_DONE);
     supervisor_set_waker(options->supervisor, NULL);
@@ -64,7 +63,7 @@ static void close_worker(kafka_worker *worker) {
 
 static bool run_sessions(kafka_worker *worker, failure *error) {
     session_ending ending = session_run(worker, error);
-    while (ending == ENDS_IN_RESTART && prepare_restart(worker, error)) {
+    while (ending == ENDS_IN_RESTART && prepare_restart(worker)) {
         ending = session_run(worker, error);
     }
     error->message[0] = '\0';
