@@ -49,7 +49,7 @@ _CONTRACTIONS = {
 def with_contractions(sentence: Labelled) -> Labelled:
     """The Portuguese treebank writes "de o" where the text has "do"."""
     for at in reversed(range(len(sentence.tokens) - 1)):
-        joined = _CONTRACTIONS.get(sentence.tokens[at : at + 2])
+        joined = _CONTRACTIONS.get((sentence.tokens[at], sentence.tokens[at + 1]))
         if joined and not any(at + 1 in span[:2] for span in sentence.spans):
             spans = (Span(s.start - (s.start > at), s.end - (s.end > at), s.type) for s in sentence.spans)
             sentence = Labelled((*sentence.tokens[:at], joined, *sentence.tokens[at + 2 :]), tuple(spans))
