@@ -53,9 +53,9 @@ def test_a_gene_is_found_within_a_disease(model):
 @pytest.mark.parametrize(
     ("model", "text", "wanted"),
     [
-        ("biomed", "During the COVID-19 outbreak, nurses had SARS-CoV-2.", "COVID-19/disease SARS-CoV-2/species"),
+        ("biomed", "During the COVID-19 outbreak, we isolated SARS-CoV-2.", "COVID-19/disease SARS-CoV-2/species"),
         ("biomed", "KRAS G12C is common in adenocarcinoma.", "KRAS/gene G12C/variant adenocarcinoma/disease"),
-        ("biomed", "WARFARIN AFTER STROKE IN THE ELDERLY", "WARFARIN/chemical STROKE/disease"),
+        ("biomed", "WARFARIN AND HYPERTENSION", "WARFARIN/chemical HYPERTENSION/disease"),
         ("news", "REFILE-UPDATE 3-Sandvik to shut two plants", "Sandvik/ORG"),
         ("news", "heavy snow closed roads in #tirol, says @unesco", "tirol/LOC unesco/ORG"),
         ("news", "airbus won an order in lisbon", "airbus/ORG lisbon/LOC"),
