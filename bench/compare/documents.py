@@ -20,8 +20,10 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "articles": Kind("raw/wikinews-2019-2020.jsonl.gz", 5, ("news-small", "news", "news-multilingual")),
-    "abstracts": Kind("raw/pubmed-2021.jsonl.gz", 8, ("biomed-small", "genia-small", "biomed", "genia", "pubmed")),
+    "articles": Kind(
+        "raw/wikinews-2019-2020.jsonl.gz", 5, ("news-small", "news", "news-multilingual", "news@e67bf7a6")
+    ),
+    "abstracts": Kind("raw/pubmed-2021.jsonl.gz", 8, ("biomed-small", "genia-small", "biomed", "genia")),
 }
 
 

@@ -145,7 +145,7 @@ def _published_f1(taggers: Iterable[str]) -> dict[str, float]:
         head, *rows = (line.split("|")[1:] for line in table.splitlines())
         for row in (row for row in rows if row[0].strip().startswith("Worldwide")):
             cells = {
-                name: cell for title, cell in zip(head, row, strict=True) for name in re.findall(r"[\w/-]+", title)
+                name: cell for title, cell in zip(head, row, strict=True) for name in re.findall(r"[\w/@-]+", title)
             }
             return {who: float(cells[who].strip(" *")) for who in taggers if cells.get(who, "").strip()}
     raise SystemExit("docs/accuracy.md has no row for Worldwide")
