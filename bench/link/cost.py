@@ -16,6 +16,7 @@ from vocabularies import PROGRAM, build_biomedical_index, measure, read_json_lin
 
 MODELS = Path(__file__).resolve().parents[2] / "models"
 WATCHED_NAMES = 100_000
+RUNS = 3
 
 
 def write_watch_lists(vocabularies: Path, work: Path) -> tuple[Path, Path]:
@@ -54,7 +55,9 @@ def main() -> None:
     def run(names: Path, lines: list[str]) -> Any:
         command = [PROGRAM.with_name("link_cost"), MODELS / arguments.model, index, names]
         stdin = "".join(line + "\n" for line in lines)
-        return json.loads(subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout)
+        # Linking takes so little that one disturbance would show, so each figure is the least of several runs.
+        runs = [json.loads(subprocess.check_output(command, input=stdin, text=True)) for _ in range(RUNS)]
+        return {key: min(one[key] for one in runs) for key in runs[0]}
 
     usual = run(watch, texts)
     print(f"linking: {usual['linking']:.3f} s beside the model's {usual['tagging']:.2f} s, ", end="")
