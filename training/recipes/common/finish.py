@@ -30,6 +30,7 @@ CHOICES = {
     "biomed": Choices("biomed", {"drop_bridges": True}, _BIOMED),
     "biomed-small": Choices("biomed", {"drop_bridges": True}, _BIOMED),
     "news": Choices("news", {"drop_bridges": True, "threshold": 0.5}, _ENGLISH_NEWS, 16),
+    "news-small": Choices("news", {"drop_bridges": True, "threshold": 0.5}, _ENGLISH_NEWS, 16),
     "news-multilingual": Choices("news", {"drop_bridges": True}, _NEWS),
     # GENIA's terms may rightly start and end with terms of their own type. BC5CDR is flat.
     "pubmed": Choices("bc5cdr", {"drop_bridges": True}, _ENGLISH),
