@@ -156,6 +156,7 @@ def _plot_articles(figures: Figures, path: Path) -> None:
     points = [
         plots.Point(_PIPELINES.get(who, who), 1 / median(seconds[who]), f1, ours=who not in _PIPELINES)
         for who, f1 in _published_f1(seconds).items()
+        if "@" not in who  # A model that has been replaced.
     ]
     plots.articles(points, path)
 
