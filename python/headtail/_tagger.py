@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from ctypes import sizeof
+from queue import Empty
 from typing import Literal
 
 from headtail import _library
@@ -21,6 +22,7 @@ _TEXT_BYTES_A_PIECE = 32
 _LEAST_BYTES_A_THREAD = 16 << 10
 # What a record counts for besides its text, so that empty ones are bounded too.
 _RECORD_BYTES = 16
+_SIGNAL_CHECK_SECONDS = 0.1
 
 
 def _listed(items: StrPath | Iterable[StrPath]) -> list[StrPath]:
@@ -57,10 +59,15 @@ def _open_linker(model: int, dictionaries: list[StrPath], watch: list[StrPath], 
 
 
 def _wait_for(reply: Reply) -> Result:
-    outcome = reply.get()
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+    """Waits in short turns: a signal that comes just before a wait, or goes to another thread, does not end it."""
+    while True:
+        try:
+            outcome = reply.get(timeout=_SIGNAL_CHECK_SECONDS)
+        except Empty:
+            continue
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
 
 class Tagger:

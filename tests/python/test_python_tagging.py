@@ -145,6 +145,31 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_the_work(python):
     assert process.wait(60) == 0
 
 
+SIGNAL_TO_ANOTHER_THREAD = """
+import headtail, signal, sys, threading, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+tagger = headtail.Tagger("genia-small", cache=0, threads=1)
+
+def interrupt():
+    main = threading.main_thread().ident
+    while sys._current_frames()[main].f_code.co_name != "_wait_for":
+        time.sleep(0.01)
+    time.sleep(0.05)
+    signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+
+threading.Thread(target=interrupt).start()
+try:
+    tagger.tag("The IL-2 gene is induced in T cells. " * 400_000)
+except KeyboardInterrupt:
+    print("stopped", flush=True)
+"""
+
+
+def test_ctrl_c_stops_the_work_whichever_thread_gets_the_signal(python):
+    process = python("import faulthandler; faulthandler.dump_traceback_later(60, exit=True)" + SIGNAL_TO_ANOTHER_THREAD)
+    assert process.stdout.readline() == "stopped\n", process.stderr.read()
+
+
 FORKED = """
 import headtail, itertools, os, sys
 tagger = headtail.Tagger(sys.argv[1])
