@@ -13,6 +13,7 @@ from ..common.abstracts import instructive, sentences_of
 from ..common.labelled import Labelled, Row, Span, write_rows
 from ..common.restyle import in_capitals, in_title_case, with_name
 from ..common.scoring import tag_sentences
+from ..common.selection import with_rare_keys
 from . import viruses
 from .vocabularies import Name, count_abstracts, read_names, read_rows
 
@@ -100,18 +101,14 @@ def varied(sentences: Iterable[Labelled], swapper: NameSwapper, names: dict[Name
 
 def with_rare_names(abstracts: Iterable[Row], names: dict[Name, str]) -> list[Labelled]:
     """The sentences that bring a known name, or what looks like a variant, which is still rare among those chosen."""
-    sentences = [sentence for row in abstracts for sentence in sentences_of(row | {"entities": []})]
-    random.Random(1).shuffle(sentences)
-    seen: Counter[Name] = Counter()
-    chosen = []
-    for sentence in sentences:
+
+    def names_in(sentence: Labelled) -> list[Name]:
         tokens = sentence.tokens
-        found = [tokens[at : at + n] for at in range(len(tokens)) for n in (1, 2, 3) if tokens[at : at + n] in names]
-        found += [(token,) for token in tokens if _VARIANT.fullmatch(token)]
-        if any(seen[name] < _SEEN_ENOUGH for name in found):
-            chosen.append(sentence)
-            seen.update(found)
-    return chosen
+        known = [tokens[at : at + n] for at in range(len(tokens)) for n in (1, 2, 3) if tokens[at : at + n] in names]
+        return known + [(token,) for token in tokens if _VARIANT.fullmatch(token)]
+
+    sentences = (sentence for row in abstracts for sentence in sentences_of(row | {"entities": []}))
+    return with_rare_keys(sentences, names_in, _SEEN_ENOUGH)
 
 
 def write_start(model: Path, out: Path) -> None:
@@ -150,5 +147,5 @@ def prepare(corpora: Path, vocabularies: Path, out: Path) -> None:
 def prepare_viruses(corpora: Path, vocabularies: Path, program: Path, model: str, out: Path) -> None:
     known = viruses.read_viruses(vocabularies)
     rows = read_rows(corpora / "raw/pubmed-2021.jsonl.gz")
-    sentences = list(viruses.chosen((s for row in rows for s in sentences_of(row | {"entities": []})), known))
+    sentences = viruses.chosen((s for row in rows for s in sentences_of(row | {"entities": []})), known)
     _write(out / "viruses.jsonl.gz", (viruses.corrected(s, known) for s in tag_sentences(program, model, sentences)))

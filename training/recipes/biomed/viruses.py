@@ -1,12 +1,12 @@
 """Recent sentences about viruses and outbreaks, which the labelled corpora are too old to hold."""
 
-import random
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from ..common.labelled import Labelled, Span
+from ..common.selection import with_rare_keys
 from .vocabularies import Name, read_rows, words_of
 
 _VIRUSES_IN_MESH = "B04"
@@ -37,14 +37,9 @@ def topics(sentence: Labelled, viruses: set[Name]) -> list[Name]:
     return named + [(token,) for token in sentence.tokens if token.lower() in _OUTBREAKS]
 
 
-def chosen(sentences: Iterable[Labelled], viruses: set[Name]) -> Iterator[Labelled]:
-    pairs = [(sentence, found) for sentence in sentences if (found := topics(sentence, viruses))]
-    random.Random(1).shuffle(pairs)
-    seen: Counter[Name] = Counter()
-    for sentence, found in pairs:
-        if any(seen[topic] < _MOST_OF_A_NAME for topic in found):
-            seen.update(found)
-            yield sentence
+def chosen(sentences: Iterable[Labelled], viruses: set[Name]) -> list[Labelled]:
+    found = partial(topics, viruses=viruses)
+    return with_rare_keys(filter(found, sentences), found, _MOST_OF_A_NAME)
 
 
 def corrected(sentence: Labelled, viruses: set[Name]) -> Labelled:
