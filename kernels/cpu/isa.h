@@ -90,8 +90,8 @@ typedef struct {
     int depth_step;   /* It reads this many cells of a row at once. */
     int product_rows; /* The rows that meet every panel before the next ones do. They stay in the second-level cache. */
 
-    /* Encodes a padded row of weights. The scale is for int8. */
-    cpu_weight_scale (*encode_weights)(cpu_cell *cells, const float *weights, int count, ht_numbers numbers);
+    /* Encodes a padded row of weights, and may overwrite it. The scale is for int8. */
+    cpu_weight_scale (*encode_weights)(cpu_cell *cells, float *weights, int count, ht_numbers numbers);
     /* A row of a table in 16 bits. Returns its step. */
     float (*shorten)(int16_t *out, const float *values, int count);
 

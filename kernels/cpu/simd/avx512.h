@@ -7,7 +7,10 @@
 
 #include <immintrin.h>
 
-enum { TILE_ROWS = 6, TILE_VECTORS = 4, ATTENTION_VECTORS = 4, BYTE_ZERO = 0 };
+enum { ATTENTION_VECTORS = 4, BYTE_ZERO = 0 };
+#ifndef BYTES_IN_TRIPLES
+enum { TILE_ROWS = 6, TILE_VECTORS = 4 };
+#endif
 
 INLINE floats fused(floats a, floats b, floats c) {
     return _mm512_fmadd_ps(a, b, c);

@@ -7,7 +7,14 @@
 #include "kernels/cpu/simd/products.h"
 #include "kernels/cpu/simd/rows.h"
 
+#ifdef BYTES_IN_TRIPLES
+#include "kernels/cpu/simd/rotated_bytes.h"
+#else
+#include "kernels/cpu/simd/bytes.h"
+#endif
+
 #include "kernels/cpu/simd/attention.h"
+#include "kernels/cpu/simd/encode.h"
 
 #define KERNELS(set, attention) KERNELS_WITH(set, attention, multiply, PANEL, 2, 192)
 #define KERNELS_WITH(set, attention, product, width, cells, rows)                                        \

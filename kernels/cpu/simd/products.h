@@ -5,7 +5,7 @@
 #ifndef HT_KERNELS_CPU_SIMD_PRODUCTS_H
 #define HT_KERNELS_CPU_SIMD_PRODUCTS_H
 
-enum { PANEL = TILE_VECTORS * LANES, MOST_TILE_ROWS = 6 };
+enum { PANEL = TILE_VECTORS * LANES, MOST_TILE_ROWS = 8 };
 
 typedef struct {
     const ht_buffer *out, *in;
@@ -86,7 +86,12 @@ INLINE floats finish_sums(floats x, ht_numbers numbers, cpu_scale scale, const v
     if (numbers != HT_NUMBERS_INT8) {
         return x + load(bias);
     }
-    x = fused(load(totals), splat(scale.zero), __builtin_convertvector((ints)x, floats));
+    x = __builtin_convertvector((ints)x, floats);
+#ifdef BYTES_IN_TRIPLES
+    (void)totals; /* All rows have the same zero, so the excess has counted it. */
+#else
+    x = fused(load(totals), splat(scale.zero), x);
+#endif
     return fused(x * scale.step, load(steps), load(bias));
 }
 

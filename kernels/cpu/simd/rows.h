@@ -1,8 +1,6 @@
-/* Whatever works along a row: layer norm, activations, and rounding to the numbers that products read. */
+/* Whatever works along a row of floats: sums, activations and layer norm. */
 #ifndef HT_KERNELS_CPU_SIMD_ROWS_H
 #define HT_KERNELS_CPU_SIMD_ROWS_H
-
-#include <float.h>
 
 enum { STRIDE = 4 * LANES }; /* Four vectors at a time hide the latency of a sum, and make one vector of bytes. */
 
@@ -56,6 +54,27 @@ static void lstm_cell(float *state, float *memory, const float *from_input, cons
         store(memory + c, kept);
         store(state + c, sigmoid(gates[OUTPUT]) * hyperbolic_tangent(kept));
     }
+}
+
+/* The step that takes a row of weights up to `limit`. Not finite if a weight is not. */
+INLINE float weight_step(const float *weights, int count, int limit, bool for_products) {
+    floats reach = {0};
+    floats nan_check = {0};
+    for (int c = 0; c < count; c += LANES) {
+        floats w = load(weights + c);
+        reach = higher(reach, for_products ? weight_reach(w) : magnitude(w));
+        nan_check += w * 0;
+    }
+    return fmaxf(highest_lane(reach)[0] / limit, 1e-20F) + sum_of_lanes(nan_check)[0];
+}
+
+static float shorten(int16_t *out, const float *values, int count) {
+    float step = weight_step(values, count, INT16_MAX, false);
+    for (int c = 0; c < count; c += LANES) {
+        shorts narrow = __builtin_convertvector(nearest(load(values + c) * (1 / step)), shorts);
+        memcpy(out + c, &narrow, sizeof narrow);
+    }
+    return step;
 }
 
 /* ---- Layer norm ---- */
@@ -120,161 +139,6 @@ static void normalise(const ht_buffer *out, const ht_buffer *in, const ht_buffer
             store(row + c, fused((load(row + c) - mean) * factor, load(gain + c), load(bias + c)));
         }
     }
-}
-
-/* ---- Rounding ---- */
-
-#ifndef BYTES_IN_TRIPLES
-enum { ACTIVATION_LIMIT = UINT8_MAX };
-#endif
-
-/* Bytes span the row from its lowest value to its highest, so GELU's one-sided rows use all of them, and one
- * byte stands for exactly 0. A row that is not finite gets a step that is not, which products pass on.
- * `before_gelu`: the span must hold the row's GELU, which is below the row's highest value. */
-INLINE cpu_scale measure(const float *row, int count, bool before_gelu) {
-    floats lows[2] = {0};
-    floats highs[2] = {0};
-    floats nan_checks[2] = {0};
-    for (int c = 0; c < count; c += STRIDE) {
-        UNROLLED for (int v = 0; v < 2; v++) {
-            floats a = load(row + c + 2 * v * LANES);
-            floats b = load(row + c + (2 * v + 1) * LANES);
-            lows[v] = lower(lows[v], lower(a, b));
-            highs[v] = higher(highs[v], higher(a, b));
-            nan_checks[v] = fused(a, b, nan_checks[v]);
-        }
-    }
-    floats nan_check = (nan_checks[0] + nan_checks[1]) * 0;
-    floats depth = before_gelu ? splat(GELU_DEPTH) : highest_lane(-lower(lows[0], lows[1]));
-    floats span = highest_lane(higher(highs[0], highs[1])) + depth + sum_of_lanes(nan_check);
-    floats step = higher(splat(FLT_MIN), span * (1.0F / ACTIVATION_LIMIT));
-    return (cpu_scale){.step = step[0], .zero = __builtin_convertvector(nearest(depth / step), floats)[0] - BYTE_ZERO};
-}
-
-/* Signed bytes are made as unsigned ones, and their top bits flipped. */
-INLINE void round_to_bytes(cpu_cell *cells, const float *row, int count, float factor, float zero, bool through_gelu,
-                           bool flip) {
-    const scaled_gelu curve = scale_gelu(factor, zero);
-    for (const float *end = row + count; row < end; row += STRIDE, cells += LANES) {
-        ints rounded[4];
-        UNROLLED for (int v = 0; v < 4; v++) {
-            floats x = load(row + v * LANES);
-            rounded[v] = nearest(through_gelu ? rough_gelu(x, &curve) : fused(x, splat(factor), splat(zero)));
-        }
-        store_bytes(cells, rounded);
-        UNROLLED for (int c = 0; through_gelu && c < STRIDE; c += 16) {
-            __builtin_prefetch(row + 2 * (size_t)count +
-                               c); /* GELU leaves time to fetch the row that is measured next. */
-        }
-        if (flip) {
-            store(cells, (floats)((bits)load(cells) ^ 0x80808080U));
-        }
-    }
-}
-
-static void round_to_bf16(cpu_cell *cells, const float *row, int count) {
-    for (int c = 0; c < count; c += 2 * LANES) {
-        store(cells + c / 2, join_bf16(load(row + c), load(row + c + LANES)));
-    }
-}
-
-/* Measuring keeps a row ahead, so that rounding does not wait for it and finds its row in the cache. */
-INLINE void quantise(const ht_buffer *buffer, cpu_range rows, bool through_gelu) {
-    for (int r = rows.first, measured = r; r < rows.end; r++) {
-        for (; measured < cpu_smaller(r + 2, rows.end); measured++) {
-            buffer->scales[measured] = measure(cpu_row(buffer, measured), buffer->columns, through_gelu);
-        }
-        cpu_scale scale = buffer->scales[r];
-        round_to_bytes(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), buffer->columns, 1 / scale.step,
-                       scale.zero + BYTE_ZERO, through_gelu, BYTE_ZERO != 0);
-    }
-#ifdef BYTES_IN_TRIPLES
-    for (int r = rows.first; r < rows.end; r++) {
-        buffer->scales[r].excess = activation_excess(buffer->cells + r * buffer->cell_stride, buffer->columns);
-    }
-#endif
-}
-
-static void encode(const ht_buffer *buffer, cpu_range rows, ht_activation activation) {
-    int count = buffer->columns;
-    for (int r = rows.first; count % CPU_PAD != 0 && r < rows.end; r++) {
-        memset(cpu_row(buffer, r) + count, 0, (cpu_padded(count) - count) * sizeof(float));
-    }
-    if (activation == HT_ACTIVATION_GELU && buffer->only_rounded && buffer->numbers == HT_NUMBERS_INT8) {
-        quantise(buffer, rows, true);
-        return;
-    }
-    for (int r = rows.first; r < rows.end; r++) {
-        if (activation == HT_ACTIVATION_GELU) {
-            apply_gelu(cpu_row(buffer, r), count);
-        }
-        if (buffer->cells && buffer->numbers == HT_NUMBERS_BF16) {
-            round_to_bf16(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), count);
-        }
-    }
-    if (buffer->cells && buffer->numbers == HT_NUMBERS_INT8) {
-        quantise(buffer, rows, false);
-    }
-}
-
-/* The step that takes a row of weights up to `limit`. Not finite if a weight is not. */
-INLINE float weight_step(const float *weights, int count, int limit, bool for_products) {
-    floats reach = {0};
-    floats nan_check = {0};
-    for (int c = 0; c < count; c += LANES) {
-        floats w = load(weights + c);
-        reach = higher(reach, for_products ? weight_reach(w) : magnitude(w));
-        nan_check += w * 0;
-    }
-    return fmaxf(highest_lane(reach)[0] / limit, 1e-20F) + sum_of_lanes(nan_check)[0];
-}
-
-static cpu_weight_scale round_weights(cpu_cell *cells, const float *weights, int count) {
-    cpu_weight_scale scale = {.step = weight_step(weights, count, WEIGHT_LIMIT, true)};
-    round_to_bytes(cells, weights, count, 1 / scale.step, 128, false, true);
-    floats total = {0};
-    floats wanted = {0};
-    floats kept = {0};
-    for (int c = 0; c < count; c += LANES) {
-        floats w = load(weights + c);
-        ints bytes = nearest(fused(w, splat(1 / scale.step), splat(128)));
-        floats rounded = __builtin_convertvector(bytes, floats) - 128;
-        floats exact = w * (1 / scale.step);
-        total += rounded;
-        wanted = fused(exact, exact, wanted);
-        kept = fused(exact, rounded, kept);
-    }
-    scale.sum = -sum_of_lanes(total)[0];
-    /* Weights that were stored as bytes round unevenly: at half as many levels, every odd one moves away from zero.
-     * So the step is fitted to keep the row's length along its own direction. */
-    if (sum_of_lanes(kept)[0] > 0) {
-        scale.step *= sum_of_lanes(wanted)[0] / sum_of_lanes(kept)[0];
-    }
-#ifdef BYTES_IN_TRIPLES
-    scale.excess = shift_weights(cells, count);
-#endif
-    return scale;
-}
-
-static cpu_weight_scale encode_weights(cpu_cell *cells, const float *weights, int count, ht_numbers numbers) {
-    if (numbers == HT_NUMBERS_INT8) {
-        return round_weights(cells, weights, count);
-    }
-    if (numbers == HT_NUMBERS_BF16) {
-        round_to_bf16(cells, weights, count);
-    } else {
-        memcpy(cells, weights, cpu_padded(count) * sizeof *weights);
-    }
-    return (cpu_weight_scale){0};
-}
-
-static float shorten(int16_t *out, const float *values, int count) {
-    float step = weight_step(values, count, INT16_MAX, false);
-    for (int c = 0; c < count; c += LANES) {
-        shorts narrow = __builtin_convertvector(nearest(load(values + c) * (1 / step)), shorts);
-        memcpy(out + c, &narrow, sizeof narrow);
-    }
-    return step;
 }
 
 #endif

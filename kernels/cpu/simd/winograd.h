@@ -7,15 +7,18 @@
  * vector pipes that multiply and two more that only add. Of every three cells, two go this way and the third is
  * multiplied as usual, which fills all four pipes and does three cells in the time of two.
  *
- * The sums are exact. But an activation plus a weight must fit in a byte, so each has seven bits.
+ * The sums are exact. But an activation plus a weight must fit in a byte, so each has seven bits: see rotated_bytes.h.
  */
 #ifndef HT_KERNELS_CPU_SIMD_WINOGRAD_H
 #define HT_KERNELS_CPU_SIMD_WINOGRAD_H
 
+/* An activation's byte is ACTIVATION_ZERO, give or take as much. A weight is within WEIGHT_LIMIT of 0. */
+enum { ACTIVATION_ZERO = 63, WEIGHT_LIMIT = 64 };
+
 /* The instruction takes one unsigned factor and one signed, so the weights are stored with these added. */
 enum { TRIPLE = 3, UNSIGNED_SHIFT = WEIGHT_LIMIT, SIGNED_SHIFT = WEIGHT_LIMIT + INT8_MIN };
 
-_Static_assert(ACTIVATION_LIMIT + 1 + 2 * WEIGHT_LIMIT <= UINT8_MAX, "rounding may take an activation up by one");
+_Static_assert(2 * ACTIVATION_ZERO + 2 * WEIGHT_LIMIT <= UINT8_MAX, "an activation plus a weight must fit in a byte");
 
 /* The assembly is volatile because the speed depends on its order. */
 INLINE floats add_two_byte_products(floats sums, floats a0, floats a1, floats w0, floats w1) {
@@ -36,57 +39,71 @@ INLINE void load_weights(floats out[TILE_VECTORS], const cpu_cell *weights) {
     }
 }
 
-/* Adds the next three cells of each row of a tile. */
+INLINE floats splat_bytes(const cpu_cell *cell) {
+    return (floats)_mm512_set1_epi32((int)*cell);
+}
+
+/* Adds the next three cells of each row of a tile. The two kinds of product take turns, so that the adders are never
+ * idle. The usual one is of another row, so that it does not wait for the sum before it. */
 INLINE void add_byte_triples(floats sums[][TILE_VECTORS], const cpu_cell *in, size_t stride, const cpu_cell *weights,
                              int height) {
     floats w[TRIPLE][TILE_VECTORS];
-    load_weights(w[0], weights);
-    load_weights(w[1], weights + TILE_VECTORS * LANES);
+    UNROLLED for (int cell = 0; cell < TRIPLE; cell++) {
+        load_weights(w[cell], weights + cell * TILE_VECTORS * LANES);
+    }
+    const cpu_cell *rows[BYTE_TILE_ROWS];
+    UNROLLED for (int r = 0; r < height; r++, in += stride) {
+        OPAQUE(in);
+        rows[r] = in;
+    }
     UNROLLED for (int r = 0; r < height; r++) {
-        floats a0 = (floats)_mm512_set1_epi32((int)in[r * stride]);
-        floats a1 = (floats)_mm512_set1_epi32((int)in[r * stride + 1]);
+        int other = (r + height / 2) % height;
+        floats a0 = splat_bytes(rows[r]);
+        floats a1 = splat_bytes(rows[r] + 1);
+        floats a2 = splat_bytes(rows[other] + 2);
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
             sums[r][v] = add_two_byte_products(sums[r][v], a0, a1, w[0][v], w[1][v]);
-        }
-    }
-    load_weights(w[2], weights + 2 * TILE_VECTORS * LANES);
-    UNROLLED for (int r = 0; r < height; r++) {
-        floats a2 = (floats)_mm512_set1_epi32((int)in[r * stride + 2]);
-        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-            __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sums[r][v]) : "v"(a2), "v"(w[2][v]));
+            __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sums[other][v]) : "v"(a2), "v"(w[2][v]));
         }
     }
 }
 
 /* The sum of (a₀ + UNSIGNED_SHIFT)(a₁ + SIGNED_SHIFT): what a row of activations gives with weights of zero. */
 static int32_t activation_excess(const cpu_cell *cells, int count) {
-    const floats w0 = (floats)_mm512_set1_epi8(SIGNED_SHIFT);
-    const floats w1 = (floats)_mm512_set1_epi8(UNSIGNED_SHIFT);
-    const __mmask16 firsts = 0x1249; /* Of the five triples in a vector. */
+    const __m512i w0 = _mm512_set1_epi8(SIGNED_SHIFT);
+    const __m512i w1 = _mm512_set1_epi8(UNSIGNED_SHIFT);
     int depth = cpu_parts(count, 4 * TRIPLE) * TRIPLE;
+    uint32_t seconds = 0x12492; /* The lanes that hold an a₁. */
+    __m512i before = _mm512_setzero_si512();
     __m512i total = _mm512_setzero_si512();
-    for (int c = 0; c < depth; c += 5 * TRIPLE) {
-        __mmask16 wanted = firsts & ((1U << cpu_smaller(depth - c, LANES)) - 1);
-        floats a0 = _mm512_maskz_loadu_ps(wanted, cells + c);
-        floats a1 = _mm512_maskz_loadu_ps(wanted, cells + c + 1);
-        total = _mm512_mask_add_epi32(total, wanted, total, (__m512i)add_two_byte_products(splat(0), a0, a1, w0, w1));
+    for (int c = 0; c < depth; c += LANES, seconds = seconds >> 1U | (seconds & 1U) << 17U) {
+        __m512i a1 = _mm512_loadu_si512(cells + c);
+        __m512i a0 = _mm512_alignr_epi32(a1, before, LANES - 1);
+        floats products = add_byte_products(splat(0), (floats)_mm512_add_epi8(a0, w1), (floats)_mm512_add_epi8(a1, w0));
+        __mmask16 wanted = seconds & ((1U << cpu_smaller(depth - c, LANES)) - 1);
+        total = _mm512_mask_add_epi32(total, wanted, total, (__m512i)products);
+        before = a1;
     }
     return _mm512_reduce_add_epi32(total);
 }
 
-/* Shifts a row of weights. Returns what it gives with activations of zero, less what activation_excess has counted. */
+/* Shifts a row of weights, which come with WEIGHT_LIMIT added. Returns what it gives with activations that stand for
+ * zero, less what activation_excess has counted. */
 static int32_t shift_weights(cpu_cell *cells, int count) {
-    int8_t *bytes = (int8_t *)cells;
+    uint8_t *bytes = (uint8_t *)cells;
     int end = cpu_parts(count, 4 * TRIPLE) * 4 * TRIPLE;
-    memset(bytes + count, 0, end - count);
+    memset(bytes + count, WEIGHT_LIMIT, end - count);
     int32_t excess = 0;
-    for (int8_t *triple = bytes; triple < bytes + end; triple += 4 * TRIPLE) {
+    for (uint8_t *triple = bytes; triple < bytes + end; triple += 4 * TRIPLE) {
         for (int i = 0; i < 4; i++) {
-            int w0 = triple[i] + SIGNED_SHIFT;
-            int w1 = triple[4 + i] + UNSIGNED_SHIFT;
-            excess += w0 * w1 - SIGNED_SHIFT * UNSIGNED_SHIFT;
-            triple[i] = (int8_t)w0;
-            triple[4 + i] = (int8_t)w1;
+            int w0 = triple[i] - WEIGHT_LIMIT;
+            int w1 = triple[4 + i] - WEIGHT_LIMIT;
+            int w2 = triple[8 + i] - WEIGHT_LIMIT;
+            excess += (w0 + SIGNED_SHIFT) * (w1 + UNSIGNED_SHIFT) - SIGNED_SHIFT * UNSIGNED_SHIFT;
+            excess += ACTIVATION_ZERO * (w0 + w1 + w2);
+            triple[i] = (uint8_t)(w0 + SIGNED_SHIFT);
+            triple[4 + i] = (uint8_t)(w1 + UNSIGNED_SHIFT);
+            triple[8 + i] = (uint8_t)w2;
         }
     }
     return excess;

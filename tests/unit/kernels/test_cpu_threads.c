@@ -140,7 +140,7 @@ static void slots_agree_at_once_then_sleep(void **state) {
 
 /* ---- Rows that point the same way as the weights ---- */
 
-enum { PATTERNS = 64, NARROW = 128, WIDE = 1088 }; /* avx512-zen treats the two widths differently. */
+enum { PATTERNS = 64, WIDEST = 768 };
 
 typedef struct {
     const ht_ops *ops;
@@ -191,7 +191,7 @@ static float squared_norm(const float *row, int width) {
 }
 
 static void check_patterns(int width, ht_activation activation) {
-    static float patterns[PATTERNS * WIDE];
+    static float patterns[PATTERNS * WIDEST];
     static float expected[PATTERNS][PATTERNS];
     static float found[PATTERNS][PATTERNS];
     memset(patterns, 0, sizeof patterns);
@@ -218,9 +218,11 @@ static void check_patterns(int width, ht_activation activation) {
 /* Some sets add in 8 or 16 bits. Random rows seldom come near those bounds, but a row times itself reaches them. */
 static void the_largest_sums_do_not_overflow(void **state) {
     (void)state;
-    check_patterns(NARROW, HT_ACTIVATION_NONE);
-    check_patterns(NARROW, HT_ACTIVATION_GELU);
-    check_patterns(WIDE, HT_ACTIVATION_GELU);
+    const int widths[] = {100, 128, 192, WIDEST}; /* avx512-zen rotates each of these in another way. */
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
+        check_patterns(widths[i], HT_ACTIVATION_NONE);
+        check_patterns(widths[i], HT_ACTIVATION_GELU);
+    }
 }
 
 /* ---- The pool ---- */
