@@ -32,9 +32,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, help="gzipped JSON lines with `tokens`")
     parser.add_argument("--model", default="genia-small")
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument(
+        "--threads", type=int, default=0, help="by default all cores, so that Python has none to itself"
+    )
     parser.add_argument("--sentences", type=int, default=1500)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     with gzip.open(options.corpus, "rt") as lines:
         texts = [" ".join(json.loads(line)["tokens"]) for line in lines][: options.sentences]

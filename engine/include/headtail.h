@@ -204,6 +204,9 @@ HT_API bool ht_looks_like_markup(ht_string text);
 /* The same for HTML that was escaped once more, which needs HT_MARKUP_ESCAPED_HTML. Since 0.2. */
 HT_API bool ht_looks_like_escaped_markup(ht_string text);
 
+/* Whether a record's fields seem to be in another language than English. Looks at their first lines only. Since 0.2. */
+HT_API bool ht_looks_like_other_language(const ht_string *fields, size_t count);
+
 /* A field of marked-up text as a reader sees it, with blank lines between its blocks. Its `data` is NULL if the record
  * was not read as markup, or has no such field. Since 0.2. */
 HT_API ht_string ht_result_plain_text(const ht_result *result, size_t field);

@@ -2,11 +2,14 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from ctypes import sizeof
+from ctypes import Array, sizeof
 from dataclasses import dataclass
 
 from headtail import _library
 from headtail._library import StrPath, c_choice, c_strings, ht_record, ht_record_options, ht_string, lib
+
+# After the first records, a sample is enough to tell their language.
+_FIRST_RECORDS, _SAMPLED_ONE_IN = 100, 16
 
 
 class Tokens(list[str]):
@@ -47,7 +50,9 @@ class RecordReader:
         self._markup = c_choice("markup", markup, _library.MARKUPS)
         self._newlines = c_choice("newlines", newlines, _library.NEWLINES)
         self.options = ht_record_options(sizeof(ht_record_options), c_strings(skip), len(skip))
-        self._may_warn = markup != "escaped-html"
+        self._may_warn_of_markup = markup != "escaped-html"
+        self.expects_english = False
+        self._count = 0
 
     def read(self, text: Text) -> Record:
         fields = _fields_of(text)
@@ -55,8 +60,11 @@ class RecordReader:
         strings = (ht_string * len(parts))(*map(ht_string.of, parts))
         if isinstance(text, Tokens):
             return Record(fields, parts, ht_record(strings, len(parts), tokens=True))
-        if self._may_warn and any(b"<" in part or b"&" in part for part in parts):
+        if self._may_warn_of_markup and any(b"<" in part or b"&" in part for part in parts):
             self._warn_of_markup(strings[:])
+        self._count += 1
+        if self.expects_english and (self._count <= _FIRST_RECORDS or self._count % _SAMPLED_ONE_IN == 0):
+            self._warn_of_language(strings)
         return Record(fields, parts, ht_record(strings, len(parts), markup=self._markup, newlines=self._newlines))
 
     def _warn_of_markup(self, strings: Iterable[ht_string]) -> None:
@@ -67,7 +75,13 @@ class RecordReader:
                 setting = "html"
             else:
                 continue
-            self._may_warn = False
+            self._may_warn_of_markup = False
             advice = f'Tagger(..., markup="{setting}") reads it as a reader sees it'
             warnings.warn(f"some text looks like markup, and its tags are being read as words; {advice}", stacklevel=1)
             return
+
+    def _warn_of_language(self, strings: Array[ht_string]) -> None:
+        if lib.ht_looks_like_other_language(strings, len(strings)):
+            self.expects_english = False
+            problem = "some text seems not to be in English, the only language that this model knows"
+            warnings.warn(f'{problem}; Tagger("news-multilingual") reads others', stacklevel=1)

@@ -12,6 +12,7 @@ from typing import Literal
 from headtail import _library
 from headtail._engine import Engine, Reply
 from headtail._library import Error, StrPath, c_choice, c_string, c_strings, call, lib
+from headtail._linker import open_linker
 from headtail._models import open_model
 from headtail._records import RecordReader, Text, Tokens
 from headtail._results import Result
@@ -34,28 +35,6 @@ def _check_range(name: str, value: float, most: float) -> None:
     """ctypes would wrap a number that does not fit."""
     if not 0 <= value <= most:
         raise Error(f"{name} takes a number from 0 to {most}; not {value!r}")
-
-
-def _open_dictionary(paths: list[StrPath], flags: int, cleanup: ExitStack) -> int | None:
-    if not paths:
-        return None
-    options = _library.ht_dictionary_options(sizeof(_library.ht_dictionary_options), flags=flags)
-    files = c_strings([os.path.expanduser(path) for path in paths])
-    handle: int = call(lib.ht_dictionary_open, files, len(files), options)
-    cleanup.callback(lib.ht_dictionary_free, handle)
-    return handle
-
-
-def _open_linker(model: int, dictionaries: list[StrPath], watch: list[StrPath], cleanup: ExitStack) -> int:
-    options = _library.ht_linker_options(
-        size=sizeof(_library.ht_linker_options),
-        dictionary=_open_dictionary(dictionaries, 0, cleanup),
-        watch=_open_dictionary(watch, _library.HT_DICTIONARY_COPY | _library.HT_DICTIONARY_EXACT, cleanup),
-        model=model,
-    )
-    handle: int = call(lib.ht_linker_new, options)
-    cleanup.callback(lib.ht_linker_free, handle)
-    return handle
 
 
 def _wait_for(reply: Reply) -> Result:
@@ -131,7 +110,7 @@ class Tagger:
             self.types = [name.decode() for name in model_info.types[: model_info.type_count]]
             linker = None
             if concepts or dictionary_files or watch_files:
-                linker = _open_linker(opened, dictionary_files, watch_files, cleanup)
+                linker = open_linker(opened, self.types, dictionary_files, watch_files, cleanup)
             handle = call(lib.ht_engine_new_with, opened, config)
             cleanup.callback(lib.ht_engine_free, handle)
             self._engine = Engine(handle, linker, self.types, cleanup.pop_all())
@@ -140,6 +119,7 @@ class Tagger:
         engine_info = lib.ht_engine_describe(handle).contents
         self.model = self._engine.model
         self.device = engine_info.device.decode()
+        self._reader.expects_english = lib.ht_engine_language(handle) == b"en"
         bytes_a_thread = max(_TEXT_BYTES_A_PIECE * engine_info.batch_pieces, _LEAST_BYTES_A_THREAD)
         self._read_ahead_bytes = bytes_a_thread * engine_info.threads
 

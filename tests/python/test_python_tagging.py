@@ -78,6 +78,23 @@ def test_markup_that_is_read_as_words_warns_once(text, setting, ht):
         ht.Tagger(MODEL, markup=setting).tag(text)
 
 
+def test_an_english_model_warns_once_of_another_language(ht):
+    german = "Die Regierung hat sich mit den Ländern auf einen Plan für die Bahn geeinigt."
+    with pytest.warns(UserWarning, match="news-multilingual") as caught:
+        list(ht.Tagger("news-small").tag_all([SENTENCE_TEXT, german, german]))
+    assert len(caught) == 1
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        list(ht.Tagger("news-small").tag_all([SENTENCE_TEXT, "", {}]))
+
+
+def test_entries_of_a_type_that_the_model_never_finds_are_warned_of(ht, tmp_path):
+    (tmp_path / "names.csv").write_text("id,name,type\n1,IL-2,gene\n2,Paris,city\n3,T cell,\n")
+    with pytest.warns(UserWarning, match="of type 'city' link nothing") as caught:
+        ht.Tagger(MODEL, dictionaries=tmp_path / "names.csv")
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 @pytest.mark.parametrize(
     ("options", "status", "message"),
     [
