@@ -167,6 +167,16 @@ def test_bad_labels_are_named_by_line(small, line, words):
     assert words in done.stderr
 
 
+def test_a_record_that_is_a_deletion_is_not_scored(small):
+    records = [{"text": "a few words"}, {"id": "2", "op": "d"}]
+    assert evaluate(records, [[], []], "-m", small, "--set", "input.delete_where=op=d")["records"] == 1
+
+
+def test_bench_takes_the_formats_that_tag_does(small):
+    done = headtail("bench", "-m", small, "--seconds", 0.1, "--from", "csv", "--json", "-", stdin="text\na few words\n")
+    assert json.loads(done.stdout)["records_per_second"] > 0
+
+
 def test_bench_sizes_a_deployment(small):
     arguments = "bench", "-", "-m", small, "--seconds", 0.1, "--rate", 1e6
     result = json.loads(headtail(*arguments, "--json", stdin="One is here. Two is here.\n").stdout)

@@ -285,7 +285,7 @@ const command bench_command = {
         (const command_flag[]){
             {"rate", 0, "N", NULL, "Say how many workers N records a second need"},
             {"seconds", 0, "N", NULL, "About how long to measure; 10 by default"},
-            {"from", 0, "jsonl|text", NULL, "The input's form, if not told from how it starts"},
+            FILE_INPUT_FLAG,
             {"json", 0, NULL, NULL, "Print one JSON object"},
             {0},
         },

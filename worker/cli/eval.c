@@ -54,7 +54,7 @@ static bool read_renames(const char *text, string_list *renames, failure *error)
     return true;
 }
 
-/* `input->passthrough` is NULL for a record that is skipped; otherwise the caller frees it. */
+/* `input->passthrough` is NULL for a record that is skipped or is a deletion; otherwise the caller frees it. */
 static bool read_record(evaluation *job, size_t index, input_record *input, failure *error) {
     const file_record *record = &job->records.items[index];
     if (!record->json) {
@@ -68,7 +68,8 @@ static bool read_record(evaluation *job, size_t index, input_record *input, fail
     if (status == RECORD_REJECTED) {
         return fail(error, "%s", input->why.message);
     }
-    if (status == RECORD_SKIPPED) {
+    if (status == RECORD_SKIPPED || status == RECORD_DELETED) {
+        passthrough_free(input->passthrough);
         input->passthrough = NULL;
     } else if (status != RECORD_READY) {
         return fail_memory(error);
