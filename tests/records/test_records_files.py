@@ -94,6 +94,30 @@ def test_a_bad_row_is_answered_and_the_rest_go_on(tmp_path):
     assert "line 50006: a quote" in answers[4]["error"]["message"]
 
 
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.csv", '1,a 5" disk'), ("a.tsv", '1\ta 5" disk'), ("b.tsv", '1\t"Yes, he said')]
+)
+def test_a_stray_quote_in_a_row_that_is_too_large_costs_no_other_row(tmp_path, name, start):
+    delimiter = start[1]
+    rows = [f"id{delimiter}text", start + " x" * 100_000, f"2{delimiter}fine", f"3{delimiter}fine"]
+    answers, _ = tag_files(tmp_path, {name: "\n".join(rows)}, {"input.max_bytes": 1000}, status=1)
+    assert outcomes(answers) == ["too_large", "2", "3"]
+
+
+def test_a_row_that_is_too_large_ends_after_its_quoted_cell(tmp_path):
+    cell = '"%s"' % ('a ""b"",\n' * 20_000)
+    answers, _ = tag_files(tmp_path, {"a.csv": f"id,text\n1, {cell}\n2,fine"}, {"input.max_bytes": 1000}, status=1)
+    assert outcomes(answers) == ["too_large", "2"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(("settings", "root"), [({}, "{}"), ({"input.record": "r"}, "<set>{}</set>")])
+def test_a_byte_order_mark_overrules_the_encoding_that_xml_declares(tmp_path, encoding, settings, root):
+    xml = '<?xml version="1.0" encoding="ISO-8859-1"?>' + root.format("<r><id>café</id><text>x</text></r>")
+    answers, _ = tag_files(tmp_path, {"saved-again.xml": xml.encode(encoding)}, settings)
+    assert outcomes(answers) == ["café"]
+
+
 def test_a_bad_element_is_answered_and_the_rest_go_on(tmp_path):
     texts = ["R & D", "<i>open", "x" * 200_000, "<b>" * 100 + "</b>" * 100, "&known;"]
     records = "".join(f"<r><id>{n}</id><text>{text}</text></r>\n" for n, text in enumerate(texts))
@@ -133,6 +157,11 @@ def test_a_file_that_cannot_be_read_says_why_and_the_next_is_read(tmp_path):
 def test_xml_of_many_records_asks_for_input_record(tmp_path):
     [answer], _ = tag_files(tmp_path, {"a.xml": XML}, status=1)
     assert "input.record; its fields: r.id, r.text" in answer["error"]["message"]
+
+
+def test_a_path_into_an_element_that_holds_only_text_is_named(tmp_path):
+    _, log = tag_files(tmp_path, {"a.xml": "<r>IL-2</r>"}, {"input.text": "body.text"}, status=1)
+    assert 'the path "body.text" met text at the top of the record, where it needs a value with the field "body"' in log
 
 
 def test_an_html_file_is_one_record(tmp_path):

@@ -45,7 +45,7 @@ struct source {
     z_stream gzip;
     bool inside_member; /* Of a gzip file, which may hold several. */
     bool inflating;     /* zlib has more to give without another read. */
-    bool encoding_known;
+    bool encoding_known, has_bom;
     recoder recode; /* Open unless the file is UTF-8. */
     bool accepts_avro, is_avro;
     bool after_cr, at_eof, ended;
@@ -88,6 +88,10 @@ void source_accept_avro(source *in) {
 
 bool source_is_avro(const source *in) {
     return in->is_avro;
+}
+
+bool source_has_bom(const source *in) {
+    return in->has_bom;
 }
 
 static bool is_readable(int descriptor, int timeout) {
@@ -223,6 +227,7 @@ static bool detect_encoding(source *in, failure *error) {
             return refuse(sign, error);
         }
         if (found == MATCH_YES) {
+            in->has_bom = true;
             buffer_consume(&in->plain, sign->length);
             return use_encoding(in, sign->name, sign->unit, error);
         }

@@ -14,8 +14,9 @@ void source_close(source *in);
 /* Lets an Avro container file through, with its bytes as they are. Call it before the first read. */
 void source_accept_avro(source *in);
 
-/* Known once source_read has appended something. */
+/* These two are known once source_read has appended something. */
 bool source_is_avro(const source *in);
+bool source_has_bom(const source *in);
 
 /* Appends a bounded amount of text, which may be none, with at most one read(2). */
 bool source_read(source *in, buffer *out, failure *error);

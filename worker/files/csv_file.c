@@ -18,14 +18,17 @@ enum { HEADER_BYTES = 1 << 20, NAMES_SHOWN = 20 };
 
 static const char DELIMITERS[] = ",;\t|";
 
+/* The place within a row that was too large. */
+typedef enum { DISCARD_NONE, DISCARD_CELL_START, DISCARD_UNQUOTED, DISCARD_QUOTED, DISCARD_AFTER_QUOTE } discard_state;
+
 typedef struct {
     csv_row header, row;
     ht_string *names; /* Of the header's columns, in the records. */
     bool row_started;
     unsigned char delimiter;
-    size_t taken;               /* Of the file's text. */
-    uint64_t line;              /* How many lines that was. */
-    bool discarding, in_quotes; /* In a row that was too large. */
+    size_t taken;  /* Of the file's text. */
+    uint64_t line; /* How many lines that was. */
+    discard_state discarding;
     buffer json;
     rejection fault;
 } csv_file;
@@ -198,12 +201,28 @@ static ht_string rest_of(const csv_file *self, const file_content *file) {
     return (ht_string){string_in(&file->text).data + self->taken, file->text.length - self->taken};
 }
 
+/* A quote opens only at the start of a cell, and never in TSV, so that a stray one cannot swallow the later rows. */
+static discard_state discard_byte(discard_state state, unsigned char byte, unsigned char delimiter) {
+    if (state == DISCARD_QUOTED) {
+        return byte == '"' ? DISCARD_AFTER_QUOTE : DISCARD_QUOTED;
+    }
+    if (byte == '\n') {
+        return DISCARD_NONE;
+    }
+    if (byte == delimiter || (state == DISCARD_CELL_START && (byte == ' ' || byte == '\t'))) {
+        return DISCARD_CELL_START;
+    }
+    if (byte == '"' && state != DISCARD_UNQUOTED && delimiter != '\t') {
+        return DISCARD_QUOTED;
+    }
+    return DISCARD_UNQUOTED;
+}
+
 /* Passes over the rest of a row that is too large for libcsv to hold. */
 static void discard(csv_file *self, ht_string text) {
-    for (size_t i = 0; i < text.length && self->discarding; i++, self->taken++) {
-        self->in_quotes ^= text.data[i] == '"';
+    for (size_t i = 0; i < text.length && self->discarding != DISCARD_NONE; i++, self->taken++) {
         self->line += text.data[i] == '\n';
-        self->discarding = text.data[i] != '\n' || self->in_quotes;
+        self->discarding = discard_byte(self->discarding, (unsigned char)text.data[i], self->delimiter);
     }
 }
 
@@ -291,8 +310,8 @@ static read_outcome next_row(csv_file *self, file_content *file, file_record *re
     self->row_started = false;
     *record = (file_record){.data = "", .json = true, .line = self->line + 1};
     if (status == ROW_INCOMPLETE && (self->delimiter != '\t' || !self->row.line_count)) {
-        record->too_large = self->discarding = true;
-        self->in_quotes = false;
+        record->too_large = true;
+        self->discarding = DISCARD_CELL_START;
         return READ_RECORD;
     }
     const bool readable = status == ROW_COMPLETE || read_quotes_as_text(self, text, status);

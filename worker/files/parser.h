@@ -15,6 +15,7 @@ typedef struct {
     input_format format;
     buffer text; /* A parser drops from its front what it no longer needs, before it asks for more. */
     bool ended;
+    bool had_bom;         /* The text is UTF-8 then, whatever it declares. */
     schema_list *schemas; /* The reader's. It frees them, since records point at them. */
     buffer *last_schema;  /* The text of the last of them. */
 } file_content;

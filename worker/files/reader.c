@@ -215,6 +215,7 @@ static read_outcome next_in_file(file_reader *reader, bool wait, file_record *re
                 return READ_FAILED;
             }
             content->ended = source_has_ended(reader->in);
+            content->had_bom = source_has_bom(reader->in);
         }
         if (!reader->parser && !choose_parser(reader, error)) {
             return READ_FAILED;

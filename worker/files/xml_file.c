@@ -297,6 +297,12 @@ static bool has_declaration(ht_string text, bool ended) {
     return ended || text.length >= DECLARATION_BYTES || memchr(text.data, '>', text.length);
 }
 
+/* Once the text is UTF-8, its declaration would make the record reader convert it again. */
+static void blank_declared_encoding(char *text, size_t length) {
+    const xml_encoding stale = xml_declared_encoding((ht_string){text, length});
+    memset(text + stale.start, ' ', stale.end - stale.start);
+}
+
 static bool start_document(xml_file *self, bool ended) {
     self->parsed += xml_start(text_between(self, self->parsed, text_end(self)));
     const ht_string rest = text_between(self, self->parsed, text_end(self));
@@ -304,8 +310,7 @@ static bool start_document(xml_file *self, bool ended) {
         return false;
     }
     if (self->recode.open) {
-        const xml_encoding stale = xml_declared_encoding(rest);
-        memset(self->text.data + (self->parsed - self->base) + stale.start, ' ', stale.end - stale.start);
+        blank_declared_encoding(self->text.data + (self->parsed - self->base), rest.length);
     }
     self->documents++;
     self->document_start = self->parsed;
@@ -423,6 +428,9 @@ static bool take_text(xml_file *self, file_content *file, failure *error) {
     if (!self->encoding_known) {
         if (!has_declaration(text, file->ended)) {
             return true;
+        }
+        if (file->had_bom && text.length) {
+            blank_declared_encoding(file->text.data, text.length);
         }
         const xml_encoding declared = xml_declared_encoding(text);
         if (*declared.name && !recoder_open(&self->recode, declared.name, 1)) {

@@ -70,23 +70,35 @@ static void report_absent(path_monitor *monitor, size_t index) {
     buffer_free(&nearest);
 }
 
+/* Where the walk was when it came to `step`. */
+static void describe_place(buffer *out, const record_path *path, const path_step *step) {
+    if (step == path->steps) {
+        buffer_print(out, "the top of the record");
+        return;
+    }
+    const path_step *last = step - 1;
+    while (last->kind == STEP_EACH) {
+        last--;
+    }
+    const int length = (int)(last->spelling.data + last->spelling.length - path->text.data);
+    buffer_printf(out, "\"%.*s\"", length, path->text.data);
+}
+
 static void report_shape(path_monitor *monitor, size_t index, const walk_findings *found) {
     const selected_path *entry = &monitor->selection.all.items[index];
     const char *path = found->misfit_path->text.data;
     if (atomic_exchange(&monitor->histories[index].shape_reported, true)) {
         return;
     }
-    const path_step *last = found->misfit_step - 1;
-    while (last->kind == STEP_EACH) {
-        last--;
-    }
-    const int length = (int)(last->spelling.data + last->spelling.length - path);
+    buffer place = {0};
+    describe_place(&place, found->misfit_path, found->misfit_step);
     log_warning(monitor->log,
-                "%s: the path \"%s\" met %s at \"%.*s\", where it needs a value with the field \"%.*s\", and left it "
+                "%s: the path \"%s\" met %s at %s, where it needs a value with the field \"%.*s\", and left it "
                 "out%s",
                 entry->key, path, found->misfit->kind == VALUE_ELEMENT ? "text" : value_kind_name(found->misfit),
-                length, path, (int)found->misfit_step->name.length, found->misfit_step->name.data,
+                buffer_text(&place), (int)found->misfit_step->name.length, found->misfit_step->name.data,
                 strcmp(entry->key, "input.text") == 0 ? ". To read both shapes, list both paths" : "");
+    buffer_free(&place);
 }
 
 void path_monitor_note(path_monitor *monitor, size_t index, const walk_findings *found, const value_node *root) {
