@@ -1,8 +1,10 @@
 """A stand-in for the Hugging Face hub on a port of its own. Like the real one, it redirects large files to a store."""
 
 import hashlib
+import os
 import threading
 import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -93,3 +95,19 @@ class Hub:
         for server in self.servers:
             server.shutdown()
             server.server_close()
+
+
+@contextmanager
+def only_hub(monkeypatch, home):
+    """A new hub, and an environment that names it and an empty cache in `home`, and no other hub or proxy."""
+    for name in list(os.environ):
+        if name.startswith("HF_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    server = Hub()
+    server.cache = home / "hub"
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setenv("HF_HOME", str(home))
+    try:
+        yield server
+    finally:
+        server.stop()

@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-import os
 import shutil
 import subprocess
 import time
 
 import pytest
 from cli import tiny
-from cli.hub import Hub
+from cli.hub import only_hub
 from cli.terminal import on_terminal
 from support.program import PROGRAM, ROOT, headtail, parse_lines, tag
 
@@ -18,15 +17,9 @@ RECORD = [{"text": "a few short words to tag in one go"}]
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith("HF_") or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
-    server = Hub()
-    monkeypatch.setenv("HF_ENDPOINT", server.url + "/")
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
-    server.cache = tmp_path / "home" / "hub"
-    yield server
-    server.stop()
+    with only_hub(monkeypatch, tmp_path / "home") as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url + "/")
+        yield server
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Naming models, and sharing the hub's cache with the program."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -9,7 +8,7 @@ import subprocess
 
 import pytest
 from cli import tiny
-from cli.hub import Hub
+from cli.hub import only_hub
 from support.fixtures import MODEL
 from support.program import BUILD, ROOT, headtail, parse_lines, tag
 
@@ -28,17 +27,11 @@ for name in sys.argv[1:]:
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith("HF_") or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
-    server = Hub()
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
-    files, base = tiny.adapted("maker/base")
-    server.repositories = {"maker/base": {"model.safetensors": base}, "maker/flat": tiny.flat()}
-    server.adapters = tiny.save(tmp_path / "the adapters", files)
-    yield server
-    server.stop()
+    with only_hub(monkeypatch, tmp_path / "home") as server:
+        files, base = tiny.adapted("maker/base")
+        server.repositories = {"maker/base": {"model.safetensors": base}, "maker/flat": tiny.flat()}
+        server.adapters = tiny.save(tmp_path / "the adapters", files)
+        yield server
 
 
 @pytest.fixture
