@@ -36,10 +36,29 @@ static bool run(invocation *call, int count, char **words, failure *error) {
     const bool ok = arguments_read(call, count, words, environ, error);
     /* Also after a failure, so that a service which logs JSON says why it stops in JSON. */
     logging_apply(call->config, call->command->service, call->log);
-    if (ok) {
-        config_warn_of_unknown_variables(call->config, environ, call->log);
+    if (!ok) {
+        return false;
     }
-    return ok && config_finish(call->config, error) && call->command->run(call, error);
+    config_warn_of_unknown_variables(call->config, environ, call->log);
+    if (!config_finish(call->config, error)) {
+        return false;
+    }
+    return call->command->run(call, error);
+}
+
+/* `words` are those after "help". */
+static bool help(const invocation *call, int count, char **words, failure *error) {
+    if (count == 0 || arguments_ask_for_help(count, words)) {
+        return help_program(COMMANDS, STDOUT_FILENO, error);
+    }
+    if (strcmp(words[0], "settings") == 0) {
+        return help_settings(call->config, count > 1 && strcmp(words[1], "--markdown") == 0, error);
+    }
+    const command *topic = arguments_find_command(COMMANDS, words[0], error);
+    if (!topic) {
+        return false;
+    }
+    return help_command(topic, error);
 }
 
 static bool dispatch(invocation *call, int count, char **words, failure *error) {
@@ -51,17 +70,13 @@ static bool dispatch(invocation *call, int count, char **words, failure *error) 
         return help_version(error);
     }
     if (is_either(words[0], "--help", "-h") || strcmp(words[0], "help") == 0) {
-        if (count == 1 || arguments_ask_for_help(count - 1, words + 1)) {
-            return help_program(COMMANDS, STDOUT_FILENO, error);
-        }
-        if (strcmp(words[1], "settings") == 0) {
-            return help_settings(call->config, count > 2 && strcmp(words[2], "--markdown") == 0, error);
-        }
-        const command *topic = arguments_find_command(COMMANDS, words[1], error);
-        return topic && help_command(topic, error);
+        return help(call, count - 1, words + 1, error);
     }
     call->command = arguments_find_command(COMMANDS, words[0], error);
-    return call->command && run(call, count - 1, words + 1, error);
+    if (!call->command) {
+        return false;
+    }
+    return run(call, count - 1, words + 1, error);
 }
 
 int main(int argc, char **argv) {

@@ -15,7 +15,7 @@
 #include "worker/base/json.h"
 #include "worker/base/sanitize.h"
 
-enum { MAX_TOPICS = 256, MAX_MESSAGE = 2048, WAIT_MILLISECONDS = 20 };
+enum { MAX_ONCE_KEYS = 256, MAX_MESSAGE = 2048, WAIT_MILLISECONDS = 20 };
 
 static const char CLEAR_LINE[] = "\r\x1b[K";
 static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
@@ -27,8 +27,8 @@ struct logger {
     atomic_bool stop_waiting;
     pthread_mutex_t lock; /* Guards the rest, and keeps lines whole. */
     bool status_shown;
-    char *topics[MAX_TOPICS];
-    size_t topic_count;
+    char *once_keys[MAX_ONCE_KEYS];
+    size_t once_key_count;
 };
 
 logger *logger_new(log_level level, log_format format) {
@@ -47,8 +47,8 @@ void logger_free(logger *log) {
         return;
     }
     log_status(log, "%s", "");
-    for (size_t i = 0; i < log->topic_count; i++) {
-        free(log->topics[i]);
+    for (size_t i = 0; i < log->once_key_count; i++) {
+        free(log->once_keys[i]);
     }
     pthread_mutex_destroy(&log->lock);
     free(log);
@@ -147,22 +147,22 @@ void log_at(logger *log, log_level level, const char *format, ...) {
     write_line(log, level, message);
 }
 
-static bool is_new_topic(logger *log, const char *topic) {
+static bool is_new_key(logger *log, const char *key) {
     bool fresh = true;
     pthread_mutex_lock(&log->lock);
-    for (size_t i = 0; fresh && i < log->topic_count; i++) {
-        fresh = strcmp(log->topics[i], topic) != 0;
+    for (size_t i = 0; fresh && i < log->once_key_count; i++) {
+        fresh = strcmp(log->once_keys[i], key) != 0;
     }
-    if (fresh && log->topic_count < MAX_TOPICS) {
-        log->topics[log->topic_count] = strdup(topic);
-        log->topic_count += log->topics[log->topic_count] != NULL;
+    if (fresh && log->once_key_count < MAX_ONCE_KEYS) {
+        log->once_keys[log->once_key_count] = strdup(key);
+        log->once_key_count += log->once_keys[log->once_key_count] != NULL;
     }
     pthread_mutex_unlock(&log->lock);
     return fresh;
 }
 
-void log_once(logger *log, log_level level, const char *topic, const char *format, ...) {
-    if (!logger_wants(log, level) || !is_new_topic(log, topic)) {
+void log_once(logger *log, log_level level, const char *key, const char *format, ...) {
+    if (!logger_wants(log, level) || !is_new_key(log, key)) {
         return;
     }
     char message[MAX_MESSAGE];

@@ -27,13 +27,12 @@ bool logger_wants(const logger *log, log_level level);
 void logger_stop_waiting(logger *log);
 
 void log_at(logger *log, log_level level, const char *format, ...) PRINTF_LIKE(3);
-#define log_debug(log, ...) log_at(log, LOG_LEVEL_DEBUG, __VA_ARGS__)
 #define log_info(log, ...) log_at(log, LOG_LEVEL_INFO, __VA_ARGS__)
 #define log_warning(log, ...) log_at(log, LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_error(log, ...) log_at(log, LOG_LEVEL_ERROR, __VA_ARGS__)
 
-/* Logs it only the first time that `topic` comes up. Topics come from a small fixed set: past 256, all are logged. */
-void log_once(logger *log, log_level level, const char *topic, const char *format, ...) PRINTF_LIKE(4);
+/* Logs it only the first time that `key` comes up. Keys come from a small fixed set: past 256, all are logged. */
+void log_once(logger *log, log_level level, const char *key, const char *format, ...) PRINTF_LIKE(4);
 
 /* A line that the next one, or any message, overwrites; "" clears it. Shown only where logger_shows_status. */
 void log_status(logger *log, const char *format, ...) PRINTF_LIKE(2);

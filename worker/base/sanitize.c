@@ -20,8 +20,12 @@ static size_t safe_form(const char *text, size_t length, char form[LONGEST_FORM]
     if (is_safe_to_display(code)) {
         memcpy(form, text, size);
         form[size] = '\0';
-    } else if (code == '\n' || code == '\t' || code == '\r') {
-        snprintf(form, LONGEST_FORM, "\\%c", code == '\n' ? 'n' : code == '\t' ? 't' : 'r');
+    } else if (code == '\n') {
+        snprintf(form, LONGEST_FORM, "\\n");
+    } else if (code == '\t') {
+        snprintf(form, LONGEST_FORM, "\\t");
+    } else if (code == '\r') {
+        snprintf(form, LONGEST_FORM, "\\r");
     } else {
         snprintf(form, LONGEST_FORM, code < 0x80 ? "\\x%02x" : "\\u%04x", (unsigned)code);
     }

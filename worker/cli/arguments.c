@@ -86,14 +86,26 @@ static const command_flag *find_flag(const command *owner, const char *word, fai
     return NULL;
 }
 
+/* The value in "--name=VALUE", "-xVALUE" or "-x=VALUE". NULL if the word has none. */
+static const char *joined_value(const char *word) {
+    if (word[1] == '-') {
+        const char *equals = strchr(word, '=');
+        return equals ? equals + 1 : NULL;
+    }
+    if (!word[2]) {
+        return NULL;
+    }
+    return word[2] == '=' ? word + 3 : word + 2;
+}
+
 /* Reads the flag at words[*at], and moves *at on if its value is the next word. */
 static bool read_flag(const command *owner, int count, char **words, int *at, given_flag *out, failure *error) {
-    const char *word = words[*at], *equals = strchr(word, '=');
+    const char *word = words[*at];
     const command_flag *flag = find_flag(owner, word, error);
     if (!flag) {
         return false;
     }
-    const char *joined = word[1] == '-' ? (equals ? equals + 1 : NULL) : word[2] ? word + 2 + (word[2] == '=') : NULL;
+    const char *joined = joined_value(word);
     if (!flag->value) {
         *out = (given_flag){flag, ""};
         if (joined) {
@@ -171,8 +183,10 @@ static bool apply_flag(invocation *call, given_flag given, failure *error) {
         return apply_assignment(call->config, given.value, error);
     }
     if (flag->key) {
-        return config_set(call->config, flag->key, flag->value ? given.value : "true", error) ||
-               fail_within(error, "--%s", flag->name);
+        if (!config_set(call->config, flag->key, flag->value ? given.value : "true", error)) {
+            return fail_within(error, "--%s", flag->name);
+        }
+        return true;
     }
     if (flag->value && strchr(flag->value, '|') && !is_among(flag->value, given.value)) {
         return fail_usage(error, "--%s takes %s; not \"%s\"", flag->name, flag->value,
@@ -181,7 +195,27 @@ static bool apply_flag(invocation *call, given_flag given, failure *error) {
     const command_flag *own = call->command->flags;
     for (int i = 0; own && own[i].name; i++) {
         assert(i < MAX_COMMAND_FLAGS);
-        call->flag_values[i] = &own[i] == flag ? given.value : call->flag_values[i];
+        if (&own[i] == flag) {
+            call->flag_values[i] = given.value;
+        }
+    }
+    return true;
+}
+
+/* Later sources win: the files, the environment, and then the flags. */
+static bool apply_settings(invocation *call, const given_flag *given, char *const *environment, failure *error) {
+    for (const given_flag *next = given; next->flag; next++) {
+        if (next->flag == &common_flags[FLAG_CONFIG] && !config_load_file(call->config, next->value, error)) {
+            return false;
+        }
+    }
+    if (!config_load_environment(call->config, environment, error)) {
+        return false;
+    }
+    for (const given_flag *next = given; next->flag; next++) {
+        if (!apply_flag(call, *next, error)) {
+            return false;
+        }
     }
     return true;
 }
@@ -192,12 +226,8 @@ bool arguments_read(invocation *call, int count, char **words, char *const *envi
         return fail_memory(error);
     }
     bool ok = split_words(call, count, words, given, error);
-    for (const given_flag *next = given; ok && next->flag; next++) {
-        ok = next->flag != &common_flags[FLAG_CONFIG] || config_load_file(call->config, next->value, error);
-    }
-    ok = ok && config_load_environment(call->config, environment, error);
-    for (const given_flag *next = given; ok && next->flag; next++) {
-        ok = apply_flag(call, *next, error);
+    if (ok) {
+        ok = apply_settings(call, given, environment, error);
     }
     free(given);
     return ok;

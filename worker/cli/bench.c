@@ -66,7 +66,10 @@ static bool load_records(benchmark *bench, failure *error) {
         return ok;
     }
     file_reader *reader = file_input_open(bench->call, error);
-    const bool ok = reader && record_list_read(&bench->records, reader, MAX_SAMPLE_BYTES, error);
+    if (!reader) {
+        return false;
+    }
+    const bool ok = record_list_read(&bench->records, reader, MAX_SAMPLE_BYTES, error);
     file_reader_free(reader);
     if (ok && !bench->records.count) {
         return fail(error, "there are no records to time");
@@ -252,17 +255,30 @@ static bool measure(benchmark *bench, double seconds, findings *out, failure *er
     return true;
 }
 
+static bool report(const benchmark *bench, const findings *found, failure *error) {
+    buffer out = {0};
+    if (invocation_flag(bench->call, "json")) {
+        write_json(&out, bench, found);
+    } else {
+        write_text(&out, bench, found);
+    }
+    return output_finish(&out, error);
+}
+
 static bool run_bench(const invocation *call, failure *error) {
     benchmark bench = {.call = call};
     findings found = {0};
     double seconds = 10;
-    bool ok = invocation_number(call, "seconds", 0.1, 3600, &seconds, error) &&
-              invocation_number(call, "rate", 0.001, 1e9, &found.rate, error) && load_records(&bench, error) &&
-              measure(&bench, seconds, &found, error);
+    if (!invocation_number(call, "seconds", 0.1, 3600, &seconds, error) ||
+        !invocation_number(call, "rate", 0.001, 1e9, &found.rate, error)) {
+        return false;
+    }
+    bool ok = load_records(&bench, error);
     if (ok) {
-        buffer out = {0};
-        (invocation_flag(call, "json") ? write_json : write_text)(&out, &bench, &found);
-        ok = output_finish(&out, error);
+        ok = measure(&bench, seconds, &found, error);
+    }
+    if (ok) {
+        ok = report(&bench, &found, error);
     }
     free(bench.latencies.items);
     tagger_stop(&bench.running);

@@ -95,8 +95,9 @@ static bool start_broker(demo_state *demo, failure *error) {
 static bool send_samples(demo_state *demo, topic_writer *writer, failure *error) {
     for (; demo->samples[demo->sample_count]; demo->sample_count++) {
         const char *text = demo->samples[demo->sample_count];
+        const record_message record = {.value = {text, strlen(text)}, .format = INPUT_TEXT};
         rejection why;
-        const send_outcome outcome = topic_writer_send(writer, (ht_string){text, strlen(text)}, false, &why, error);
+        const send_outcome outcome = topic_writer_send(writer, &record, &why, error);
         if (outcome == SEND_REJECTED) {
             return fail(error, "%s", why.message);
         }

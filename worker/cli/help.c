@@ -67,10 +67,20 @@ bool help_command(const command *topic, failure *error) {
 }
 
 static const char *default_of(const option *row) {
-    if (row->fallback || row->type == OPTION_STRING || row->type == OPTION_LIST) {
-        return row->fallback ? row->fallback : "";
+    if (row->fallback) {
+        return row->fallback;
     }
-    return row->type == OPTION_CHOICE ? row->choices[0] : row->type == OPTION_BOOL ? "false" : "0";
+    switch (row->type) {
+    case OPTION_STRING:
+    case OPTION_LIST:
+        return "";
+    case OPTION_CHOICE:
+        return row->choices[0];
+    case OPTION_BOOL:
+        return "false";
+    default:
+        return "0";
+    }
 }
 
 static void append_setting_text(buffer *out, const option *row, const char *takes) {
@@ -108,7 +118,11 @@ static void append_section(buffer *out, const configuration *config, const optio
             buffer_clear(&takes);
             value_describe(row, &takes);
             buffer_print(&takes, row->secret ? "; never shown" : "");
-            (markdown ? append_setting_row : append_setting_text)(out, row, buffer_text(&takes));
+            if (markdown) {
+                append_setting_row(out, row, buffer_text(&takes));
+            } else {
+                append_setting_text(out, row, buffer_text(&takes));
+            }
         }
     }
     buffer_free(&takes);

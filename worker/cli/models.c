@@ -1,5 +1,6 @@
 /* headtail models: list, show and pull. */
 #include "worker/base/engine_names.h"
+#include "worker/base/json.h"
 #include <jansson.h>
 #include <stdlib.h>
 
@@ -52,14 +53,8 @@ static void write_json(buffer *out, const catalog_entry *entry, const char *id) 
         json_pack("{ss ss ss so? ss ss? sb so}", "name", info->name, "model", id, "description", info->description,
                   "folder", json_string(entry->folder.text), "decoder", decoder_name(info->default_decoder), "base",
                   info->base_id, "ready", is_ready(entry->model), "types", types);
-    char *text = json_dumps(model, JSON_COMPACT);
-    if (text) {
-        buffer_printf(out, "%s\n", text);
-    } else {
-        out->failed = true;
-    }
-    free(text);
-    json_decref(model);
+    buffer_take_json(out, model);
+    buffer_put(out, '\n');
 }
 
 static void write_summary(buffer *out, const catalog_entry *entry, const char *id) {
@@ -109,13 +104,16 @@ static bool describe(const invocation *call, const char *name, writer *write_tex
     }
     ht_error cause;
     const char *id = ht_model_id(entry.model, &cause);
-    if (id) {
-        (invocation_flag(call, "json") ? write_json : write_text)(out, &entry, id);
-    }
-    ht_model_free(entry.model);
     if (!id) {
+        ht_model_free(entry.model);
         return fail_engine(error, &cause);
     }
+    if (invocation_flag(call, "json")) {
+        write_json(out, &entry, id);
+    } else {
+        write_text(out, &entry, id);
+    }
+    ht_model_free(entry.model);
     return true;
 }
 
@@ -193,7 +191,10 @@ static bool run_models(const invocation *call, failure *error) {
     if (!*name) {
         return fail_usage(error, "models %s needs a name; `headtail models` lists the shipped ones", action);
     }
-    return (pulls ? pull : show)(call, name, error);
+    if (pulls) {
+        return pull(call, name, error);
+    }
+    return show(call, name, error);
 }
 
 const command models_command = {

@@ -26,7 +26,7 @@ static bool send_record(production *self, const file_record *record, failure *er
     rejection why;
     send_outcome outcome = SEND_REJECTED;
     if (file_input_message(record, settings, &message, &why)) {
-        outcome = topic_writer_send_record(self->writer, &message, &why, error);
+        outcome = topic_writer_send(self->writer, &message, &why, error);
     }
     self->sent += outcome == SEND_QUEUED;
     if (outcome == SEND_REJECTED && self->rejected++ < REJECTIONS_SHOWN) {

@@ -7,17 +7,17 @@
  * records take the same way, since looking for a tag is much faster than parsing.
  */
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "worker/base/suggest.h"
 #include "worker/base/unicode.h"
 #include "worker/files/parser.h"
+#include "worker/files/xml_elements.h"
+#include "worker/files/xml_scan.h"
 #include "worker/formats/value_tree.h"
 #include "worker/formats/xml/parser.h"
 #include "worker/formats/xml/prolog.h"
 
-enum { SLICE_BYTES = 16 * 1024, MAX_PROLOG_BYTES = 64 * 1024, DECLARATION_BYTES = 256, NAMES_COMPARED = 200 };
+enum { SLICE_BYTES = 16 * 1024, MAX_PROLOG_BYTES = 64 * 1024, DECLARATION_BYTES = 256 };
 
 /* A new parse is shown the prolog and the open tags again, which is cheap while they are short. */
 enum { CHEAP_RESTART_BYTES = 1024 };
@@ -62,8 +62,7 @@ typedef struct {
     uint64_t record_count, line, line_offset;
     buffer record;
 
-    char nearest[64]; /* The element that is most like input.record, in case there is no record. */
-    int nearest_distance, names_compared;
+    nearest_element nearest;
 } xml_file;
 
 static uint64_t text_end(const xml_file *self) {
@@ -117,44 +116,6 @@ static ht_string innermost_open(const xml_file *self) {
     return start ? (ht_string){start + 1, (size_t)(tags.data + tags.length - start - 2)} : string_of("");
 }
 
-static ht_string local_name(ht_string name) {
-    const char *colon = memchr(name.data, ':', name.length);
-    return colon ? (ht_string){colon + 1, (size_t)(name.data + name.length - colon - 1)} : name;
-}
-
-/* Each publisher chooses its own prefixes, so `at:deleted-entry` is also `t:deleted-entry`. */
-static bool names_element(ht_string wanted, ht_string name) {
-    const ht_string local = local_name(wanted);
-    return strings_equal(local, local.length < wanted.length ? local_name(name) : name);
-}
-
-static bool starts_record(const xml_file *self, ht_string name, ht_string *wrapper) {
-    const ht_string parent = innermost_open(self);
-    for (size_t i = 0; i < self->options->elements.count; i++) {
-        const ht_string wanted = self->options->elements.items[i];
-        if (names_element(wanted, name)) {
-            return true;
-        }
-        if (wanted.length == parent.length + 1 + name.length && string_starts_with(wanted, parent) &&
-            wanted.data[parent.length] == '.' && memcmp(wanted.data + parent.length + 1, name.data, name.length) == 0) {
-            *wrapper = (ht_string){wanted.data, parent.length};
-            return true;
-        }
-    }
-    return false;
-}
-
-static void consider_name(xml_file *self, const char *name) {
-    if (self->record_count || self->names_compared++ >= NAMES_COMPARED) {
-        return;
-    }
-    const int distance = suggestion_distance(self->options->elements.items[0].data, name);
-    if (!*self->nearest || distance < self->nearest_distance) {
-        snprintf(self->nearest, sizeof self->nearest, "%s", name);
-        self->nearest_distance = distance;
-    }
-}
-
 static void start_root(xml_file *self) {
     self->has_root = true;
     buffer_clear(&self->prolog);
@@ -169,29 +130,15 @@ static void start_root(xml_file *self) {
     }
 }
 
-/* Whether the record that starts here surely ends at the next end tag of its name, so that expat need not read it
- * twice. It does if that tag has come, and before it no comment, CDATA, processing instruction or element of the same
- * name. */
+/* Whether the end of the record that starts here can be found by a search, so that expat need not read it twice. */
 static bool is_plain_record(const xml_file *self, ht_string name) {
-    const ht_string text = text_between(self, position(self), text_end(self));
-    const char *const end = text.data + text.length;
-    const char *at = text.data + XML_GetCurrentByteCount(self->parser);
-    const bool is_empty = at[-2] == '/';
+    const uint64_t content_start = position(self) + (uint64_t)XML_GetCurrentByteCount(self->parser);
+    const ht_string content = text_between(self, content_start, text_end(self));
+    const bool is_empty = content.data[-2] == '/';
     if (is_empty || self->prolog.length > CHEAP_RESTART_BYTES || self->open_tags.length > CHEAP_RESTART_BYTES) {
         return false;
     }
-    while ((at = memchr(at, '<', (size_t)(end - at))) && (size_t)(end - at) > name.length + 2) {
-        at++;
-        if (*at == '!' || *at == '?') {
-            return false;
-        }
-        const bool closes = *at == '/';
-        if (at[closes] == name.data[0] && memcmp(at + closes, name.data, name.length) == 0 &&
-            strchr(" \t\n/>", at[closes + name.length])) {
-            return closes;
-        }
-    }
-    return false;
+    return xml_scan_is_plain_element(content, name);
 }
 
 static void on_start(void *context, const char *name, const char **attributes) {
@@ -210,7 +157,8 @@ static void on_start(void *context, const char *name, const char **attributes) {
         start_root(self);
     }
     ht_string wrapper = {0};
-    if (!self->in_record && starts_record(self, string_of(name), &wrapper)) {
+    const name_list elements = self->options->elements;
+    if (!self->in_record && xml_element_is_record(elements, innermost_open(self), string_of(name), &wrapper)) {
         self->current = (record_span){.start = position(self), .wrapper = wrapper};
         self->in_record = true;
     }
@@ -224,7 +172,9 @@ static void on_start(void *context, const char *name, const char **attributes) {
         }
         return;
     }
-    consider_name(self, name);
+    if (!self->record_count) {
+        nearest_element_consider(&self->nearest, elements.items[0].data, name);
+    }
     buffer_printf(&self->open_tags, "<%s>", name);
     if (++self->open_count > self->options->limits.max_depth || self->open_tags.length > MAX_PROLOG_BYTES) {
         fail(&self->error, "its XML is nested more than %d deep (input.max_depth) at byte %" PRIu64,
@@ -373,28 +323,12 @@ static bool parse_slice(xml_file *self, bool ended) {
     return true;
 }
 
-/* Moves `parsed` past the record's end tag, or as far as it is certain that there is none. */
-static bool find_end_tag(xml_file *self) {
-    const ht_string tag = string_in(&self->end_tag), text = text_between(self, self->parsed, text_end(self));
-    const char *const end = text.data + text.length;
-    for (const char *at = text.data; tag.length && (at = memmem(at, (size_t)(end - at), tag.data, tag.length));) {
-        at += tag.length;
-        const ht_string after =
-            string_trimmed((ht_string){at, end - at < DECLARATION_BYTES ? (size_t)(end - at) : DECLARATION_BYTES});
-        if (after.length && after.data[0] == '>') {
-            self->parsed += (uint64_t)(after.data + 1 - text.data);
-            return true;
-        }
-    }
-    const size_t undecided = tag.length + DECLARATION_BYTES;
-    if (text.length > undecided) {
-        self->parsed += text.length - undecided;
-    }
-    return false;
-}
-
 static bool skip_record(xml_file *self, bool ended) {
-    if (find_end_tag(self)) {
+    size_t passed;
+    const ht_string rest = text_between(self, self->parsed, text_end(self));
+    const bool found = xml_scan_end_tag(rest, string_in(&self->end_tag), &passed);
+    self->parsed += passed;
+    if (found) {
         finish_record(self, self->parsed);
         if (self->open_count) {
             start_parse(self);
@@ -459,28 +393,12 @@ static void drop_used_text(xml_file *self) {
     self->base = needed;
 }
 
-/* Whether it refers to an entity other than XML's five, which only its document's DOCTYPE can allow. */
-static bool needs_doctype(ht_string text) {
-    static const char *const known[] = {"&#", "&lt;", "&gt;", "&amp;", "&quot;", "&apos;"};
-    const char *const end = text.data + text.length;
-    for (const char *at = text.data; (at = memchr(at, '&', (size_t)(end - at))); at++) {
-        bool is_known = false;
-        for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-            is_known |= string_starts_with((ht_string){at, (size_t)(end - at)}, string_of(known[i]));
-        }
-        if (!is_known) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static read_outcome hand_out(xml_file *self, file_record *record, failure *error) {
     const record_span *span = &self->ready.items[self->next_ready++];
     const ht_string text = text_between(self, span->start, span->end), wrapper = span->wrapper;
     buffer *out = &self->record;
     scratch_clear(out);
-    if (self->prolog.length && needs_doctype(text)) {
+    if (self->prolog.length && xml_scan_needs_doctype(text)) {
         buffer_append(out, self->prolog.data, self->prolog.length);
     }
     if (wrapper.length) {
@@ -546,9 +464,9 @@ static read_outcome next_record(void *state, file_content *file, file_record *re
         drop_used_text(self);
         return READ_WAIT;
     }
-    if (!self->record_count && *self->nearest) {
+    if (!self->record_count && *self->nearest.name) {
         log_warning(file->options->log, "input.record: %s has no element \"%s\"; the nearest that it has is \"%s\"",
-                    file->name, file->options->elements.items[0].data, self->nearest);
+                    file->name, file->options->elements.items[0].data, self->nearest.name);
     }
     return READ_END;
 }

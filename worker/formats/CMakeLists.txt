@@ -13,5 +13,5 @@ configure_file(avro/builtin.c.in builtin.c @ONLY)
 add_library(worker_formats STATIC
   "${CMAKE_CURRENT_BINARY_DIR}/builtin.c"
   avro/file_writer.c avro/reader.c avro/schema.c avro/writer.c json/reader.c xml/prolog.c xml/reader.c
-  foreign.c framing.c rejection.c render.c schema_id.c value_tree.c)
+  framing/foreign.c framing/message_reader.c rejection.c render.c schema_id.c value_tree.c)
 target_link_libraries(worker_formats PUBLIC worker_base PkgConfig::AVRO PkgConfig::EXPAT PkgConfig::JANSSON)

@@ -24,8 +24,10 @@ static bool split_address(monitor_settings *settings) {
 static bool finish(void *untyped, const configuration *config, failure *error) {
     monitor_settings *settings = untyped;
     settings->chosen = config_is_set(config, "http.listen");
-    return !*settings->listen || split_address(settings) ||
-           fail_usage(error, "http.listen: it takes HOST:PORT, as in 0.0.0.0:9464, or nothing to turn it off");
+    if (*settings->listen && !split_address(settings)) {
+        return fail_usage(error, "http.listen: it takes HOST:PORT, as in 0.0.0.0:9464, or nothing to turn it off");
+    }
+    return true;
 }
 
 static const option OPTIONS[] = {

@@ -5,7 +5,7 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include "worker/kafka/consumer/offset_tracker.h"
+#include "worker/kafka/offset_tracker.h"
 #include "worker/tagging/task.h"
 
 typedef struct {

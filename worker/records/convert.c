@@ -4,7 +4,7 @@
 
 #include "worker/formats/avro/builtin.h"
 #include "worker/formats/avro/writer.h"
-#include "worker/formats/framing.h"
+#include "worker/formats/framing/message_reader.h"
 #include "worker/formats/render.h"
 #include "worker/records/selection.h"
 

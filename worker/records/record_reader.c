@@ -5,7 +5,7 @@
 #include "worker/base/source.h"
 #include "worker/base/unicode.h"
 #include "worker/formats/avro/schema.h"
-#include "worker/formats/framing.h"
+#include "worker/formats/framing/message_reader.h"
 #include "worker/records/picker.h"
 
 enum { MAX_SCHEMA_BYTES = 16 << 20 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "tests/unit/test.h"
-#include "worker/kafka/consumer/offset_tracker.h"
+#include "worker/kafka/offset_tracker.h"
 
 enum { PARTITIONS = 3, RECORDS = 120, SEEDS = 400, STEPS = 3000, MAX_LOANS = 4 * STEPS };
 

@@ -110,19 +110,6 @@ bool avro_write_finish(avro_output *output, int64_t schema_id, buffer *out) {
     return !out->failed;
 }
 
-bool avro_has_field(avro_place record, const char *name) {
-    if (record.output->failed) {
-        return false;
-    }
-    avro_schema_t schema = avro_value_get_schema(&record.value);
-    for (size_t i = 0; i < avro_schema_record_size(schema); i++) {
-        if (strcmp(avro_schema_record_field_name(schema, (int)i), name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 avro_place avro_field(avro_place record, const char *name) {
     avro_place field = record;
     if (!record.output->failed) {

@@ -30,9 +30,6 @@ avro_place avro_write_start(avro_output *output);
  * does not fit the schema. */
 bool avro_write_finish(avro_output *output, int64_t schema_id, buffer *out);
 
-/* For code that fills two versions of a schema. */
-bool avro_has_field(avro_place record, const char *name);
-
 avro_place avro_field(avro_place record, const char *name);
 
 /* These two add to an array and to a map. An item has to be filled before the next is added. */

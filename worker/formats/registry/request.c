@@ -36,10 +36,13 @@ static bool read_secret_file(const char *path, const char *key, buffer *secret, 
 }
 
 static const char *secret_key(const registry_settings *settings) {
-    return *settings->password_file ? "registry.password_file"
-           : *settings->token_file  ? "registry.token_file"
-           : *settings->token       ? "registry.token"
-                                    : "registry.password";
+    if (*settings->password_file) {
+        return "registry.password_file";
+    }
+    if (*settings->token_file) {
+        return "registry.token_file";
+    }
+    return *settings->token ? "registry.token" : "registry.password";
 }
 
 static bool load_secret(const registry_settings *settings, buffer *secret, failure *error) {
@@ -68,12 +71,18 @@ static bool is_readable(const char *path, const char *key, failure *error) {
 
 bool request_check_files(const registry_settings *settings, failure *error) {
     buffer secret = {0};
-    const bool readable = load_secret(settings, &secret, error) &&
-                          is_readable(settings->ca_file, "registry.ca_file", error) &&
-                          is_readable(settings->certificate_file, "registry.certificate_file", error) &&
-                          is_readable(settings->key_file, "registry.key_file", error);
+    const bool loaded = load_secret(settings, &secret, error);
     buffer_free(&secret);
-    return readable;
+    if (!loaded) {
+        return false;
+    }
+    if (!is_readable(settings->ca_file, "registry.ca_file", error)) {
+        return false;
+    }
+    if (!is_readable(settings->certificate_file, "registry.certificate_file", error)) {
+        return false;
+    }
+    return is_readable(settings->key_file, "registry.key_file", error);
 }
 
 static size_t receive(char *data, size_t size, size_t count, void *context) {
@@ -191,6 +200,13 @@ static registry_status explain_transport(const registry_call *call, CURLcode cod
     return REGISTRY_UNAVAILABLE;
 }
 
+static const char *describe_denial(long status, bool sent_credentials) {
+    if (!sent_credentials) {
+        return "asks for credentials";
+    }
+    return status == 401 ? "does not accept the credentials" : "does not allow this with these credentials";
+}
+
 static registry_status explain_status(const registry_call *call, const char *path, const registry_reply *reply,
                                       failure *error) {
     const registry_settings *settings = call->settings;
@@ -206,11 +222,7 @@ static registry_status explain_status(const registry_call *call, const char *pat
     }
     if (status == 401 || status == 403) {
         const bool sent = *settings->user || *settings->token || *settings->token_file;
-        snprintf(what, sizeof what, "%s (HTTP %ld)",
-                 !sent           ? "asks for credentials"
-                 : status == 401 ? "does not accept the credentials"
-                                 : "does not allow this with these credentials",
-                 status);
+        snprintf(what, sizeof what, "%s (HTTP %ld)", describe_denial(status, sent), status);
         snprintf(remedy, sizeof remedy, "%s%s%s", sent && !*settings->user ? "" : "registry.user and ",
                  secret_key(settings), sent ? "" : ", or registry.token");
         return refused(call, what, remedy, error);

@@ -1,5 +1,7 @@
 #include "worker/kafka/client/topic_id.h"
 
+#include "worker/kafka/client/admin_request.h"
+
 enum { TIMEOUT_MILLISECONDS = 1000 };
 
 #if RD_KAFKA_VERSION < 0x02030000
@@ -49,19 +51,13 @@ topic_id topic_id_read(kafka_client *client, const char *topic, int32_t broker) 
         return (topic_id){0};
     }
     rd_kafka_t *handle = client_handle(client);
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
     rd_kafka_TopicCollection_t *question = rd_kafka_TopicCollection_of_topic_names(&topic, 1);
-    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_ANY);
-    rd_kafka_AdminOptions_set_request_timeout(options, TIMEOUT_MILLISECONDS, NULL, 0);
-    if (broker >= 0) {
-        rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
-    }
-    rd_kafka_DescribeTopics(handle, question, options, queue);
-    rd_kafka_event_t *answer = rd_kafka_queue_poll(queue, -1);
+    const admin_request request = admin_request_new(handle, RD_KAFKA_ADMIN_OP_ANY, broker, TIMEOUT_MILLISECONDS);
+    rd_kafka_DescribeTopics(handle, question, request.options, request.queue);
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(request.queue, -1);
     const topic_id id = id_in_answer(answer);
     rd_kafka_event_destroy(answer);
-    rd_kafka_AdminOptions_destroy(options);
+    admin_request_free(request);
     rd_kafka_TopicCollection_destroy(question);
-    rd_kafka_queue_destroy(queue);
     return id;
 }

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "worker/base/clock.h"
+#include "worker/kafka/client/admin_request.h"
 #include "worker/kafka/client/kafka_errors.h"
 
 enum {
@@ -111,13 +112,10 @@ static bool is_final(rd_kafka_resp_err_t code) {
 
 static rd_kafka_resp_err_t describe_config(rd_kafka_t *handle, const char *topic, int32_t broker, int milliseconds,
                                            topic_info *info) {
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
     rd_kafka_ConfigResource_t *question = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
-    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
-    rd_kafka_AdminOptions_set_request_timeout(options, milliseconds, NULL, 0);
-    rd_kafka_AdminOptions_set_broker(options, broker, NULL, 0);
-    rd_kafka_DescribeConfigs(handle, &question, 1, options, queue);
-    rd_kafka_event_t *event = rd_kafka_queue_poll(queue, -1);
+    const admin_request request = admin_request_new(handle, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS, broker, milliseconds);
+    rd_kafka_DescribeConfigs(handle, &question, 1, request.options, request.queue);
+    rd_kafka_event_t *event = rd_kafka_queue_poll(request.queue, -1);
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     if (!code) {
         size_t count;
@@ -129,9 +127,8 @@ static rd_kafka_resp_err_t describe_config(rd_kafka_t *handle, const char *topic
         }
     }
     rd_kafka_event_destroy(event);
-    rd_kafka_AdminOptions_destroy(options);
+    admin_request_free(request);
     rd_kafka_ConfigResource_destroy(question);
-    rd_kafka_queue_destroy(queue);
     return code;
 }
 

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "worker/kafka/client/admin_request.h"
 #include "worker/kafka/consumer/consumer.h"
 #include "worker/kafka/consumer/consumer_state.h"
 
@@ -45,15 +46,13 @@ static bool answer_differs(const kafka_consumer *consumer, rd_kafka_event_t *ans
 static bool coordinator_differs(const kafka_consumer *consumer) {
     rd_kafka_t *handle = client_handle(consumer->probe);
     const char *group = consumer->settings->group;
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
-    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS);
-    rd_kafka_AdminOptions_set_request_timeout(options, QUERY_MILLISECONDS, NULL, 0);
-    rd_kafka_DescribeConsumerGroups(handle, &group, 1, options, queue);
-    rd_kafka_event_t *answer = rd_kafka_queue_poll(queue, QUERY_MILLISECONDS);
+    const admin_request request =
+        admin_request_new(handle, RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS, -1, QUERY_MILLISECONDS);
+    rd_kafka_DescribeConsumerGroups(handle, &group, 1, request.options, request.queue);
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(request.queue, QUERY_MILLISECONDS);
     const bool differs = answer && !rd_kafka_event_error(answer) && answer_differs(consumer, answer);
     rd_kafka_event_destroy(answer);
-    rd_kafka_AdminOptions_destroy(options);
-    rd_kafka_queue_destroy(queue);
+    admin_request_free(request);
     return differs;
 }
 

@@ -35,11 +35,8 @@ static const char *first_named_input(const kafka_settings *settings, failure *er
 }
 
 static bool connect_writer(topic_writer *writer, const cluster *target, failure *error) {
-    kafka_client *probe = client_new(target, &(client_options){.type = RD_KAFKA_PRODUCER}, error);
     topic_info info;
-    const bool described = probe && topic_describe(probe, writer->topic, &info, error);
-    client_free(probe);
-    if (!described) {
+    if (!size_limits_read(target, &writer->topic, 1, &info, error)) {
         return false;
     }
     writer->limit = info.max_bytes;
@@ -53,7 +50,7 @@ static bool connect_writer(topic_writer *writer, const cluster *target, failure 
     if (!writer->client) {
         return false;
     }
-    return topic_count_partitions(writer->client, writer->topic, error);
+    return topic_count_partitions(writer->client, writer->topic, error) > 0;
 }
 
 static bool start(topic_writer *writer, const cluster *target, const record_settings *records,
@@ -167,8 +164,7 @@ static bool produce(topic_writer *writer, ht_string key, ht_string value, failur
     return true;
 }
 
-send_outcome topic_writer_send_record(topic_writer *writer, const record_message *record, rejection *why,
-                                      failure *error) {
+send_outcome topic_writer_send(topic_writer *writer, const record_message *record, rejection *why, failure *error) {
     converted_record message;
     const record_status status = convert_to_input(writer->converter, record, writer->schema_id, &message);
     if (status == RECORD_REJECTED) {
@@ -185,11 +181,6 @@ send_outcome topic_writer_send_record(topic_writer *writer, const record_message
         return SEND_REJECTED;
     }
     return produce(writer, message.id, message.bytes, error) ? SEND_QUEUED : SEND_FAILED;
-}
-
-send_outcome topic_writer_send(topic_writer *writer, ht_string line, bool json, rejection *why, failure *error) {
-    const record_message record = {.value = line, .format = json ? INPUT_JSON : INPUT_TEXT};
-    return topic_writer_send_record(writer, &record, why, error);
 }
 
 bool topic_writer_flush(topic_writer *writer, failure *error) {

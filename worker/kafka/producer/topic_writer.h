@@ -18,11 +18,7 @@ void topic_writer_free(topic_writer *writer);
 const char *topic_writer_topic(const topic_writer *writer);
 
 /* A record's id is its key. Fills `why` or `error`, as it fails. */
-send_outcome topic_writer_send_record(topic_writer *writer, const record_message *record, rejection *why,
-                                      failure *error);
-
-/* The same for a line of JSON or of text. */
-send_outcome topic_writer_send(topic_writer *writer, ht_string line, bool json, rejection *why, failure *error);
+send_outcome topic_writer_send(topic_writer *writer, const record_message *record, rejection *why, failure *error);
 
 /* Waits until all that was sent is delivered. */
 bool topic_writer_flush(topic_writer *writer, failure *error);

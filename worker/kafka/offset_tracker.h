@@ -12,8 +12,8 @@
  * The codec pool owns a record from admit to finish, and the producer from release to confirm. One that comes back
  * after its partition was closed finds no owner, and changes nothing.
  */
-#ifndef WORKER_KAFKA_CONSUMER_OFFSET_TRACKER_H
-#define WORKER_KAFKA_CONSUMER_OFFSET_TRACKER_H
+#ifndef WORKER_KAFKA_OFFSET_TRACKER_H
+#define WORKER_KAFKA_OFFSET_TRACKER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Formats that headtail does not read, told by their bytes so that the refusal can name them. */
-#ifndef WORKER_FORMATS_FOREIGN_H
-#define WORKER_FORMATS_FOREIGN_H
+#ifndef WORKER_FORMATS_FRAMING_FOREIGN_H
+#define WORKER_FORMATS_FRAMING_FOREIGN_H
 
 #include "worker/formats/rejection.h"
 

@@ -1,4 +1,4 @@
-#include "worker/formats/foreign.h"
+#include "worker/formats/framing/foreign.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "worker/formats/framing.h"
+#include "worker/formats/framing/message_reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "worker/formats/avro/builtin.h"
 #include "worker/formats/avro/frame.h"
 #include "worker/formats/avro/reader.h"
-#include "worker/formats/foreign.h"
+#include "worker/formats/framing/foreign.h"
 #include "worker/formats/json/reader.h"
 #include "worker/formats/xml/reader.h"
 

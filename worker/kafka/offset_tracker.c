@@ -1,4 +1,4 @@
-#include "worker/kafka/consumer/offset_tracker.h"
+#include "worker/kafka/offset_tracker.h"
 
 #include <assert.h>
 #include <stdlib.h>

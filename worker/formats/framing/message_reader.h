@@ -1,6 +1,6 @@
 /* A message to a value tree: tells its format, takes off its frame and finds its schema. One thread uses a reader. */
-#ifndef WORKER_FORMATS_FRAMING_H
-#define WORKER_FORMATS_FRAMING_H
+#ifndef WORKER_FORMATS_FRAMING_MESSAGE_READER_H
+#define WORKER_FORMATS_FRAMING_MESSAGE_READER_H
 
 #include "worker/formats/message.h"
 #include "worker/formats/value_tree.h"
