@@ -15,6 +15,9 @@ enum { LONGEST_DATE = 64, DAY_MILLISECONDS = 86400000 };
 /* As seconds the first is in 2286, and as milliseconds in April 1970. The second is in 2286 as milliseconds. */
 static const double FIRST_MILLISECONDS = 1e10, LAST_MILLISECONDS = 1e13;
 
+/* Five to seven digits are a spreadsheet's count of days, or a year with a month or a day, and not a time in 1970. */
+static const double FIRST_SHORT_NUMBER = 1e4, LAST_SHORT_NUMBER = 1e7;
+
 /* The program never sets a locale, so strptime's names of days and months are English. */
 
 /* Returns the text after the first of the formats that fits, or NULL. */
@@ -33,7 +36,7 @@ static const char *parse_first(const char *text, const char *const *formats, str
 static const char *parse_day(const char *text, struct tm *time) {
     switch (strspn(text, DIGITS)) {
     case 4:
-        return parse_first(text, (const char *const[]){"%Y-%m-%d", "%Y-%m", "%Y", NULL}, time);
+        return parse_first(text, (const char *const[]){"%Y-%m-%d", "%Y/%m/%d", "%Y-%m", "%Y", NULL}, time);
     case 8:
         return strptime(text, "%Y%m%d", time);
     default:
@@ -122,6 +125,9 @@ bool date_parse(ht_string text, int64_t *milliseconds) {
         return parse_calendar(copy, milliseconds);
     }
     if (!isfinite(number) || fabs(number) >= LAST_MILLISECONDS) {
+        return false;
+    }
+    if (number >= FIRST_SHORT_NUMBER && number < LAST_SHORT_NUMBER) {
         return false;
     }
     *milliseconds = llround(fabs(number) < FIRST_MILLISECONDS ? number * 1000 : number);

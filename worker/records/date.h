@@ -1,4 +1,4 @@
-/* The dates that input.timestamp reads: ISO 8601, RFC 822, and numbers that count from 1970. */
+/* The dates that input.timestamp reads: ISO 8601, 2025/01/31, RFC 822, and numbers that count from 1970. */
 #ifndef WORKER_RECORDS_DATE_H
 #define WORKER_RECORDS_DATE_H
 

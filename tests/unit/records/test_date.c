@@ -36,6 +36,9 @@ static void the_forms_that_feeds_use_are_read(void **state) {
     assert_date("1738315800.5", MORNING + 500);
     assert_date("2025-01-31", MIDNIGHT);
     assert_date("20250131", MIDNIGHT);
+    assert_date("2025/01/31", MIDNIGHT);
+    assert_date("2025/01/31 09:30", MORNING);
+    assert_date("0", 0);
     assert_date("2025-01", MIDNIGHT - 30 * 86400000LL);
     assert_date("2025", MIDNIGHT - 30 * 86400000LL);
     assert_date("1969-12-31", -86400000);
@@ -53,6 +56,11 @@ static void what_is_ambiguous_or_impossible_is_refused(void **state) {
                                         "2025-01-31T09:30 IST",
                                         "2025-01-31T09:30Zx",
                                         "20250131093000",
+                                        "43587",
+                                        "43587.25",
+                                        "202501",
+                                        "2025031",
+                                        "2025/02/30",
                                         "yesterday",
                                         "nan",
                                         "0x10",
