@@ -178,6 +178,11 @@ def test_a_named_format_picks_a_folders_files(tmp_path):
     assert outcomes(answers) == ["1", "2"] and "left out 2 of its files" in log
 
 
+def test_a_path_that_is_like_no_field_is_named_with_the_fields(tmp_path):
+    _, log = tag_files(tmp_path, {"a.csv": "PMID;Title\n1;IL-2\n"}, {"input.text": "Title", "output.copy": "Summary"})
+    assert '"Summary" has matched no record, of 1 so far; the first has the fields PMID, Title. If' in log
+
+
 def test_a_path_that_finds_nothing_is_named_once(tmp_path):
     records = [{"headline": "a", "body": "b", "abstract": "c", "meta": {"url": "d"}}] * 3 + [
         {"headline": "", "late": ""}

@@ -127,7 +127,8 @@ static void consider(field_search *search) {
     nearest_field *nearest = search->nearest;
     const char *wanted = buffer_text(&search->wanted), *candidate = buffer_text(&search->trail);
     const int whole = suggestion_distance(wanted, candidate);
-    const int deeper = DEEPER_COST + suggestion_distance(wanted, last_names(candidate, search->wanted_names));
+    const int ending = suggestion_distance(wanted, last_names(candidate, search->wanted_names));
+    const int deeper = DEEPER_COST + ending;
     const int distance = whole < deeper ? whole : deeper;
     if ((*nearest->path && distance >= nearest->distance) || is_taken(search)) {
         return;
@@ -135,6 +136,8 @@ static void consider(field_search *search) {
     snprintf(nearest->path, sizeof nearest->path, "%s", candidate);
     nearest->distance = distance;
     nearest->is_misspelling = whole <= (search->wanted.length > 5 ? 2 : 1);
+    const size_t edits = (size_t)(whole < ending ? whole : ending);
+    nearest->is_similar = nearest->is_misspelling || 2 * edits <= search->wanted.length;
 }
 
 static void search_within(field_search *search, const value_node *parent) {

@@ -11,6 +11,7 @@ void list_fields(buffer *out, const value_node *object, size_t room);
 typedef struct {
     char path[160];
     int distance;
+    bool is_similar;     /* It, or its ending, differs in at most half of the letters. */
     bool is_misspelling; /* It differs by a letter or two. */
 } nearest_field;
 

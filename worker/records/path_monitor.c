@@ -10,6 +10,7 @@
 
 /* A path is reported after this many records without it, or after a few that took this long to come. */
 enum { MANY_RECORDS = 1000, FEW_RECORDS = 10, SLOW_SECONDS = 60 };
+enum { FIELD_LIST_BYTES = 260 };
 
 typedef struct {
     atomic_bool settled; /* A record has had it, or it has been reported as absent. */
@@ -17,6 +18,7 @@ typedef struct {
     uint64_t misses;
     double first_miss_at;
     nearest_field nearest;
+    buffer fields; /* Of the first record that lacked it. */
 } path_history;
 
 struct path_monitor {
@@ -27,6 +29,9 @@ struct path_monitor {
 };
 
 static void monitor_free(path_monitor *monitor) {
+    for (size_t i = 0; monitor->histories && i < monitor->selection.all.count; i++) {
+        buffer_free(&monitor->histories[i].fields);
+    }
     selection_free(&monitor->selection);
     pthread_mutex_destroy(&monitor->lock);
     free(monitor->histories);
@@ -59,15 +64,17 @@ static void report_absent(path_monitor *monitor, size_t index) {
     if (!history->misses || atomic_exchange(&history->settled, true)) {
         return;
     }
-    buffer nearest = {0};
-    if (*history->nearest.path) {
-        buffer_printf(&nearest, "; the nearest that exists is \"%s\"", history->nearest.path);
+    buffer hint = {0};
+    if (history->nearest.is_similar) {
+        buffer_printf(&hint, "; the nearest that exists is \"%s\"", history->nearest.path);
+    } else if (*history->nearest.path) {
+        buffer_printf(&hint, "; the first has the fields %s", buffer_text(&history->fields));
     }
     log_warning(monitor->log,
                 "%s: the path \"%s\" has matched no record, of %" PRIu64 " so far%s. If it is only rare, list it in "
                 "input.optional",
-                entry->key, entry->path->text.data, history->misses, buffer_text(&nearest));
-    buffer_free(&nearest);
+                entry->key, entry->path->text.data, history->misses, buffer_text(&hint));
+    buffer_free(&hint);
 }
 
 /* Where the walk was when it came to `step`. */
@@ -117,6 +124,7 @@ void path_monitor_note(path_monitor *monitor, size_t index, const walk_findings 
     pthread_mutex_lock(&monitor->lock);
     if (!history->misses++) {
         history->first_miss_at = clock_seconds();
+        list_fields(&history->fields, root, FIELD_LIST_BYTES);
     }
     if (history->misses <= FEW_RECORDS) {
         find_nearest_field(&history->nearest, entry, monitor->selection.all, root);
