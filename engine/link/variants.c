@@ -6,7 +6,9 @@
 #include <strings.h>
 
 /* "G12C" could be a change of bases too. In the training corpora it nearly always is from this many digits on. */
-enum { DNA_POSITION_DIGITS = 3, MAX_VARIANT_BYTES = 64 };
+enum { DNA_POSITION_DIGITS = 3 };
+
+enum { MAX_VARIANT_BYTES = 64, MAX_RESIDUE_DIGITS = 6 };
 
 static const struct {
     char letter;
@@ -254,8 +256,21 @@ static bool compact(ht_string text, char out[MAX_VARIANT_BYTES]) {
     return true;
 }
 
+/* Not the number of an exon or of a base, nor one that counts back from the mature protein. */
+static bool is_residue_number(const ht_name *name, size_t index) {
+    const ht_name_word *number = &name->words[index];
+    ht_string before = {name->text.data, number->source.start};
+    if (before.length >= 2 && memcmp(before.data + before.length - 2, " -", 2) == 0) {
+        return false;
+    }
+    if (index > 0 && ht_word_in(name->words[index - 1].folded, " exon intron nucleotide nt base chromosome ")) {
+        return false;
+    }
+    return number->folded.length <= MAX_RESIDUE_DIGITS;
+}
+
 /* "arginine to tryptophan at codon 198", "alanine for valine at position 88" */
-static bool read_sentence(const ht_name *name, ht_variant_id *id) {
+static bool read_protein_phrase(const ht_name *name, ht_variant_id *id) {
     char acids[2] = {0};
     size_t count = 0;
     bool reversed = false;
@@ -264,7 +279,7 @@ static bool read_sentence(const ht_name *name, ht_variant_id *id) {
         ht_string word = name->words[i].folded;
         char acid = amino_acid(word);
         if (name->words[i].digits) {
-            if (position.data || word.length > 6) {
+            if (position.data || !is_residue_number(name, i)) {
                 return false;
             }
             position = word;
@@ -273,7 +288,7 @@ static bool read_sentence(const ht_name *name, ht_variant_id *id) {
                 return false;
             }
             acids[count++] = acid;
-        } else if (count == 1 && ht_word_in(word, " for instead rather ")) {
+        } else if (count == 1 && ht_word_in(word, " for instead rather place replaces replacing ")) {
             reversed = true;
         }
     }
@@ -297,7 +312,7 @@ static char base_at(const ht_name *name, size_t word) {
 }
 
 /* "C to T transition at nucleotide 3916" */
-static bool read_dna_sentence(const ht_name *name, ht_variant_id *id) {
+static bool read_dna_phrase(const ht_name *name, ht_variant_id *id) {
     if (name->count < 5 || !base_at(name, 0) || !ht_word_in(name->words[1].folded, " to ") || !base_at(name, 2)) {
         return false;
     }
@@ -370,7 +385,11 @@ static ht_string without_last_word(const ht_name *name) {
                     " mutation mutations mutant mutated variant allele polymorphism substitution positive ")) {
         return name->text;
     }
-    return (ht_string){name->text.data, name->words[name->count - 2].source.end};
+    uint32_t end = name->words[name->count - 2].source.end;
+    if (name->text.data[end] == '*') { /* The stop codon of "R213*" is in no word. */
+        end++;
+    }
+    return (ht_string){name->text.data, end};
 }
 
 bool ht_variant_normalize(ht_string text, ht_variant_id *id) {
@@ -385,5 +404,5 @@ bool ht_variant_normalize(ht_string text, ht_variant_id *id) {
     if (shorter.length < text.length) {
         return ht_variant_normalize(shorter, id);
     }
-    return read_after_gene(&name, id) || read_sentence(&name, id) || read_dna_sentence(&name, id);
+    return read_after_gene(&name, id) || read_protein_phrase(&name, id) || read_dna_phrase(&name, id);
 }
