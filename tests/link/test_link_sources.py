@@ -177,6 +177,12 @@ def test_a_flag_types_the_entries_that_have_no_type(model, source):
     assert chosen(model, index, "ACM") == [("a:1", "Acme, Ltd", "ORG")]
 
 
+def test_an_obo_line_full_of_braces_is_read_in_one_pass(model, source):
+    braces = "{" * (15 << 20)
+    path = source(f'[Term]\nid: X:1 {{source="a"}}\nname: first {{b}}\n\n[Term]\nid: X:2\nname: second{braces}}}\n')
+    assert chosen(model, path, "first b") == [("X:1", "first {b}", "")]
+
+
 def test_build_does_not_overwrite_a_source(source):
     path = source(CSV)
     assert "one of the sources" in headtail("dictionary", "build", path, "-o", path, status=2).stderr

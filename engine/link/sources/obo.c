@@ -23,11 +23,13 @@ static void append(stanza *term, values *out, char character) {
  * quote, and any other at a comment or a modifier. */
 static size_t read_value(stanza *term, size_t at, bool quoted, values *out) {
     ht_string line = term->source->line;
+    /* A modifier, {name=value}, ends its line. */
+    const char *last_equals = line.data[line.length - 1] == '}' ? memrchr(line.data, '=', line.length) : NULL;
     for (; at < line.length; at++) {
         char character = line.data[at];
-        bool modifier =
-            character == '{' && line.data[line.length - 1] == '}' && memchr(line.data + at, '=', line.length - at);
-        if (quoted ? character == '"' : line.data[at - 1] == ' ' && (character == '!' || modifier)) {
+        bool opens_modifier = character == '{' && last_equals && line.data + at < last_equals;
+        bool ends_unquoted = line.data[at - 1] == ' ' && (character == '!' || opens_modifier);
+        if (quoted ? character == '"' : ends_unquoted) {
             break;
         }
         if (character == '\\' && at + 1 < line.length) {
