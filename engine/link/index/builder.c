@@ -129,22 +129,26 @@ void ht_builder_entry(ht_builder *builder, const char *prefix, ht_string id, ht_
     if (failed(builder)) {
         return;
     }
-    id = trim(id);
     type = trim(type);
     uint32_t type_string = add_type(builder, type.length ? type : ht_string_of(builder->default_type));
-    uint64_t id_key = ht_hash_bytes(ht_hash_string(ht_string_of(prefix)), id.data, id.length);
+    uint32_t id_string = add_string(builder, prefix, trim(id));
+    if (failed(builder)) {
+        return;
+    }
+    /* An id is looked up as it is stored, with its white space squeezed. */
+    uint64_t id_key = ht_hash_string(ht_string_of(builder->strings.items + id_string));
     uint32_t *known = ht_map_at(&builder->entries_by_id, ht_hash_pair(id_key, type_string));
-    if (!note(builder, known) || failed(builder)) {
+    if (!note(builder, known)) {
         return;
     }
     if (*known == HT_NONE) {
         *known = (uint32_t)builder->entries.count;
-        ht_index_entry entry = {.id = add_string(builder, prefix, id),
-                                .type = type_string,
-                                .parent = HT_NONE,
-                                .first_name = (uint32_t)builder->names.count};
+        ht_index_entry entry = {
+            .id = id_string, .type = type_string, .parent = HT_NONE, .first_name = (uint32_t)builder->names.count};
         note(builder, ht_array_push(&builder->entries, entry));
         add_key(builder, HT_KEY_ID, id_key, *known);
+    } else {
+        builder->strings.count = id_string; /* The entry has its own copy. */
     }
     const char *type_name = builder->strings.items + type_string;
     builder->entry = *known;

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static const size_t ITEM_BYTES[HT_SECTION_COUNT] = {
@@ -172,8 +173,11 @@ static bool write_all(const ht_index *index, FILE *file) {
 }
 
 bool ht_index_save(const ht_index *index, const char *path, ht_error *error) {
-    char temporary[PATH_MAX + 32];
-    snprintf(temporary, sizeof temporary, "%s.%d.part", path, (int)gettid());
+    /* A thread id alone repeats in a container, where a build that was killed may have left its file. */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char temporary[PATH_MAX + 64];
+    snprintf(temporary, sizeof temporary, "%s.%d.%ld.part", path, (int)gettid(), now.tv_nsec);
     FILE *file = fopen(temporary, "wbxe");
     if (!file) {
         return fail_system(path, error);

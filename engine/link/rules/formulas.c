@@ -22,7 +22,7 @@ static const char ANIONS[] =
     "|F=fluoride|Cl=chloride|Br=bromide|I=iodide|O=oxide|S=sulfide|OH=hydroxide|CN=cyanide|N3=azide|SCN=thiocyanate"
     "|SO4=sulfate|SO3=sulfite|S2O3=thiosulfate|NO3=nitrate|NO2=nitrite|CO3=carbonate|HCO3=bicarbonate|PO4=phosphate"
     "|HPO4=phosphate|H2PO4=phosphate|ClO4=perchlorate|OCl=hypochlorite|ClO=hypochlorite|MnO4=permanganate"
-    "|BH4=borohydride|OAc=acetate|ONOO=peroxynitrite|O2=superoxide|";
+    "|ClO2=chlorite|ClO3=chlorate|BH4=borohydride|OAc=acetate|ONOO=peroxynitrite|O2=superoxide|";
 
 static const char MOLECULES[] =
     "|H=hydrogen|He=helium|B=boron|C=carbon|N=nitrogen|O=oxygen|F=fluorine|Ne=neon|P=phosphorus|S=sulfur|Cl=chlorine"
@@ -39,6 +39,7 @@ static const char MOLECULES[] =
     "|SiO2=silicon dioxide|TiO2=titanium dioxide|MnO2=manganese dioxide|Fe2O3=ferric oxide|Fe3O4=ferrosoferric oxide"
     "|FeCl3=ferric chloride|FeCl2=ferrous chloride|FeSO4=ferrous sulfate|HgCl2=mercuric chloride"
     "|CuCl2=cupric chloride|OsO4=osmium tetroxide|As2O3=arsenic trioxide"
+    "|CaClO2=calcium hypochlorite" /* Ca(ClO)2, without its brackets. */
     "|Ala=alanine|Arg=arginine|Asn=asparagine|Asp=aspartic acid|Cys=cysteine|Gln=glutamine|Glu=glutamic acid"
     "|Gly=glycine|His=histidine|Ile=isoleucine|Leu=leucine|Lys=lysine|Met=methionine|Phe=phenylalanine|Pro=proline"
     "|Ser=serine|Thr=threonine|Trp=tryptophan|Tyr=tyrosine|Val=valine|";

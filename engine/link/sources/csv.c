@@ -20,14 +20,14 @@ typedef struct {
     HT_ARRAY(ht_range) cells;
     uint64_t first_line; /* Of the row. */
     size_t width;        /* Of the header; 0 until it is read. */
-    size_t places[COLUMN_COUNT];
+    size_t positions[COLUMN_COUNT];
 } table;
 
-static ht_string cell_at(const table *csv, size_t place) {
-    if (place >= csv->cells.count) {
+static ht_string cell_at(const table *csv, size_t position) {
+    if (position >= csv->cells.count) {
         return ht_string_of("");
     }
-    ht_range range = ht_utf8_trim((ht_string){csv->text.items, csv->text.count}, csv->cells.items[place]);
+    ht_range range = ht_utf8_trim((ht_string){csv->text.items, csv->text.count}, csv->cells.items[position]);
     return (ht_string){csv->text.items + range.start, range.end - range.start};
 }
 
@@ -53,39 +53,52 @@ static int column_of(ht_string heading) {
 
 static void read_header(table *csv) {
     for (int column = 0; column < COLUMN_COUNT; column++) {
-        csv->places[column] = SIZE_MAX;
+        csv->positions[column] = SIZE_MAX;
     }
     for (size_t i = 0; i < csv->cells.count; i++) {
         ht_string heading = cell_at(csv, i);
         int column = column_of(heading);
-        if (column < COLUMN_COUNT && csv->places[column] != SIZE_MAX) {
+        if (column < COLUMN_COUNT && csv->positions[column] != SIZE_MAX) {
             ht_source_fail(csv->source, "the header has \"%.*s\" twice", (int)heading.length, heading.data);
         } else if (column < COLUMN_COUNT) {
-            csv->places[column] = i;
+            csv->positions[column] = i;
         }
         if (heading.length > 0) {
             csv->width = i + 1;
         }
     }
-    if (csv->places[ID] == SIZE_MAX || csv->places[NAME] == SIZE_MAX) {
+    if (csv->positions[ID] == SIZE_MAX || csv->positions[NAME] == SIZE_MAX) {
         ht_source_fail(csv->source, "this is no publisher's format that headtail knows, and as a table it must start "
                                     "with a header that has the columns id and name");
     }
 }
 
+/* Where files were joined, the next one's header comes as a row, and may have other columns. */
+static bool is_header(const table *csv) {
+    bool has_id = false, has_name = false;
+    for (size_t i = 0; i < csv->cells.count; i++) {
+        int column = column_of(cell_at(csv, i));
+        has_id |= column == ID;
+        has_name |= column == NAME;
+    }
+    if (has_id && has_name) {
+        return true;
+    }
+    /* One that lacks either is still a header, so that it is refused. */
+    return column_of(cell_at(csv, csv->positions[ID])) != COLUMN_COUNT &&
+           column_of(cell_at(csv, csv->positions[NAME])) != COLUMN_COUNT;
+}
+
 static void read_entry(table *csv) {
-    ht_string id = cell_at(csv, csv->places[ID]), name = cell_at(csv, csv->places[NAME]);
-    if (column_of(id) != COLUMN_COUNT && column_of(name) != COLUMN_COUNT) {
-        /* Files were joined, and the second may order its columns differently. */
-        read_header(csv);
-    } else if (!is_empty_from(csv, csv->width)) {
+    ht_string id = cell_at(csv, csv->positions[ID]), name = cell_at(csv, csv->positions[NAME]);
+    if (!is_empty_from(csv, csv->width)) {
         ht_source_fail(csv->source, "the row has more cells than the header's %zu; put quotes around one with '%c'",
                        csv->width, csv_get_delim(&csv->parser));
     } else if (id.length == 0 || name.length == 0) {
         ht_source_fail(csv->source, "the row has no %s", id.length ? "name" : "id");
     } else {
-        ht_builder_entry(csv->source->builder, "", id, name, cell_at(csv, csv->places[TYPE]));
-        ht_builder_names(csv->source->builder, cell_at(csv, csv->places[SYNONYMS]), '|', HT_RANK_SYNONYM);
+        ht_builder_entry(csv->source->builder, "", id, name, cell_at(csv, csv->positions[TYPE]));
+        ht_builder_names(csv->source->builder, cell_at(csv, csv->positions[SYNONYMS]), '|', HT_RANK_SYNONYM);
     }
 }
 
@@ -104,7 +117,7 @@ static void take_row(int terminator, void *context) {
     (void)terminator;
     table *csv = context;
     if (!csv->source->failed && !is_empty_from(csv, 0)) {
-        if (csv->width == 0) {
+        if (csv->width == 0 || is_header(csv)) {
             read_header(csv);
         } else {
             read_entry(csv);

@@ -1,5 +1,8 @@
 /* Which id a mention gets. The entries are made up. */
+#include "tests/unit/engine/scratch.h"
 #include "tests/unit/link/harness.h"
+
+#include <unistd.h>
 
 static const char TERMS[] = "id,name,type,synonyms\n"
                             "D:1,\"Diabetes Mellitus, Type 2\",disease,type 2 diabetes\n"
@@ -18,6 +21,9 @@ static const char TERMS[] = "id,name,type,synonyms\n"
                             "C:6,Phenobarbital,chemical,\n"
                             "C:8,Dithiothreitol,chemical,\n"
                             "C:7,Valproic Acid,chemical,\n"
+                            "C:9,Sodium Hypochlorite,chemical,\n"
+                            "C:10,Sodium Chlorate,chemical,\n"
+                            "C:11,Calcium Hypochlorite,chemical,\n"
                             "G:1,IL2,gene,interleukin 2\n"
                             "G:7,CTNNB1,gene,beta-catenin\n"
                             "G:8,CNR1,gene,CB1|cannabinoid receptor 1\n"
@@ -66,6 +72,11 @@ static void chemicals_match_by_their_formulas_and_endings(void **state) {
                "C:3 C:4 C:4 C:5 C:3");
     assert_ids(*state, "{chemical PB} {chemical CA} {chemical NaCl} {chemical CaCl2} {chemical PbI}", "- - - - -");
     assert_ids(*state, "{chemical valproate} {chemical [3H]-prednisolone} {chemical DTT}", "C:7 C:2 C:8");
+}
+
+static void a_chlorate_is_no_hypochlorite(void **state) {
+    assert_ids(*state, "{chemical NaClO} {chemical NaOCl} {chemical Ca(ClO)2}", "C:9 C:9 C:11");
+    assert_ids(*state, "{chemical NaClO3} {chemical NaClO2}", "C:10 -");
 }
 
 static void genes_match_by_their_other_spellings(void **state) {
@@ -136,6 +147,40 @@ static void places_go_by_their_neighbours(void **state) {
     ht_dictionary_free(places);
 }
 
+static void joined_tables_may_have_other_columns(void **state) {
+    (void)state;
+    ht_dictionary *joined =
+        dictionary_of((const char *const[]){"id,name,type\n1,Acme,ORG\nsector,id,name\nmining,2,Globex\n", NULL});
+    ht_linker *linker = linker_of(joined, NULL, NULL);
+    assert_ids(linker, "{ORG Acme} {ORG Globex}", "1 2");
+    ht_linker_free(linker);
+    ht_dictionary_free(joined);
+}
+
+static void an_id_with_odd_spaces_is_still_watched(void **state) {
+    (void)state;
+    ht_dictionary *list = dictionary_of((const char *const[]){"id,name\nACM\u00a0US,Acme\nGLX  US,Globex\n", NULL});
+    ht_linker *linker = linker_of(NULL, list, NULL);
+    assert_concepts(link_marked(linker, "{ORG Acme} {ORG Globex}"), "Acme/ORG/1=ACM US!; Globex/ORG/1=GLX US!");
+    ht_linker_free(linker);
+    ht_dictionary_free(list);
+}
+
+/* In a container, each run has the same thread id. */
+static void a_build_that_was_killed_does_not_stop_the_next(void **state) {
+    (void)state;
+    scratch folder = scratch_new();
+    char leftover[64], path[sizeof folder.path + sizeof "/index"];
+    snprintf(leftover, sizeof leftover, "index.%d.part", (int)gettid());
+    scratch_write(&folder, leftover, "cut short");
+    snprintf(path, sizeof path, "%s/index", folder.path);
+    ht_dictionary *dictionary = dictionary_of((const char *const[]){TERMS, NULL});
+    bool saved = ht_dictionary_save(dictionary, path, NULL);
+    ht_dictionary_free(dictionary);
+    scratch_remove(&folder);
+    assert_true(saved);
+}
+
 static ht_dictionary *terms;
 
 static int start(void **state) {
@@ -164,6 +209,10 @@ int main(void) {
         cmocka_unit_test(genes_match_by_their_other_spellings),
         cmocka_unit_test(a_short_form_needs_no_definition),
         cmocka_unit_test(genes_go_by_the_species_that_the_record_names),
+        cmocka_unit_test(a_chlorate_is_no_hypochlorite),
+        cmocka_unit_test(joined_tables_may_have_other_columns),
+        cmocka_unit_test(an_id_with_odd_spaces_is_still_watched),
+        cmocka_unit_test(a_build_that_was_killed_does_not_stop_the_next),
     };
     return cmocka_run_group_tests(tests, start, stop);
 }
