@@ -12,7 +12,7 @@ typedef struct {
     ht_string text;
     const char *type, *group;
     float total_score;
-    size_t places; /* Where the model found it, and where it missed it. */
+    size_t occurrences; /* Where the model found it, and where it missed it. */
 } record_name;
 
 typedef HT_ARRAY(record_name) record_names; /* Sorted by their text. */
@@ -41,7 +41,7 @@ static int by_text_and_type(const void *first, const void *second) {
 
 /* The spans have one text, and are sorted by type. */
 static record_name vote(ht_span *const *spans, size_t count) {
-    record_name name = {.text = spans[0]->seen, .type = spans[0]->type, .group = spans[0]->group, .places = count};
+    record_name name = {.text = spans[0]->seen, .type = spans[0]->type, .group = spans[0]->group, .occurrences = count};
     float best = 0, of_type = 0;
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && spans[i]->type != spans[i - 1]->type) {
@@ -183,7 +183,7 @@ static bool add_missed_in_field(name_search *search, uint32_t field) {
         if (!is_within_one_sentence(search, bytes) || ht_plain_touches_url(search->document->plains[field], seen)) {
             continue;
         }
-        name->places++;
+        name->occurrences++;
         ht_span span = {
             .bytes = bytes,
             .type = name->type,
@@ -205,7 +205,7 @@ static void score_missed(const name_search *search, float least_mean) {
     size_t kept = search->found_count;
     for (size_t i = kept; i < spans->count; i++) {
         const record_name *name = first_with_prefix(search->names, spans->items[i].seen);
-        spans->items[i].score = name->total_score / (float)name->places;
+        spans->items[i].score = name->total_score / (float)name->occurrences;
         if (spans->items[i].score >= least_mean) {
             spans->items[kept++] = spans->items[i];
         }

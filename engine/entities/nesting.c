@@ -85,7 +85,7 @@ static bool drop_conflicts(ht_spans *spans) {
 /* Returns false if some spans may conflict, in which case the parents are not final. */
 static bool link_parents(ht_span *spans, size_t count) {
     bool clean = true;
-    int32_t open = -1; /* The first span with the bytes of the one before. Its ancestors are the others still open. */
+    int32_t open = -1; /* The innermost span that is still open; its ancestors are the others. */
     for (size_t i = 0; i < count; i++) {
         ht_span *span = &spans[i];
         if (open >= 0 && same_bytes(span, &spans[open])) {

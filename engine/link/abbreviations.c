@@ -1,29 +1,17 @@
 #include "engine/link/abbreviations.h"
 
 #include "engine/link/names.h"
+#include "engine/text/scan.h"
 
 #include <limits.h>
 
 enum { MAX_SHORT_BYTES = 16, MAX_SHORT_SPACES = 2, NO_FIT = INT_MIN / 2 };
 
-/* What a letter of the short form earns, by where it is found; and what a word costs that gives no letter. */
-enum { AT_WORD_START = 4, AFTER_LAST_LETTER = 2, WITHIN_WORD = 0, SKIPPED_WORD = 5, SKIPPED_LAST_WORD = 7 };
+/* The score of a letter of the short form, by where it is found in the long form. */
+enum { AT_WORD_START = 4, AFTER_LAST_LETTER = 2, WITHIN_WORD = 0, WITHIN_NEW_WORD = -2 };
 
-static bool is_upper(char c) {
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_lower(char c) {
-    return c >= 'a' && c <= 'z';
-}
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-static bool is_blank(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
+/* The penalty for a word that gives no letter. */
+enum { SKIPPED_MINOR_WORD = 1, SKIPPED_WORD = 5, SKIPPED_LAST_WORD = 7 };
 
 /* The letters and digits of a form as ht_name folds them, each with the word that it is in. */
 typedef struct {
@@ -45,7 +33,7 @@ static bool read_letters(ht_string text, ht_range range, letters *out) {
         memset(out->word + out->length, (int)i, word->folded.length);
         out->length += word->folded.length;
         bool minor = word->folded.length < 3 || word->digits || ht_word_in(word->folded, " and the for with from ");
-        out->skipped[i + 1] = out->skipped[i] + (minor ? 1 : SKIPPED_WORD);
+        out->skipped[i + 1] = out->skipped[i] + (minor ? SKIPPED_MINOR_WORD : SKIPPED_WORD);
     }
     return true;
 }
@@ -54,8 +42,8 @@ static bool starts_word(const letters *form, size_t at) {
     return at == 0 || form->word[at] != form->word[at - 1];
 }
 
-/* scores[at] is the best for the later letters of the short form, if the first of them is at `at`. Returns the best
- * for them if the letter before is at `previous`. */
+/* One step of aligning the short form, from its last letter back. scores[at] is the best score for the letters that
+ * are already aligned, with the first of them at `at`. Returns the best score with one more letter, at `previous`. */
 static int best_continuation(const letters *long_form, const int *scores, size_t previous) {
     int best = NO_FIT;
     for (size_t at = previous + 1; at < long_form->length; at++) {
@@ -66,7 +54,7 @@ static int best_continuation(const letters *long_form, const int *scores, size_t
         int score = scores[at];
         if (to > from) {
             score -= long_form->skipped[to] - long_form->skipped[from + 1];
-            score += starts_word(long_form, at) ? AT_WORD_START : -2;
+            score += starts_word(long_form, at) ? AT_WORD_START : WITHIN_NEW_WORD;
         } else {
             score += at == previous + 1 ? AFTER_LAST_LETTER : WITHIN_WORD;
         }
@@ -115,9 +103,9 @@ static bool looks_short(ht_string text, ht_range range) {
         if (strchr("=<>%", c)) {
             return false;
         }
-        capitals += is_upper(c);
-        lower += is_lower(c);
-        spaces += is_blank(c);
+        capitals += ht_is_ascii_upper(c);
+        lower += ht_is_ascii_lower(c);
+        spaces += ht_is_ascii_space(c);
     }
     if (spaces > MAX_SHORT_SPACES || length < 2) {
         return false;
@@ -131,12 +119,12 @@ static ht_range words_before(ht_string text, uint32_t end) {
     for (uint32_t at = end; at > 0 && end - at < HT_LONG_FORM_MAX_BYTES; at--) {
         char c = text.data[at - 1];
         bool opens = c == '(' || c == '[';
-        bool ends_clause = (c == '.' || c == ';' || c == ':' || c == '\n') && is_blank(text.data[at]);
+        bool ends_clause = (c == '.' || c == ';' || c == ':' || c == '\n') && ht_is_ascii_space(text.data[at]);
         if ((opens && depth == 0) || ends_clause) {
             return (ht_range){at, end};
         }
         depth += (c == ')' || c == ']') - opens;
-        if (depth == 0 && (at == 1 || is_blank(text.data[at - 2]))) {
+        if (depth == 0 && (at == 1 || ht_is_ascii_space(text.data[at - 2]))) {
             start = at - 1;
         }
     }
@@ -146,12 +134,12 @@ static ht_range words_before(ht_string text, uint32_t end) {
 /* A long form that starts within "5-hydroxy" or "N,N-dimethyl" gets the locants too. */
 static uint32_t extend_over_locants(ht_string text, uint32_t start, uint32_t limit) {
     uint32_t at = start;
-    while (at > limit &&
-           (is_digit(text.data[at - 1]) || is_upper(text.data[at - 1]) || strchr("-,'", text.data[at - 1]))) {
+    while (at > limit && (ht_is_digit(text.data[at - 1]) || ht_is_ascii_upper(text.data[at - 1]) ||
+                          strchr("-,'", text.data[at - 1]))) {
         at--;
     }
-    bool whole = at == limit || is_blank(text.data[at - 1]);
-    return whole && is_digit(text.data[at]) ? at : start;
+    bool whole = at == limit || ht_is_ascii_space(text.data[at - 1]);
+    return whole && ht_is_digit(text.data[at]) ? at : start;
 }
 
 /* Narrows `long_form` to the words that the short form stands for. */
@@ -171,7 +159,7 @@ static bool find_long_form(ht_string text, ht_range short_form, ht_range *long_f
         return false;
     }
     const ht_name_word *word = &found.name.words[first];
-    if (is_lower(spelt.data[0]) && is_blank(spelt.data[word->source.end - word->source.start]) &&
+    if (ht_is_ascii_lower(spelt.data[0]) && ht_is_ascii_space(spelt.data[word->source.end - word->source.start]) &&
         ht_word_in(word->folded, " a an and as at by for from in is of on or the to was were with ")) {
         return false;
     }
@@ -185,8 +173,8 @@ static ht_range bracket_content(ht_string text, size_t open) {
     for (size_t at = open + 1; at < text.length && at - open < HT_LONG_FORM_MAX_BYTES; at++) {
         char c = text.data[at];
         bool closes = c == ')' || c == ']';
-        bool parts = (c == ';' || c == ',') && at + 1 < text.length && is_blank(text.data[at + 1]);
-        if (depth == 0 && (closes || parts)) {
+        bool separates = (c == ';' || c == ',') && at + 1 < text.length && ht_is_ascii_space(text.data[at + 1]);
+        if (depth == 0 && (closes || separates)) {
             return ht_utf8_trim(text, (ht_range){(uint32_t)open + 1, (uint32_t)at});
         }
         depth += (c == '(' || c == '[') - closes;
@@ -209,8 +197,8 @@ static bool read_definition(ht_string text, size_t open, ht_definition *out) {
     }
     ht_range word = {before.end, before.end};
     size_t capitals = 0;
-    while (word.start > before.start && !is_blank(text.data[word.start - 1])) {
-        capitals += is_upper(text.data[--word.start]);
+    while (word.start > before.start && !ht_is_ascii_space(text.data[word.start - 1])) {
+        capitals += ht_is_ascii_upper(text.data[--word.start]);
     }
     *out = (ht_definition){word, inside};
     if (capitals < 2 || !looks_short(text, word) || !find_long_form(text, word, &out->long_form)) {
@@ -233,10 +221,10 @@ bool ht_is_short_form(ht_string name) {
     enum { LONGEST = 7 };
     size_t capitals = 0;
     for (size_t at = 0; at < name.length && name.length <= LONGEST; at++) {
-        if (is_blank(name.data[at])) {
+        if (ht_is_ascii_space(name.data[at])) {
             return false;
         }
-        capitals += is_upper(name.data[at]);
+        capitals += ht_is_ascii_upper(name.data[at]);
     }
     return capitals >= 2 && 2 * capitals > name.length;
 }

@@ -8,7 +8,7 @@ enum { MAX_CANDIDATES = 48 };
 #define TIE 0.001F
 
 /* How an id was used in the training corpora outweighs how a vocabulary lists it. But where they differ on a
- * chemical, the corpus has mostly slipped. */
+ * chemical, the corpus is mostly wrong. */
 #define ALIAS_BONUS 2.4F
 #define CHEMICAL_ALIAS_BONUS (-2.4F)
 

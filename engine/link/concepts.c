@@ -7,11 +7,11 @@
 /* Strings are known by their offsets until the block is made. */
 typedef struct {
     size_t start, length;
-} stored;
+} stored_string;
 
 typedef struct {
     size_t first_id, id_count;
-    stored name, type;
+    stored_string name, type;
     bool named_by_entry, watched;
     uint32_t count;
 } draft_concept;
@@ -22,33 +22,33 @@ typedef struct {
     ht_map linked_by_base; /* A form with ids, for each base. */
     ht_map concepts_by_key, types_by_address;
     HT_ARRAY(draft_concept) concepts;
-    HT_ARRAY(stored) ids, abbreviations;
+    HT_ARRAY(stored_string) ids, abbreviations;
     HT_ARRAY(char) text;
     uint32_t *form_concepts;
     bool failed;
 } draft;
 
-static stored store(draft *out, ht_string text) {
+static stored_string store(draft *out, ht_string text) {
     if (!ht_array_reserve(&out->text, text.length + 1)) {
         out->failed = true;
-        return (stored){0};
+        return (stored_string){0};
     }
-    stored copy = {out->text.count, ht_utf8_squeeze(text, out->text.items + out->text.count)};
+    stored_string copy = {out->text.count, ht_utf8_squeeze(text, out->text.items + out->text.count)};
     out->text.count += copy.length;
     out->text.items[out->text.count++] = '\0';
     return copy;
 }
 
-static stored store_type(draft *out, const char *type) {
+static stored_string store_type(draft *out, const char *type) {
     uint32_t *known = ht_map_at(&out->types_by_address, (uintptr_t)type);
     if (!known) {
         out->failed = true;
-        return (stored){0};
+        return (stored_string){0};
     }
     if (*known == HT_NONE) {
         *known = (uint32_t)store(out, ht_string_of(type)).start;
     }
-    return (stored){.start = *known};
+    return (stored_string){.start = *known};
 }
 
 /* A form's candidates from the dictionary are followed by those from the watch list. */
@@ -72,10 +72,11 @@ static const ht_form *representative(const draft *out, const ht_form *form) {
     enum { MAX_STEPS = 4 };
     const ht_form *forms = out->record->forms.items;
     const ht_form *own = form;
-    for (int step = 0; step < MAX_STEPS && form->fuller != HT_NONE; step++) {
-        if (form->prefers_fuller || !is_linked(out->record, form)) {
-            form = &forms[form->fuller];
+    for (int step = 0; step < MAX_STEPS && form->full_name != HT_NONE; step++) {
+        if (!form->prefers_full_name && is_linked(out->record, form)) {
+            break;
         }
+        form = &forms[form->full_name];
     }
     if (is_linked(out->record, form)) {
         return form;
@@ -84,6 +85,7 @@ static const ht_form *representative(const draft *out, const ht_form *form) {
     if (linked == HT_NONE && form->apposition != HT_NONE && is_linked(out->record, &forms[form->apposition])) {
         linked = form->apposition;
     }
+    /* A town that its region has ruled out does not take the id of another mention. */
     bool refused = own->qualifier != HT_NONE && own->candidates.end > own->candidates.start;
     return linked == HT_NONE || refused ? form : &forms[linked];
 }
@@ -94,7 +96,7 @@ static void add_id(draft *out, draft_concept *concept, const char *id) {
             return;
         }
     }
-    stored copy = store(out, ht_string_of(id));
+    stored_string copy = store(out, ht_string_of(id));
     if (out->failed || !ht_array_push(&out->ids, copy)) {
         out->failed = true;
         return;
@@ -197,7 +199,7 @@ static void draft_all(draft *out, const ht_map *borrowed_types) {
         if (out->form_concepts[form] == HT_NONE) {
             out->form_concepts[form] = concept_of(out, &record->forms.items[form]);
         }
-        if (ht_map_get(borrowed_types, (uintptr_t)record->entities[i].type) != HT_NONE) {
+        if (ht_map_has(borrowed_types, (uintptr_t)record->entities[i].type)) {
             store_type(out, record->entities[i].type);
         }
         if (!out->failed) {
@@ -211,7 +213,7 @@ static void draft_all(draft *out, const ht_map *borrowed_types) {
     }
 }
 
-static ht_string placed(const char *text, stored string) {
+static ht_string resolve(const char *text, stored_string string) {
     return (ht_string){text + string.start, string.length};
 }
 
@@ -240,19 +242,19 @@ static ht_links *make_block(const draft *in, const ht_map *borrowed_types) {
         const draft_concept *concept = &in->concepts.items[i];
         concepts[i] = (ht_concept){.ids = ids + concept->first_id,
                                    .id_count = concept->id_count,
-                                   .name = placed(text, concept->name),
+                                   .name = resolve(text, concept->name),
                                    .type = text + concept->type.start,
                                    .count = concept->count,
                                    .watched = concept->watched};
     }
     for (size_t i = 0; i < abbreviation_count; i++) {
-        const stored *pair = &in->abbreviations.items[2 * i];
-        abbreviations[i] = (ht_abbreviation){placed(text, pair[0]), placed(text, pair[1])};
+        const stored_string *pair = &in->abbreviations.items[2 * i];
+        abbreviations[i] = (ht_abbreviation){resolve(text, pair[0]), resolve(text, pair[1])};
     }
     for (size_t i = 0; i < record->entity_count; i++) {
         ht_entity *entity = &record->entities[i];
         entity_concepts[i] = in->form_concepts[record->entity_forms[i]];
-        if (ht_map_get(borrowed_types, (uintptr_t)entity->type) != HT_NONE) {
+        if (ht_map_has(borrowed_types, (uintptr_t)entity->type)) {
             entity->type = text + ht_map_get(&in->types_by_address, (uintptr_t)entity->type);
         }
     }

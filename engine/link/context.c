@@ -19,7 +19,7 @@
 /* A town below this score is no answer if the region after its name is not its own. */
 #define WELL_KNOWN 13.0F
 
-/* A region gives way to a town of its name within it, unless the town is this much lighter. */
+/* A region gives way to a town of its name within it, unless the town scores this much lower. */
 #define TOWN_MARGIN 1.5F
 
 /* Below this, a match is mostly some village's other name. It holds only for places with a population. */
@@ -30,30 +30,31 @@ enum { ROUNDS = 2, MAX_DEPTH = 3 };
 /* What the record's forms say about an entry. */
 typedef enum { IS_CANDIDATE, IS_BEST, HOLDS_BEST } evidence;
 
-/* The map gives the name that is the evidence, or this if several are. */
+/* The map of evidence gives the id of the name that it comes from, or this if it comes from several. */
 #define SEVERAL (HT_NONE - 1)
 
 static uint64_t evidence_key(const ht_index *index, uint32_t entry, evidence kind) {
     return ht_hash_pair(ht_hash_pair((uintptr_t)index, entry), kind);
 }
 
-/* Forms that differ only in their qualifiers or endings are not evidence for each other. */
-static uint32_t witness_of(const ht_form *form) {
+/* Forms that differ only in their qualifiers or endings share an id, and so are no evidence for each other. The shift
+ * keeps it below SEVERAL. */
+static uint32_t name_id_of(const ht_form *form) {
     return (uint32_t)form->base >> 1U;
 }
 
 static bool add_evidence(ht_map *map, const ht_form *form, uint64_t key) {
-    uint32_t *witness = ht_map_at(map, key);
-    if (!witness) {
+    uint32_t *name_id = ht_map_at(map, key);
+    if (!name_id) {
         return false;
     }
-    *witness = *witness == HT_NONE || *witness == witness_of(form) ? witness_of(form) : SEVERAL;
+    *name_id = *name_id == HT_NONE || *name_id == name_id_of(form) ? name_id_of(form) : SEVERAL;
     return true;
 }
 
 static bool has_evidence(const ht_map *map, const ht_form *form, uint64_t key) {
-    uint32_t witness = ht_map_get(map, key);
-    return witness != HT_NONE && witness != witness_of(form);
+    uint32_t name_id = ht_map_get(map, key);
+    return name_id != HT_NONE && name_id != name_id_of(form);
 }
 
 /* The entries that a candidate lies in, the nearest first. Returns how many. */
@@ -163,7 +164,7 @@ static bool is_named_after_town(const ht_record_forms *record, const ht_form *fo
     return false;
 }
 
-static void weigh_form(ht_record_forms *record, const ht_form *form, const ht_map *map) {
+static void score_context(ht_record_forms *record, const ht_form *form, const ht_map *map) {
     for (size_t i = form->candidates.start; i < form->candidates.end; i++) {
         ht_link_candidate *candidate = &record->candidates.items[i];
         candidate->context = form->family == HT_FAMILY_PLACE ? place_context(map, form, candidate) : 0;
@@ -194,7 +195,7 @@ static bool is_doubtful(const ht_record_forms *record, const ht_form *form) {
     return outer && find_ancestors(outer, ancestors) < find_ancestors(best, ancestors);
 }
 
-/* A watched entry gives way to another of its vocabulary that the dictionary, which knows both, has chosen. */
+/* A watched id is dropped if the dictionary has it as a candidate too, and did not choose it. */
 static void choose_watched(ht_record_forms *record, const ht_form *form) {
     ht_link_candidate *candidates = record->candidates.items;
     ht_choose_candidates(candidates + form->watched.start, form->watched.end - form->watched.start, true);
@@ -221,7 +222,7 @@ static bool has_several_species(const ht_record_forms *record, ht_range candidat
 }
 
 /* The record's words are read only if there is a choice. */
-static void weigh_species(ht_record_forms *record) {
+static void score_species(ht_record_forms *record) {
     ht_species_counts counts;
     bool counted = false;
     for (size_t i = 0; i < record->forms.count; i++) {
@@ -246,7 +247,7 @@ bool ht_choose_in_context(ht_record_forms *record) {
     if (record->candidates.count == 0) {
         return true;
     }
-    weigh_species(record);
+    score_species(record);
     /* The first round has only the qualifiers to go by. */
     for (int round = 0; round <= ROUNDS; round++) {
         ht_map map = {0};
@@ -257,7 +258,7 @@ bool ht_choose_in_context(ht_record_forms *record) {
             }
         }
         for (size_t i = 0; i < record->forms.count; i++) {
-            weigh_form(record, &record->forms.items[i], &map);
+            score_context(record, &record->forms.items[i], &map);
         }
         free(map.slots);
     }

@@ -3,11 +3,9 @@
 #include "engine/link/abbreviations.h"
 #include "engine/link/names.h"
 #include "engine/link/species.h"
+#include "engine/text/scan.h"
 
 #include <stdlib.h>
-
-/* In a map of forms: several have this key. */
-#define AMBIGUOUS (HT_NONE - 1)
 
 void ht_forms_destroy(ht_record_forms *record) {
     free(record->abbreviations.items);
@@ -22,13 +20,9 @@ static ht_string slice(ht_string text, ht_range range) {
     return (ht_string){text.data + range.start, range.end - range.start};
 }
 
-static bool is_capital(char c) {
-    return c >= 'A' && c <= 'Z';
-}
-
 /* Case counts, as "AS" and "as" are different words, but a plural does not. */
 static uint64_t short_form_key(ht_string text) {
-    if (text.length > 2 && text.data[text.length - 1] == 's' && is_capital(text.data[text.length - 2])) {
+    if (text.length > 2 && text.data[text.length - 1] == 's' && ht_is_ascii_upper(text.data[text.length - 2])) {
         text.length--;
     }
     return ht_hash_string(text);
@@ -133,31 +127,6 @@ static uint64_t type_key(const char *type, ht_family family) {
     return family == HT_FAMILY_OTHER ? ht_hash_string(ht_string_of(type)) : family;
 }
 
-/* The key of some of a name's words, with the last in the singular. */
-static uint64_t singular_key(const ht_name *name, ht_range words, ht_family family) {
-    uint64_t key = HT_HASH_START;
-    for (size_t i = words.start; i < words.end; i++) {
-        if (ht_name_has_possessive_at(name, i)) {
-            continue;
-        }
-        ht_name_word word = name->words[i];
-        const char *last = name->text.data + word.source.end - 1;
-        /* AIDS is no plural, and CDKs is one. */
-        bool inflects = i + 1 == words.end && family != HT_FAMILY_PERSON && family != HT_FAMILY_PLACE;
-        if (inflects && *last == 's' && word.folded.length > 2 && is_capital(last[-1])) {
-            word.folded.length--;
-        } else if (inflects && (*last != 'S' || word.folded.length > 4)) {
-            word.folded.length = ht_singular_length(word.folded);
-        }
-        /* "Antibodies" and "antibody", "viruses" and "virus". */
-        for (const char *ending = "eiy"; inflects && *ending && word.folded.length > 4; ending++) {
-            word.folded.length -= word.folded.data[word.folded.length - 1] == *ending;
-        }
-        key = ht_key_add(key, &word, i > words.start && name->words[i - 1].digits);
-    }
-    return key;
-}
-
 /* What ends "CD4+" and "Disney+" is part of the name. */
 static uint64_t sign_key(ht_string name) {
     char last = name.length > 0 ? name.data[name.length - 1] : ' ';
@@ -167,8 +136,11 @@ static uint64_t sign_key(ht_string name) {
 /* `following` is the form of the place that stands after the entity, with a comma between. */
 static bool add_mention(ht_record_forms *record, size_t number, uint32_t following, ht_map *forms) {
     const ht_entity *entity = &record->entities[number];
-    ht_form form = {
-        .name = entity->name, .type = entity->type, .qualifier = following, .fuller = HT_NONE, .apposition = HT_NONE};
+    ht_form form = {.name = entity->name,
+                    .type = entity->type,
+                    .qualifier = following,
+                    .full_name = HT_NONE,
+                    .apposition = HT_NONE};
     form.family = ht_family_of(form.type);
     const ht_record_abbreviation *abbreviation = find_abbreviation(record, entity->name);
     if (abbreviation) {
@@ -183,7 +155,7 @@ static bool add_mention(ht_record_forms *record, size_t number, uint32_t followi
     /* In a variant, every sign counts. */
     if (form.family != HT_FAMILY_VARIANT && ht_name_read(form.name, &name)) {
         spelling = ht_name_key(&name);
-        form.base = singular_key(&name, ht_name_core(&name, form.family), form.family);
+        form.base = ht_name_singular_key(&name, ht_name_core(&name, form.family), form.family);
     }
     form.base = ht_hash_pair(form.base, kind);
     uint32_t *known = ht_map_at(forms, ht_hash_pair(ht_hash_pair(spelling, kind), ht_hash_pair(following, form.taxon)));
@@ -255,106 +227,10 @@ static void find_apposition(ht_record_forms *record, size_t number) {
         record->forms.items[form->apposition].apposition = record->entity_forms[number];
         /* In "phlorizin (P)" the letter is no element. */
         if (inner->name.length == 1 && form->apposition != record->entity_forms[number]) {
-            record->forms.items[form->apposition].fuller = record->entity_forms[number];
-            record->forms.items[form->apposition].prefers_fuller = true;
+            record->forms.items[form->apposition].full_name = record->entity_forms[number];
+            record->forms.items[form->apposition].prefers_full_name = true;
         }
     }
-}
-
-static bool offer(ht_record_forms *record, ht_map *fuller, uint64_t key, uint32_t number) {
-    uint32_t *known = ht_map_at(fuller, key);
-    if (!known) {
-        return false;
-    }
-    const ht_form *forms = record->forms.items;
-    if (*known == HT_NONE) {
-        *known = number;
-    } else if (*known != AMBIGUOUS && forms[*known].base != forms[number].base) {
-        *known = AMBIGUOUS;
-    }
-    return true;
-}
-
-/* Notes the keys by which a name of several words may be cut short: its last words, or its initials. */
-static bool offer_short_names(ht_record_forms *record, ht_map *fuller, uint32_t number) {
-    const ht_form *form = &record->forms.items[number];
-    ht_name name;
-    if (!ht_family_has_proper_names(form->family) || !ht_name_read(form->name, &name)) {
-        return true;
-    }
-    ht_range core = ht_name_core(&name, form->family);
-    uint64_t kind = ht_hash_pair(form->family, 0), initials = HT_HASH_START;
-    size_t capitals = 0;
-    for (uint32_t i = core.start; i < core.end; i++) {
-        const char *first = name.text.data + name.words[i].source.start;
-        if (form->family == HT_FAMILY_PERSON && i > core.start && first[-1] == ' ') {
-            uint64_t surname = singular_key(&name, (ht_range){i, core.end}, form->family);
-            if (!offer(record, fuller, ht_hash_pair(surname, kind), number)) {
-                return false;
-            }
-        }
-        if (is_capital(*first) && name.words[i].folded.length > 1) {
-            initials = ht_hash_bytes(initials, name.words[i].folded.data, 1);
-            capitals++;
-        }
-    }
-    if (form->family == HT_FAMILY_PERSON || capitals < 2) {
-        return true;
-    }
-    return offer(record, fuller, ht_hash_pair(initials, kind), number);
-}
-
-static bool is_initials(ht_string name) {
-    for (size_t i = 0; i < name.length; i++) {
-        if (!is_capital(name.data[i]) && name.data[i] != '.') {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool find_fuller_names(ht_record_forms *record) {
-    ht_map fuller = {0};
-    bool ok = true;
-    for (uint32_t i = 0; ok && i < record->forms.count; i++) {
-        ok = offer_short_names(record, &fuller, i);
-    }
-    for (size_t i = 0; ok && i < record->forms.count; i++) {
-        ht_form *form = &record->forms.items[i];
-        uint32_t number = ht_map_get(&fuller, form->base);
-        if (number < AMBIGUOUS && (form->family == HT_FAMILY_PERSON || is_initials(form->name))) {
-            form->fuller = number;
-            form->prefers_fuller = form->family == HT_FAMILY_PERSON;
-        }
-    }
-    free(fuller.slots);
-    return ok;
-}
-
-/* A text may use a short form that it never defines, beside the name that it stands for. Only the nearest forms are
- * tried, so that the time does not grow with the square of their number. */
-static void find_unstated_long_form(ht_record_forms *record, size_t number) {
-    enum { REACH = 32 };
-    ht_form *forms = record->forms.items, *form = &forms[number];
-    if (form->short_form.length > 0 || !ht_family_has_short_forms(form->family) || !ht_is_short_form(form->name)) {
-        return;
-    }
-    ht_fit best = HT_FIT_NONE;
-    bool tie = false;
-    for (size_t i = number > REACH ? number - REACH : 0; i < record->forms.count && i <= number + REACH; i++) {
-        ht_fit fit = forms[i].family == form->family ? ht_short_form_fit(form->name, forms[i].name) : HT_FIT_NONE;
-        if (fit > best) {
-            best = fit;
-            tie = false;
-            form->fuller = (uint32_t)i;
-        } else if (fit == best && fit != HT_FIT_NONE) {
-            tie |= forms[i].base != forms[form->fuller].base;
-        }
-    }
-    if (tie) {
-        form->fuller = HT_NONE;
-    }
-    form->prefers_fuller = best == HT_FIT_INITIALS && form->family != HT_FAMILY_GENE;
 }
 
 bool ht_forms_group(ht_record_forms *record) {
@@ -373,8 +249,5 @@ bool ht_forms_group(ht_record_forms *record) {
     for (size_t i = 0; ok && i < record->entity_count; i++) {
         find_apposition(record, i);
     }
-    for (size_t i = 0; ok && i < record->forms.count; i++) {
-        find_unstated_long_form(record, i);
-    }
-    return ok && find_fuller_names(record);
+    return ok;
 }

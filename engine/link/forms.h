@@ -20,13 +20,12 @@ typedef struct {
     ht_string long_form; /* What the short form stands for, if the name has more words than that. */
     const char *type;
     ht_family family;
-    uint64_t base;       /* Its type and name, without what does not change the meaning: a plural, a title, "Inc." */
-    uint32_t qualifier;  /* The form of Texas in "Paris, Texas"; or HT_NONE. */
-    uint32_t fuller;     /* The form of the full name, for a surname, initials or a short form that is not defined; or
-                            HT_NONE. */
-    bool prefers_fuller; /* Whatever a dictionary says of the name alone. */
-    uint32_t taxon;      /* The species that a gene's mentions name; or 0. */
-    uint32_t apposition; /* The form of the other name in "psoriasin (S100A7)"; or HT_NONE. */
+    uint64_t base;          /* Its type and name, without what does not change the meaning: a plural, a title, "Inc." */
+    uint32_t qualifier;     /* The form of Texas in "Paris, Texas"; or HT_NONE. */
+    uint32_t full_name;     /* The form that a surname, initials or an undefined short form mean; or HT_NONE. */
+    bool prefers_full_name; /* Whatever a dictionary says of the name alone. */
+    uint32_t taxon;         /* The species that a gene's mentions name; or 0. */
+    uint32_t apposition;    /* The form of the other name in "psoriasin (S100A7)"; or HT_NONE. */
 
     ht_range candidates, watched; /* Of the record's candidates: from the dictionary, and from the watch list. */
 } ht_form;

@@ -54,3 +54,12 @@ uint32_t *ht_map_at(ht_map *map, uint64_t key) {
     }
     return &slot->value;
 }
+
+bool ht_map_add(ht_map *map, uint64_t key) {
+    uint32_t *value = ht_map_at(map, key);
+    if (!value) {
+        return false;
+    }
+    *value = 0;
+    return true;
+}

@@ -2,14 +2,9 @@
 #ifndef HT_ENGINE_LINK_HASH_H
 #define HT_ENGINE_LINK_HASH_H
 
-#include <headtail.h>
-#include <string.h>
+#include "engine/base/strings.h"
 
 #define HT_HASH_START UINT64_C(0xcbf29ce484222325)
-
-static inline ht_string ht_string_of(const char *text) {
-    return (ht_string){text, strlen(text)};
-}
 
 /* FNV-1a, which can be continued: the hash of "ab" is that of "b" after that of "a". */
 static inline uint64_t ht_hash_bytes(uint64_t hash, const char *bytes, size_t length) {
@@ -44,5 +39,12 @@ uint32_t ht_map_get(const ht_map *map, uint64_t key);
 
 /* Where the key's value is, until the next call. It is HT_NONE if the key is new. NULL: out of memory. */
 uint32_t *ht_map_at(ht_map *map, uint64_t key);
+
+/* For a map that is used as a set. False: out of memory. */
+bool ht_map_add(ht_map *map, uint64_t key);
+
+static inline bool ht_map_has(const ht_map *map, uint64_t key) {
+    return ht_map_get(map, key) != HT_NONE;
+}
 
 #endif

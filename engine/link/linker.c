@@ -63,7 +63,7 @@ bool ht_linker_search(const ht_linker *linker, bool watch_list, const char *type
                         .found = found,
                         .first = found->count};
     if (search.dictionary) {
-        /* A watch list is a small part of the world, so a name that is nearly on it is mostly another name. */
+        /* A watch list has few names, so a near spelling of one is mostly another name. */
         query.near_spellings = !watch_list;
         ht_search_run(&search, &query);
     }

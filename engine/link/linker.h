@@ -11,7 +11,8 @@ struct ht_linker {
     ht_dictionary *aliases;
 };
 
-/* Appends the candidates that the linker's dictionary, or else its watch list, has. False: out of memory. */
+/* Appends the candidates from the linker's dictionary or, with `watch_list`, from that list.
+ * False: out of memory. */
 bool ht_linker_search(const ht_linker *linker, bool watch_list, const char *type, ht_query query,
                       ht_link_candidates *found);
 

@@ -1,5 +1,7 @@
 #include "engine/link/names.h"
 
+#include "engine/text/scan.h"
+
 #include <utf8proc.h>
 
 enum { GREEK_ALPHA = 0x3b1, GREEK_OMEGA = 0x3c9, LONGEST_FOLDING = 18 };
@@ -214,7 +216,7 @@ const char *ht_roman_value(ht_string word) {
         return NULL;
     }
     for (size_t i = 0; i < sizeof NUMERALS / sizeof *NUMERALS; i++) {
-        if (strlen(NUMERALS[i][0]) == word.length && memcmp(NUMERALS[i][0], word.data, word.length) == 0) {
+        if (ht_string_is(word, NUMERALS[i][0])) {
             return NUMERALS[i][1];
         }
     }
@@ -263,6 +265,30 @@ size_t ht_singular_length(ht_string word) {
     return word.length - 1;
 }
 
+uint64_t ht_name_singular_key(const ht_name *name, ht_range words, ht_family family) {
+    uint64_t key = HT_HASH_START;
+    for (size_t i = words.start; i < words.end; i++) {
+        if (ht_name_has_possessive_at(name, i)) {
+            continue;
+        }
+        ht_name_word word = name->words[i];
+        const char *last = name->text.data + word.source.end - 1;
+        /* AIDS is no plural, and CDKs is one. */
+        bool inflects = i + 1 == words.end && family != HT_FAMILY_PERSON && family != HT_FAMILY_PLACE;
+        if (inflects && *last == 's' && word.folded.length > 2 && ht_is_ascii_upper(last[-1])) {
+            word.folded.length--;
+        } else if (inflects && (*last != 'S' || word.folded.length > 4)) {
+            word.folded.length = ht_singular_length(word.folded);
+        }
+        /* "Antibodies" and "antibody", "viruses" and "virus". */
+        for (const char *ending = "eiy"; inflects && *ending && word.folded.length > 4; ending++) {
+            word.folded.length -= word.folded.data[word.folded.length - 1] == *ending;
+        }
+        key = ht_key_add(key, &word, i > words.start && name->words[i - 1].digits);
+    }
+    return key;
+}
+
 /* Whether the letter at `at` is one that only British spelling has: anaemia, oedema, tumour. */
 static bool is_british(ht_string word, size_t at) {
     const char *letters = word.data;
@@ -285,7 +311,7 @@ static size_t replace_synonym(char *stem, size_t length) {
                                               {"stomach", "gastric"}, {"vision", "visual"}};
     for (size_t i = 0; length > 5 && i < sizeof SYNONYMS / sizeof *SYNONYMS; i++) {
         const char *word = SYNONYMS[i][0], *other = SYNONYMS[i][1];
-        if (word[0] == stem[0] && strlen(word) == length && memcmp(word, stem, length) == 0) {
+        if (word[0] == stem[0] && ht_string_is((ht_string){stem, length}, word)) {
             return (size_t)((char *)mempcpy(stem, other, strlen(other)) - stem);
         }
     }

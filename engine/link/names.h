@@ -55,6 +55,9 @@ ht_range ht_name_core(const ht_name *name, ht_family family);
 /* The length of a folded word without the ending of a regular plural. */
 size_t ht_singular_length(ht_string word);
 
+/* The key of some of a name's words, without possessives and with the last in the singular. No index holds it. */
+uint64_t ht_name_singular_key(const ht_name *name, ht_range words, ht_family family);
+
 /* Whether the word at `index` is the s of a possessive. */
 bool ht_name_has_possessive_at(const ht_name *name, size_t index);
 

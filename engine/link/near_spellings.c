@@ -38,7 +38,7 @@ typedef struct {
     size_t count;
 } shortlist;
 
-static void consider(shortlist *list, listed_name name) {
+static void add_to_shortlist(shortlist *list, listed_name name) {
     if (list->count == SHORTLIST && name.overlap <= list->items[SHORTLIST - 1].overlap) {
         return;
     }
@@ -84,7 +84,7 @@ static void list_names(shortlist *list, const ht_index *index, const ht_roots *q
             uint64_t other = (uint64_t)posting->trigrams[1] << 32U | posting->trigrams[0];
             float shared = (float)__builtin_popcountll(bits & other), all = (float)__builtin_popcountll(other);
             /* A name that says less than the query is likelier right than one that says more. */
-            consider(list, (listed_name){index, posting->name, shared / (3 * all + own + 1)});
+            add_to_shortlist(list, (listed_name){index, posting->name, shared / (3 * all + own + 1)});
         }
     }
 }
@@ -168,7 +168,7 @@ void ht_search_near_spellings(ht_search *search, ht_string text) {
     search->repeat_bonus = REPEAT_BONUS;
     for (size_t i = 0; i < list.count; i++) {
         if (similarities[i] >= least) {
-            /* The overlap of trigrams parts names that are equally similar. */
+            /* The overlap of trigrams breaks ties between names that are equally similar. */
             const ht_index *index = list.items[i].index;
             ht_search_add(search, index, list.items[i].name,
                           index == search->aliases ? "near a learnt alias" : "near spelling",

@@ -70,8 +70,7 @@ static const struct {
 enum { SHORTEST_BASE = 4, SHORTEST_HEAD = 3, LONGEST_LISTED = 16 };
 
 static bool ends_with(ht_string word, const char *ending, size_t least_before) {
-    size_t length = strlen(ending);
-    return word.length >= length + least_before && memcmp(word.data + word.length - length, ending, length) == 0;
+    return word.length >= strlen(ending) + least_before && ht_ends_with(word, ending);
 }
 
 /* Empty if the word is in no group. */

@@ -12,7 +12,7 @@
 /* Words around a name that do not change what it stands for. */
 static const struct {
     const char *before, *after;
-} EXTRA_WORDS[HT_FAMILY_ORGANIZATION + 1] = {
+} EXTRA_WORDS[HT_FAMILY_COUNT] = {
     [HT_FAMILY_GENE] = {" human hu hum h v mouse murine rat recombinant wild type wt mutant anti soluble phospho ",
                         " gene genes protein proteins mrna mrnas cdna rna transcript transcripts promoter locus "
                         "allele alleles product enhancer subunit molecule antigen isoform isoforms "},
@@ -25,11 +25,7 @@ static const struct {
     [HT_FAMILY_PLACE] = {" ", " city province state "},
 };
 
-static bool is_spelt(const char *name, ht_string text) {
-    return strlen(name) == text.length && memcmp(name, text.data, text.length) == 0;
-}
-
-static bool is_code(const char *name) {
+static bool looks_like_airport_code(const char *name) {
     return strlen(name) <= 4 && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")];
 }
 
@@ -40,9 +36,10 @@ static void match_in(ht_search *search, const ht_index *index, ht_key_kind kind,
     while (ht_key_search_next(&names, &number)) {
         ht_index_name name = ht_index_name_at(index, number);
         const char *spelling = ht_index_string(index, name.text);
-        bool same = is_spelt(spelling, text);
+        bool same = ht_string_is(text, spelling);
         /* GeoNames lists airport codes among a town's other names. */
-        if (same || search->family != HT_FAMILY_PLACE || name.rank != HT_RANK_WEAK || !is_code(spelling)) {
+        if (same || search->family != HT_FAMILY_PLACE || name.rank != HT_RANK_WEAK ||
+            !looks_like_airport_code(spelling)) {
             ht_search_add(search, index, number, method, same ? SAME_SPELLING_BONUS : 0);
         }
     }
@@ -161,12 +158,13 @@ void ht_search_run(ht_search *search, const ht_query *query) {
         return;
     }
     ht_name name;
-    bool gene = search->family == HT_FAMILY_GENE, freely = query->near_spellings && ht_name_read(query->name, &name);
-    if (freely && (search->family == HT_FAMILY_DISEASE || search->family == HT_FAMILY_CHEMICAL) &&
+    bool gene = search->family == HT_FAMILY_GENE;
+    bool fuzzy = query->near_spellings && ht_name_read(query->name, &name);
+    if (fuzzy && (search->family == HT_FAMILY_DISEASE || search->family == HT_FAMILY_CHEMICAL) &&
         ht_match_list(search, &name)) {
         return;
     }
-    if (freely) {
+    if (fuzzy) {
         ht_search_near_spellings(search, query->expanded.length > 0 ? query->expanded : query->name);
     }
     /* The record says what the short form means, and a dictionary may mean something else by it. That is unlikely only
@@ -175,7 +173,10 @@ void ht_search_run(ht_search *search, const ht_query *query) {
     if (!ht_search_has_found(search) && trusted) {
         ht_search_spellings(search, query->short_form);
     }
-    if (!ht_search_has_found(search) && gene && freely && !ht_match_list(search, &name)) {
-        ht_match_gene_freely(search, &name);
+    if (ht_search_has_found(search) || !gene || !fuzzy) {
+        return;
+    }
+    if (!ht_match_list(search, &name)) {
+        ht_match_gene_in_part(search, &name);
     }
 }

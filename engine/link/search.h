@@ -1,4 +1,4 @@
-/* From a name to its candidates, by ever freer ways of matching. The first way that finds any ends the search. */
+/* From a name to its candidates, by ever looser ways of matching. The first way that finds any ends the search. */
 #ifndef HT_ENGINE_LINK_SEARCH_H
 #define HT_ENGINE_LINK_SEARCH_H
 

@@ -7,11 +7,7 @@ enum { SHORTEST_MISSPELT = 7 };
 /* What a generic root or a modifier weighs, where others weigh 4 and more. */
 #define LIGHT_WEIGHT 2.0F
 
-static bool is_same(ht_string a, ht_string b) {
-    return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
-}
-
-static size_t shared_start(ht_string a, ht_string b) {
+static size_t common_prefix_length(ht_string a, ht_string b) {
     size_t length = 0;
     while (length < a.length && length < b.length && a.data[length] == b.data[length]) {
         length++;
@@ -19,33 +15,33 @@ static size_t shared_start(ht_string a, ht_string b) {
     return length;
 }
 
-static ht_string from(ht_string word, size_t start) {
+static ht_string suffix_from(ht_string word, size_t start) {
     return start < word.length ? (ht_string){word.data + start, word.length - start} : (ht_string){"", 0};
 }
 
 /* Whether one letter after the first is changed, missing, or swapped with the next. */
 static bool is_misspelling(ht_string a, ht_string b) {
-    size_t at = shared_start(a, b);
+    size_t at = common_prefix_length(a, b);
     if (a.length < SHORTEST_MISSPELT || b.length < SHORTEST_MISSPELT || at == 0 || a.data[0] <= '9') {
         return false;
     }
     if (a.length != b.length) {
-        return is_same(from(a, at + (a.length > b.length)), from(b, at + (b.length > a.length)));
+        return ht_strings_equal(suffix_from(a, at + (a.length > b.length)), suffix_from(b, at + (b.length > a.length)));
     }
     bool swapped = at + 1 < a.length && a.data[at] == b.data[at + 1] && a.data[at + 1] == b.data[at];
-    return is_same(from(a, at + 1 + swapped), from(b, at + 1 + swapped));
+    return ht_strings_equal(suffix_from(a, at + 1 + swapped), suffix_from(b, at + 1 + swapped));
 }
 
 /* Whether two words start alike for `shared` letters or more, and only a few follow in the shorter and the longer. */
 static bool start_alike(ht_string a, ht_string b, size_t shared, size_t after_shorter, size_t after_longer) {
     size_t shorter = a.length < b.length ? a.length : b.length, longer = a.length + b.length - shorter;
-    size_t prefix = shared_start(a, b);
+    size_t prefix = common_prefix_length(a, b);
     return prefix >= shared && shorter - prefix <= after_shorter && longer - prefix <= after_longer;
 }
 
 static float root_similarity(const ht_root *a, const ht_root *b) {
-    if (is_same(a->text, b->text)) {
-        return is_same(a->stem, b->stem) ? 1 : 0.9F;
+    if (ht_strings_equal(a->text, b->text)) {
+        return ht_strings_equal(a->stem, b->stem) ? 1 : 0.9F;
     }
     if (a->kind == HT_ROOT_GENERIC && b->kind == HT_ROOT_GENERIC) {
         return 0.8F;

@@ -1,6 +1,7 @@
 #include "engine/link/species.h"
 
 #include "engine/link/names.h"
+#include "engine/text/scan.h"
 
 #include <math.h>
 
@@ -71,7 +72,7 @@ uint32_t ht_species_of_mention(const ht_document *document, const ht_entity *men
     enum { LONGEST_WORD = 20 };
     ht_string field = document->fields[mention->field];
     uint32_t end = mention->byte_start, start = end - (end > 0 && field.data[end - 1] == ' ');
-    while (start > 0 && end - start <= LONGEST_WORD && ((unsigned char)field.data[start - 1] | 0x20U) - 'a' < 26) {
+    while (start > 0 && end - start <= LONGEST_WORD && ht_is_ascii_letter(field.data[start - 1])) {
         start--;
     }
     uint32_t taxon = first_species_in((ht_string){field.data + start, end - start});

@@ -15,6 +15,7 @@ typedef enum {
     HT_FAMILY_PLACE,
     HT_FAMILY_PERSON,
     HT_FAMILY_ORGANIZATION,
+    HT_FAMILY_COUNT
 } ht_family;
 
 /* The type of the MeSH headings that are neither diseases nor chemicals. Only a learnt alias leads to them. */

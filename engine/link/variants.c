@@ -260,7 +260,7 @@ static bool compact(ht_string text, char out[MAX_VARIANT_BYTES]) {
 static bool is_residue_number(const ht_name *name, size_t index) {
     const ht_name_word *number = &name->words[index];
     ht_string before = {name->text.data, number->source.start};
-    if (before.length >= 2 && memcmp(before.data + before.length - 2, " -", 2) == 0) {
+    if (ht_ends_with(before, " -")) {
         return false;
     }
     if (index > 0 && ht_word_in(name->words[index - 1].folded, " exon intron nucleotide nt base chromosome ")) {
@@ -358,9 +358,8 @@ size_t ht_fused_symbol_length(ht_string word) {
     }
     size_t length = find_last_change(word);
     for (size_t i = 0; i < sizeof STATES / sizeof *STATES; i++) {
-        size_t rest = word.length - strlen(STATES[i]);
-        if (memcmp(word.data + rest, STATES[i], strlen(STATES[i])) == 0) {
-            length = rest;
+        if (ht_ends_with(word, STATES[i])) {
+            length = word.length - strlen(STATES[i]);
         }
     }
     return length >= SHORTEST_SYMBOL && word.data[0] >= 'A' && word.data[0] <= 'Z' ? length : 0;

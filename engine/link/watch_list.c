@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-enum { FILTER_BITS_FOR_NAME = 128, SHORT_PREFIX_BYTES = 10, LONGEST_ACRONYM = 4 };
+enum { FILTER_BITS_PER_NAME = 128, SHORT_PREFIX_BYTES = 10, LONGEST_ACRONYM = 4 };
 
 static const char *const COMMON_WORDS[] = {
 #include "engine/link/common_words.inc"
@@ -15,7 +15,7 @@ static const char *const COMMON_WORDS[] = {
 struct ht_watch_list {
     const ht_dictionary *dictionary;
     ht_map common_words;
-    /* A bit for each beginning of a name's key, so that most words of a text cost one look. */
+    /* A Bloom filter of the prefixes of the names' keys, so that most words of a text cost one lookup. */
     uint8_t *filter;
     size_t filter_bits; /* A power of two. */
 };
@@ -31,7 +31,8 @@ static void add_to_filter(ht_watch_list *list, const ht_name *name) {
         key = ht_key_add(key, &(ht_name_word){.digits = word->digits}, i > 0 && name->words[i - 1].digits);
         for (size_t j = 0; j < word->folded.length; j++) {
             key = ht_hash_bytes(key, &word->folded.data[j], 1);
-            /* A text seldom parts a long name where the list does not, and bits that are set cost time. */
+            /* A text seldom splits a word far into a name, so there only whole words are added: a fuller filter is
+             * slower. */
             if (word->folded.data + j < name->folded + SHORT_PREFIX_BYTES || j + 1 == word->folded.length) {
                 size_t bit = filter_bit(list, key);
                 list->filter[bit / 8] |= 1U << bit % 8;
@@ -43,11 +44,9 @@ static void add_to_filter(ht_watch_list *list, const ht_name *name) {
 static bool read_common_words(ht_map *words) {
     for (size_t i = 0; i < sizeof COMMON_WORDS / sizeof *COMMON_WORDS; i++) {
         for (const char *word = COMMON_WORDS[i]; *word; word = strchr(word, ' ') + 1) {
-            uint32_t *slot = ht_map_at(words, ht_hash_bytes(HT_HASH_START, word, strcspn(word, " ")));
-            if (!slot) {
+            if (!ht_map_add(words, ht_hash_bytes(HT_HASH_START, word, strcspn(word, " ")))) {
                 return false;
             }
-            *slot = 0;
         }
     }
     return true;
@@ -59,8 +58,8 @@ ht_watch_list *ht_watch_list_new(const ht_dictionary *dictionary) {
         return NULL;
     }
     list->dictionary = dictionary;
-    list->filter_bits = FILTER_BITS_FOR_NAME;
-    while (list->filter_bits < dictionary->info.names * FILTER_BITS_FOR_NAME / 2) {
+    list->filter_bits = FILTER_BITS_PER_NAME;
+    while (list->filter_bits < dictionary->info.names * FILTER_BITS_PER_NAME / 2) {
         list->filter_bits *= 2;
     }
     list->filter = calloc(list->filter_bits / 8, 1);
@@ -168,7 +167,7 @@ static bool has_listed_gaps(const occurrence *found) {
 
 /* Widens the range over the signs that the listed name starts and ends with. Those of $TSLA and Disney+ must be there;
  * the dot of "Inc." need not. */
-static bool take_signs(occurrence *found) {
+static bool include_signs(occurrence *found) {
     const ht_name *listed = &found->listed;
     for (size_t at = listed->words[0].source.start; at > 0;) {
         uint32_t sign = ht_utf8_previous(listed->text.data, &at);
@@ -203,7 +202,7 @@ static bool is_amount(const occurrence *found) {
 }
 
 static bool is_common_word(const ht_watch_list *list, ht_string folded) {
-    return ht_map_get(&list->common_words, ht_hash_string(folded)) != HT_NONE;
+    return ht_map_has(&list->common_words, ht_hash_string(folded));
 }
 
 static bool is_common(const occurrence *found) {
@@ -308,14 +307,14 @@ static bool accept(occurrence *found, const ht_index *index, uint32_t number, ht
         return false;
     }
     found->range = match->words;
-    if (!has_listed_gaps(found) || !take_signs(found) || is_amount(found)) {
+    if (!has_listed_gaps(found) || !include_signs(found) || is_amount(found)) {
         return false;
     }
     match->range = found->range;
     match->type = ht_index_string(index, ht_index_entry_at(index, name.entry).type);
     match->common = is_common(found);
-    bool signed_name = found->range.start < match->words.start;
-    return signed_name || has_listed_capitals(found, ht_family_of(match->type), match->common);
+    bool starts_with_sign = found->range.start < match->words.start;
+    return starts_with_sign || has_listed_capitals(found, ht_family_of(match->type), match->common);
 }
 
 /* Of the listed names with this key, takes the one that covers most of the text. */
@@ -340,7 +339,10 @@ static bool add_match(const ht_watch_list *list, ht_string text, ht_range words,
             }
         }
     }
-    return !best.type || ht_array_push(matches, best);
+    if (!best.type) {
+        return true;
+    }
+    return ht_array_push(matches, best);
 }
 
 /* Tries ever more words from `first` on, for as long as some listed name begins with them. */

@@ -3,6 +3,7 @@
 #include "engine/model/labels.h"
 
 #include "engine/base/error.h"
+#include "engine/base/strings.h"
 #include "engine/model/settings.h"
 #include "engine/model/types.h"
 
@@ -144,8 +145,7 @@ static bool read_labels(ht_model *model, ht_settings *file, const json_t *labels
 }
 
 static bool is_tagger(const char *architecture) {
-    size_t length = strlen(architecture);
-    return length > strlen(TAGGER) && strcmp(architecture + length - strlen(TAGGER), TAGGER) == 0;
+    return strlen(architecture) > strlen(TAGGER) && ht_ends_with(ht_string_of(architecture), TAGGER);
 }
 
 bool ht_read_flat_labels(ht_model *model, ht_error *error) {

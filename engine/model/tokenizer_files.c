@@ -1,6 +1,7 @@
 #include "engine/model/tokenizer_files.h"
 
 #include "engine/base/error.h"
+#include "engine/base/strings.h"
 #include "engine/model/tokenizer_json.h"
 #include "engine/model/tokenizer_model.h"
 
@@ -84,7 +85,7 @@ static bool agrees(ht_string listed, ht_string vocab_txt) {
     while (listed.length > 0) {
         ht_string piece = next_line(&listed);
         ht_string line = next_line(&vocab_txt);
-        if (piece.length > 0 && (line.length != piece.length || memcmp(line.data, piece.data, piece.length) != 0)) {
+        if (piece.length > 0 && !ht_strings_equal(line, piece)) {
             return false;
         }
     }

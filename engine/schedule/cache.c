@@ -91,15 +91,15 @@ static bool make_room(ht_cache *cache, size_t bytes) {
     return true;
 }
 
-/* Adds the cost to the cache's bytes and to *account. NULL: there is no room. */
-static void *allocate(ht_cache *cache, size_t size, size_t *account) {
+/* Adds the cost to the cache's bytes and to *item_bytes. NULL: there is no room. */
+static void *allocate(ht_cache *cache, size_t size, size_t *item_bytes) {
     if (!make_room(cache, size + MALLOC_OVERHEAD)) {
         return NULL;
     }
     void *memory = malloc(size);
     if (memory) {
         cache->bytes += size + MALLOC_OVERHEAD;
-        *account += size + MALLOC_OVERHEAD;
+        *item_bytes += size + MALLOC_OVERHEAD;
     }
     return memory;
 }

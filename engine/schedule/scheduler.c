@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Records without words and windows that the cache answers never fill a batch, so their numbers end it. */
+/* Empty records and cached windows add nothing to a batch. These limits end it anyway, so that their results go out. */
 enum { MOST_EMPTY_JOBS = 256, MOST_CACHED_WINDOWS = 1024 };
 
 typedef STAILQ_HEAD(, ht_job) job_list;

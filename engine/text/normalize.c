@@ -1,6 +1,7 @@
 #include "engine/text/normalize.h"
 
 #include "engine/text/characters.h"
+#include "engine/text/scan.h"
 
 #include <string.h>
 
@@ -19,10 +20,6 @@ enum {
 
 static bool between(uint32_t code, uint32_t first, uint32_t last) {
     return code >= first && code <= last;
-}
-
-static bool is_ascii_letter(uint32_t code) {
-    return between(code, 'a', 'z') || between(code, 'A', 'Z');
 }
 
 /* The Greek letter that a character is a form of, or is typed in place of. */
@@ -55,7 +52,7 @@ bool ht_normalize_greek(ht_character_in_text character, char out[HT_NORMALIZED_B
     /* A capital that looks like a Latin one is typed for it: "NF-κΒ". */
     static const char LATIN_TWINS[] = "AB  EZH IK MN O P  TY X  ";
     uint32_t letter = greek_letter(character);
-    if (letter == MU && !is_ascii_letter(character.before) && is_ascii_letter(character.after)) {
+    if (letter == MU && !ht_is_ascii_letter(character.before) && ht_is_ascii_letter(character.after)) {
         memcpy(out, "micro", sizeof "micro");
     } else if (between(letter, ALPHA, OMEGA)) {
         memcpy(out, NAMES[letter - ALPHA], HT_NORMALIZED_BYTES);

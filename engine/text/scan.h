@@ -1,4 +1,4 @@
-/* Small steps for reading valid UTF-8, shared by the rules in this folder. */
+/* Small steps for reading valid UTF-8, shared by the rules for text and for linking. */
 #ifndef HT_ENGINE_TEXT_SCAN_H
 #define HT_ENGINE_TEXT_SCAN_H
 
@@ -32,8 +32,20 @@ static inline bool ht_is_alphanumeric(uint32_t code) {
     return ht_shape_of(code) != HT_SHAPE_OTHER;
 }
 
+static inline bool ht_is_ascii_lower(uint32_t code) {
+    return code >= 'a' && code <= 'z';
+}
+
+static inline bool ht_is_ascii_upper(uint32_t code) {
+    return code >= 'A' && code <= 'Z';
+}
+
 static inline bool ht_is_ascii_letter(uint32_t code) {
-    return (code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z');
+    return ht_is_ascii_lower(code) || ht_is_ascii_upper(code);
+}
+
+static inline bool ht_is_ascii_space(uint32_t code) {
+    return code < 0x80 && ht_is_space(code);
 }
 
 static inline bool ht_is_digit(uint32_t code) {

@@ -3,10 +3,6 @@
 #include "engine/text/elements.h"
 #include "engine/text/scan.h"
 
-static bool is_blank(uint32_t code) {
-    return code == ' ' || (code >= '\t' && code <= '\r');
-}
-
 static bool is_in_name(uint32_t code) {
     return ht_is_ascii_letter(code) || ht_is_digit(code) || ht_is_one_of(code, "-_:.");
 }
@@ -31,7 +27,7 @@ static size_t skip_attributes(ht_string text, size_t offset) {
             }
             offset = (size_t)(close - text.data);
         }
-        value_next = byte == '=' || (value_next && is_blank(byte));
+        value_next = byte == '=' || (value_next && ht_is_ascii_space(byte));
     }
     return offset;
 }
@@ -48,11 +44,11 @@ static size_t tag_end(ht_string text, size_t offset, size_t *scan_budget) {
 }
 
 static bool is_in_attribute_name(uint32_t code) {
-    return !is_blank(code) && code != '=' && code != '/';
+    return !ht_is_ascii_space(code) && code != '=' && code != '/';
 }
 
 static bool is_in_bare_value(uint32_t code) {
-    return !is_blank(code);
+    return !ht_is_ascii_space(code);
 }
 
 /* The value at *offset, which moves past it. */
@@ -78,9 +74,9 @@ ht_string ht_tag_attribute(const ht_tag *tag, const char *name) {
         }
         bool wanted = ht_equals(ht_slice(text, offset, end), name);
         ht_string value = ht_slice(text, end, end);
-        offset = ht_skip_while(text, end, is_blank);
+        offset = ht_skip_while(text, end, ht_is_ascii_space);
         if (ht_character_at(text, offset) == '=') {
-            offset = ht_skip_while(text, offset + 1, is_blank);
+            offset = ht_skip_while(text, offset + 1, ht_is_ascii_space);
             value = read_value(text, &offset);
         }
         if (wanted) {
@@ -98,7 +94,7 @@ static bool is_prose(const ht_tag *tag) {
     }
     size_t words = 0;
     for (size_t i = 1; i < text.length; i++) {
-        words += is_blank(text.data[i - 1]) && !is_blank(text.data[i]) && text.data[i] != '/';
+        words += ht_is_ascii_space(text.data[i - 1]) && !ht_is_ascii_space(text.data[i]) && text.data[i] != '/';
     }
     return words > 1 && !(tag->traits && ht_tag_attribute(tag, "hidden").data);
 }
@@ -122,7 +118,7 @@ static ht_tag read_element(ht_string text, size_t *scan_budget) {
     size_t end = ht_skip_while(text, start, is_in_name);
     /* Not "<0.05", "<ann@example.org>" or "<https://example.org>". */
     if (end == text.length || !ht_is_ascii_letter(text.data[start]) || text.data[end - 1] == ':' ||
-        !(is_blank(text.data[end]) || text.data[end] == '/' || text.data[end] == '>')) {
+        !(ht_is_ascii_space(text.data[end]) || text.data[end] == '/' || text.data[end] == '>')) {
         return (ht_tag){0};
     }
     ht_tag tag = {.kind = HT_TAG_OPENING, .length = tag_end(text, end, scan_budget)};

@@ -40,7 +40,7 @@ struct ht_builder {
 
     uint32_t entry; /* The one that is being added to. */
     ht_family family;
-    bool near_entry;
+    bool entry_has_near_spellings;
     ht_error error;
 };
 
@@ -48,8 +48,8 @@ static bool failed(const ht_builder *builder) {
     return builder->error.status != HT_OK;
 }
 
-/* Notes a failed allocation, and passes `allocated` on. */
-static bool note(ht_builder *builder, bool allocated) {
+/* Fails the builder if an allocation failed. Returns `allocated`. */
+static bool check_allocation(ht_builder *builder, bool allocated) {
     if (!allocated && !failed(builder)) {
         ht_set_no_memory(&builder->error);
     }
@@ -61,7 +61,7 @@ ht_builder *ht_builder_new(const char *default_type, bool near_spellings) {
     if (builder) {
         builder->default_type = default_type ? default_type : "";
         builder->near_spellings = near_spellings;
-        note(builder, ht_array_push(&builder->strings, '\0'));
+        check_allocation(builder, ht_array_push(&builder->strings, '\0'));
     }
     return builder;
 }
@@ -94,7 +94,7 @@ static uint32_t add_string(ht_builder *builder, const char *prefix, ht_string te
         ht_set_error(&builder->error, HT_ERROR_DICTIONARY, "the names pass 2 GiB; make several indexes of them");
         return 0;
     }
-    if (!note(builder, ht_array_reserve(&builder->strings, length))) {
+    if (!check_allocation(builder, ht_array_reserve(&builder->strings, length))) {
         return 0;
     }
     char *end = stpcpy(builder->strings.items + offset, prefix);
@@ -106,12 +106,12 @@ static uint32_t add_string(ht_builder *builder, const char *prefix, ht_string te
 
 static uint32_t add_type(ht_builder *builder, ht_string type) {
     uint32_t *known = ht_map_at(&builder->type_strings, ht_hash_string(type));
-    if (!note(builder, known)) {
+    if (!check_allocation(builder, known)) {
         return 0;
     }
     if (*known == HT_NONE) {
         *known = add_string(builder, "", type);
-        note(builder, ht_array_push(&builder->types, *known));
+        check_allocation(builder, ht_array_push(&builder->types, *known));
     }
     if (builder->types.count > HT_INDEX_MAX_TYPES) {
         ht_set_error(&builder->error, HT_ERROR_DICTIONARY, "the entries have more than %d types", HT_INDEX_MAX_TYPES);
@@ -122,7 +122,7 @@ static uint32_t add_type(ht_builder *builder, ht_string type) {
 static void add_key(ht_builder *builder, ht_key_kind kind, uint64_t key, uint32_t target) {
     uint64_t hash = ht_hash_pair(key, kind);
     pending_key pending = {(uint32_t)hash, {(uint32_t)(hash >> 32U), target}};
-    note(builder, ht_array_push(&builder->keys, pending));
+    check_allocation(builder, ht_array_push(&builder->keys, pending));
 }
 
 void ht_builder_entry(ht_builder *builder, const char *prefix, ht_string id, ht_string name, ht_string type) {
@@ -138,14 +138,14 @@ void ht_builder_entry(ht_builder *builder, const char *prefix, ht_string id, ht_
     /* An id is looked up as it is stored, with its white space squeezed. */
     uint64_t id_key = ht_hash_string(ht_string_of(builder->strings.items + id_string));
     uint32_t *known = ht_map_at(&builder->entries_by_id, ht_hash_pair(id_key, type_string));
-    if (!note(builder, known)) {
+    if (!check_allocation(builder, known)) {
         return;
     }
     if (*known == HT_NONE) {
         *known = (uint32_t)builder->entries.count;
         ht_index_entry entry = {
             .id = id_string, .type = type_string, .parent = HT_NONE, .first_name = (uint32_t)builder->names.count};
-        note(builder, ht_array_push(&builder->entries, entry));
+        check_allocation(builder, ht_array_push(&builder->entries, entry));
         add_key(builder, HT_KEY_ID, id_key, *known);
     } else {
         builder->strings.count = id_string; /* The entry has its own copy. */
@@ -153,8 +153,8 @@ void ht_builder_entry(ht_builder *builder, const char *prefix, ht_string id, ht_
     const char *type_name = builder->strings.items + type_string;
     builder->entry = *known;
     builder->family = ht_family_of(type_name);
-    builder->near_entry = builder->near_spellings && ht_family_has_near_spellings(builder->family) &&
-                          strcmp(type_name, HT_TYPE_OTHER) != 0;
+    builder->entry_has_near_spellings = builder->near_spellings && ht_family_has_near_spellings(builder->family) &&
+                                        strcmp(type_name, HT_TYPE_OTHER) != 0;
     ht_builder_name(builder, name, HT_RANK_PREFERRED);
 }
 
@@ -170,14 +170,13 @@ static void add_word_keys(ht_builder *builder, const ht_name *name, uint32_t num
     size_t count = ht_word_keys(&roots, builder->family, keys);
     for (size_t i = 0; i < count; i++) {
         pending_word pending = {(uint32_t)keys[i], {number, {(uint32_t)bits, (uint32_t)(bits >> 32U)}}};
-        note(builder, ht_array_push(&builder->words, pending));
+        check_allocation(builder, ht_array_push(&builder->words, pending));
     }
 }
 
 static void add_name(ht_builder *builder, ht_string text, ht_name_rank rank) {
     ht_index_entry *entry = &builder->entries.items[builder->entry];
-    const char *preferred = builder->strings.items + entry->name;
-    if (strncmp(preferred, text.data, text.length) == 0 && strlen(preferred) == text.length) {
+    if (ht_string_is(text, builder->strings.items + entry->name)) {
         return;
     }
     uint32_t string = add_string(builder, "", text), number = (uint32_t)builder->names.count;
@@ -188,12 +187,12 @@ static void add_name(ht_builder *builder, ht_string text, ht_name_rank rank) {
     if (!ht_name_read(text, &name)) {
         return;
     }
-    note(builder, ht_array_push(&builder->names, (ht_index_name){string, builder->entry, rank}));
+    check_allocation(builder, ht_array_push(&builder->names, (ht_index_name){string, builder->entry, rank}));
     add_key(builder, HT_KEY_EXACT, ht_name_key(&name), number);
     if (!ht_family_has_proper_names(builder->family)) {
         add_key(builder, HT_KEY_LOOSE, ht_name_loose_key(&name), number);
     }
-    if (builder->near_entry) {
+    if (builder->entry_has_near_spellings) {
         add_word_keys(builder, &name, number);
     }
     ht_range core = ht_name_core(&name, builder->family);
@@ -240,13 +239,13 @@ void ht_builder_taxon(ht_builder *builder, uint32_t taxon) {
 
 void ht_builder_code(ht_builder *builder, uint64_t code) {
     uint32_t *entry = ht_map_at(&builder->entries_by_code, code);
-    if (note(builder, entry)) {
+    if (check_allocation(builder, entry)) {
         *entry = builder->entry;
     }
 }
 
 void ht_builder_parent(ht_builder *builder, uint64_t code) {
-    note(builder, ht_array_push(&builder->parents, (parent_link){builder->entry, code}));
+    check_allocation(builder, ht_array_push(&builder->parents, (parent_link){builder->entry, code}));
 }
 
 /* Of several parents that an entry named, it gets the first that exists. */
@@ -261,7 +260,7 @@ static void resolve_parents(ht_builder *builder) {
     }
     /* GeoNames gives a region no population, so it is taken to be that of its towns. */
     double *sums = calloc(builder->entries.count + 1, sizeof *sums);
-    if (!note(builder, sums)) {
+    if (!check_allocation(builder, sums)) {
         return;
     }
     for (size_t i = 0; i < builder->entries.count; i++) {

@@ -14,7 +14,7 @@ static bool match_other_ending(ht_search *search, ht_string text) {
     for (size_t i = 0; i < sizeof ENDINGS / sizeof *ENDINGS; i++) {
         size_t own = strlen(ENDINGS[i].own), kept = text.length - own;
         if (text.length < own + 4 || kept + strlen(ENDINGS[i].other) >= sizeof changed ||
-            memcmp(text.data + kept, ENDINGS[i].own, own) != 0) {
+            !ht_ends_with(text, ENDINGS[i].own)) {
             continue;
         }
         char *end = stpcpy(mempcpy(changed, text.data, kept), ENDINGS[i].other);

@@ -1,7 +1,7 @@
 #include "engine/link/rules/formulas.h"
 
-#include "engine/link/hash.h"
-#include "engine/text/utf8.h"
+#include "engine/base/strings.h"
+#include "engine/text/scan.h"
 
 #include <stdio.h>
 
@@ -63,14 +63,13 @@ static ht_string find(const char *table, const char *formula, size_t length) {
     return entry ? (ht_string){entry + length + 2, strcspn(entry + length + 2, "|")} : (ht_string){"", 0};
 }
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 /* The same, but a count or a charge may follow: Cl2 in CaCl2, SO42 in SO42-. */
 static ht_string find_counted(const char *table, const char *formula, size_t length) {
     ht_string name = find(table, formula, length);
-    return name.length == 0 && length > 1 && is_digit(formula[length - 1]) ? find(table, formula, length - 1) : name;
+    if (name.length == 0 && length > 1 && ht_is_digit(formula[length - 1])) {
+        name = find(table, formula, length - 1);
+    }
+    return name;
 }
 
 /* ASCII letters and digits alone, with the sign that followed them. */
@@ -102,7 +101,7 @@ static bool read_formula(ht_string text, formula *out) {
     *out = (formula){0};
     for (size_t at = 0; at < text.length;) {
         char c = plain_character(ht_utf8_next(text.data, &at));
-        bool alphanumeric = is_digit(c) || ((unsigned char)c | 0x20U) - 'a' < 26;
+        bool alphanumeric = ht_is_digit(c) || ht_is_ascii_letter(c);
         if (c == '+' || c == '-') {
             out->charge = c;
         } else if (alphanumeric && !out->charge && out->length + 1 < sizeof out->text) {

@@ -1,9 +1,10 @@
 #include "engine/link/rules/rules.h"
 #include "engine/link/variants.h"
+#include "engine/text/scan.h"
 
 static const char *const GREEK[] = {"alpha", "beta", "gamma", "delta", "epsilon", "kappa", "zeta"};
 
-enum { GREEK_COUNT = sizeof GREEK / sizeof *GREEK, LONGEST_GREEK = sizeof "epsilon", MAX_FREE_WORDS = 8 };
+enum { GREEK_COUNT = sizeof GREEK / sizeof *GREEK, LONGEST_GREEK = sizeof "epsilon", MAX_WORDS_OF_TWO_NAMES = 8 };
 
 /* Symbols have a Latin letter for a Greek one, a digit for a Roman numeral and R for a receptor: PPARgamma is PPARG. */
 static bool match_as_symbol(ht_search *search, const ht_name *name) {
@@ -16,9 +17,8 @@ static bool match_as_symbol(ht_search *search, const ht_name *name) {
             word.length = 1;
         }
         for (size_t j = 0; j < GREEK_COUNT; j++) {
-            size_t length = strlen(GREEK[j]);
-            if (word.length >= length && memcmp(word.data + word.length - length, GREEK[j], length) == 0) {
-                word.length -= length - 1;
+            if (ht_ends_with(word, GREEK[j])) {
+                word.length -= strlen(GREEK[j]) - 1;
             }
         }
         out = mempcpy(out, word.data, word.length);
@@ -46,7 +46,7 @@ static bool match_with_greek(ht_search *search, const ht_name *name) {
 /* hTERT is human, rhBMP-2 recombinant, and pAKT phosphorylated. */
 static bool match_without_prefix(ht_search *search, ht_string text) {
     for (size_t length = 1; length <= 3 && length + 2 < text.length; length++) {
-        if (text.data[length] >= 'A' && text.data[length] <= 'Z' &&
+        if (ht_is_ascii_upper(text.data[length]) &&
             ht_word_in((ht_string){text.data, length}, " h m r p s hs Hs hu rh Rh rm sh si ")) {
             return ht_search_name(search, (ht_string){text.data + length, text.length - length}, "part of the name");
         }
@@ -82,8 +82,7 @@ static bool entry_has_word(const ht_link_candidate *candidate, ht_string word) {
         }
         ht_name_read(ht_string_of(ht_index_string(candidate->index, row.text)), &name);
         for (size_t j = 0; j < name.count; j++) {
-            ht_string other = name.words[j].folded;
-            if (other.length == word.length && memcmp(other.data, word.data, word.length) == 0) {
+            if (ht_strings_equal(name.words[j].folded, word)) {
                 return true;
             }
         }
@@ -104,7 +103,7 @@ static bool entry_has_other_words(const ht_link_candidate *candidate, const ht_n
 
 /* Some words are a name of the gene, and the rest are in its other names: "CB1 cannabinoid receptor". */
 static bool match_two_names(ht_search *search, const ht_name *name) {
-    for (uint32_t count = (uint32_t)name->count - 1; count > 0 && name->count <= MAX_FREE_WORDS; count--) {
+    for (uint32_t count = (uint32_t)name->count - 1; count > 0 && name->count <= MAX_WORDS_OF_TWO_NAMES; count--) {
         for (ht_range part = {0, count}; part.end <= name->count; part.start++, part.end++) {
             ht_string text = ht_name_slice(name, part.start, part.end);
             bool cuts_number = part.end < name->count && name->words[part.end].digits;
@@ -141,7 +140,7 @@ static bool match_isoform(ht_search *search, const ht_name *name) {
 static bool match_last_words(ht_search *search, const ht_name *name) {
     for (size_t first = 1; first < name->count; first++) {
         ht_string rest = ht_name_slice(name, first, name->count);
-        bool symbol = rest.length > 2 && rest.data[0] >= 'A' && rest.data[0] <= 'Z';
+        bool symbol = rest.length > 2 && ht_is_ascii_upper(rest.data[0]);
         if (rest.data[-1] == ' ' && (symbol || first + 3 <= name->count) && ht_search_spellings(search, rest)) {
             return true;
         }
@@ -162,7 +161,7 @@ static bool match_first_of_name(ht_search *search, ht_string text) {
     return false;
 }
 
-bool ht_match_gene_freely(ht_search *search, const ht_name *name) {
+bool ht_match_gene_in_part(ht_search *search, const ht_name *name) {
     return match_first_of_name(search, name->text) || match_two_names(search, name) || match_isoform(search, name) ||
            match_last_words(search, name);
 }

@@ -11,7 +11,7 @@ bool ht_match_chemical(ht_search *search, const ht_name *name);
 bool ht_match_place(ht_search *search, const ht_name *name);
 
 /* The last resort for genes, which have no near spellings. */
-bool ht_match_gene_freely(ht_search *search, const ht_name *name);
+bool ht_match_gene_in_part(ht_search *search, const ht_name *name);
 
 /* A mention of several things: "BRCA1/2", "breast and lung cancer". */
 bool ht_match_list(ht_search *search, const ht_name *name);

@@ -30,7 +30,7 @@ static void read_gene_info_row(ht_builder *builder, ht_string *row) {
     ht_builder_entry(builder, "NCBIGene:", row[GENE_ID], row[SYMBOL], ht_string_of("gene"));
     ht_builder_name(builder, row[OFFICIAL_SYMBOL], HT_RANK_PREFERRED);
     ht_builder_name(builder, row[DESCRIPTION], HT_RANK_PREFERRED);
-    if (ht_hash_string(row[FULL_NAME]) != ht_hash_string(row[DESCRIPTION])) {
+    if (!ht_strings_equal(row[FULL_NAME], row[DESCRIPTION])) {
         ht_builder_name(builder, row[FULL_NAME], HT_RANK_PREFERRED);
     }
     size_t names = ht_builder_names(builder, row[SYNONYMS], '|', HT_RANK_SYNONYM);
@@ -142,23 +142,23 @@ static bool is_withdrawn(const ht_string *row) {
 void ht_read_hgnc(ht_source *source) {
     bool complete = ht_starts_with(source->line, "hgnc_id");
     ht_string cells[HGNC_MAX_WIDTH];
-    size_t width = ht_split_tabs(source->line, cells, HGNC_MAX_WIDTH), places[HGNC_COLUMNS];
+    size_t width = ht_split_tabs(source->line, cells, HGNC_MAX_WIDTH), positions[HGNC_COLUMNS];
     for (int column = 0; column < HGNC_COLUMNS; column++) {
-        places[column] = SIZE_MAX;
+        positions[column] = SIZE_MAX;
         for (size_t i = 0; i < width && i < HGNC_MAX_WIDTH; i++) {
             if (ht_string_is(cells[i], HGNC_HEADINGS[column][complete])) {
-                places[column] = i;
+                positions[column] = i;
             }
         }
     }
-    if (places[HGNC_SYMBOL] == SIZE_MAX) {
+    if (positions[HGNC_SYMBOL] == SIZE_MAX) {
         ht_source_fail(source, "HGNC's table needs the column \"%s\"", HGNC_HEADINGS[HGNC_SYMBOL][complete]);
     }
     while (ht_source_next_filled_line(source)) {
         size_t count = ht_split_tabs(source->line, cells, HGNC_MAX_WIDTH);
         ht_string row[HGNC_COLUMNS];
         for (int column = 0; column < HGNC_COLUMNS; column++) {
-            row[column] = places[column] < count ? unquoted(cells[places[column]]) : ht_string_of("");
+            row[column] = positions[column] < count ? unquoted(cells[positions[column]]) : ht_string_of("");
         }
         if (count != width) {
             ht_source_fail(source, "the row has %zu columns, and the header has %zu", count, width);

@@ -47,9 +47,11 @@ static size_t read_value(stanza *term, size_t at, bool quoted, values *out) {
 static void read_synonym(stanza *term) {
     ht_string line = term->source->line;
     const char *quote = memchr(line.data, '"', line.length);
-    values text = {0};
-    size_t end = quote ? read_value(term, (size_t)(quote + 1 - line.data), true, &text) : line.length;
-    free(text.items);
+    size_t start = quote ? (size_t)(quote + 1 - line.data) : line.length;
+    /* The scope follows the text, and says where the text goes. */
+    values skipped = {0};
+    size_t end = read_value(term, start, true, &skipped);
+    free(skipped.items);
     if (end == line.length) {
         ht_source_fail(term->source, "a synonym must stand in quotes");
         return;
@@ -57,7 +59,7 @@ static void read_synonym(stanza *term) {
     ht_string scope = {line.data + end, line.length - end};
     if (!ht_starts_with(scope, "\" BROAD") && !ht_starts_with(scope, "\" NARROW")) {
         values *out = ht_starts_with(scope, "\" EXACT") ? &term->exact : &term->related;
-        read_value(term, (size_t)(quote + 1 - line.data), true, out);
+        read_value(term, start, true, out);
     }
 }
 

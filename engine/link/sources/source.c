@@ -144,14 +144,6 @@ size_t ht_split_tabs(ht_string line, ht_string *columns, size_t capacity) {
     return count;
 }
 
-bool ht_starts_with(ht_string text, const char *prefix) {
-    return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
-bool ht_string_is(ht_string text, const char *other) {
-    return text.length == strlen(other) && ht_starts_with(text, other);
-}
-
 bool ht_is_number(ht_string text) {
     for (size_t i = 0; i < text.length; i++) {
         if (text.data[i] < '0' || text.data[i] > '9') {

@@ -37,8 +37,6 @@ void ht_source_fail_memory(ht_source *source);
 /* Returns how many columns the line has, though it stores at most `capacity`. */
 size_t ht_split_tabs(ht_string line, ht_string *columns, size_t capacity);
 
-bool ht_starts_with(ht_string text, const char *prefix);
-bool ht_string_is(ht_string text, const char *other);
 bool ht_is_number(ht_string text);
 
 /* Each starts at the line that is current, and reads to the end or until the source fails. */
