@@ -118,6 +118,16 @@ def test_a_byte_order_mark_overrules_the_encoding_that_xml_declares(tmp_path, en
     assert outcomes(answers) == ["café"]
 
 
+def test_joined_xml_documents_are_not_read_in_the_wrong_encoding(tmp_path):
+    def document(encoding):
+        return f'<?xml version="1.0" encoding="{encoding}"?><s><r><id>é</id><text>a</text></r></s>\n'.encode(encoding)
+
+    joined = document("ISO-8859-1") + document("iso-8859-1") + document("UTF-8")
+    answers, log = tag_files(tmp_path, {"joined.xml": joined}, {"input.record": "r"}, status=1)
+    assert outcomes(answers) == ["é", "é"]
+    assert "line 3: this XML document is not in ISO-8859-1" in log
+
+
 def test_a_bad_element_is_answered_and_the_rest_go_on(tmp_path):
     texts = ["R & D", "<i>open", "x" * 200_000, "<b>" * 100 + "</b>" * 100, "&known;"]
     records = "".join(f"<r><id>{n}</id><text>{text}</text></r>\n" for n, text in enumerate(texts))

@@ -8,6 +8,7 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "worker/base/unicode.h"
 #include "worker/files/parser.h"
@@ -35,8 +36,9 @@ typedef struct {
     const file_options *options;
     recoder recode;
     bool encoding_known;
-    buffer text;   /* What may still be needed... */
-    uint64_t base; /* ...from this offset on. */
+    xml_encoding encoding; /* The first document's. */
+    buffer text;           /* What may still be needed... */
+    uint64_t base;         /* ...from this offset on. */
 
     xml_phase phase;
     XML_Parser parser;
@@ -253,10 +255,21 @@ static void blank_declared_encoding(char *text, size_t length) {
     memset(text + stale.start, ' ', stale.end - stale.start);
 }
 
+static bool declares_other_encoding(const xml_file *self, ht_string document) {
+    const xml_encoding declared = xml_declared_encoding(document);
+    return string_starts_with(document, string_of("<?xml ")) && strcasecmp(declared.name, self->encoding.name) != 0;
+}
+
 static bool start_document(xml_file *self, bool ended) {
     self->parsed += xml_start(text_between(self, self->parsed, text_end(self)));
     const ht_string rest = text_between(self, self->parsed, text_end(self));
     if (!rest.length || !has_declaration(rest, ended)) {
+        return false;
+    }
+    if (self->recode.open && declares_other_encoding(self, rest)) {
+        fail(&self->error, "this XML document is not in %s, as the first is; give each in a file of its own",
+             self->encoding.name);
+        self->phase = FAILED;
         return false;
     }
     if (self->recode.open) {
@@ -366,9 +379,9 @@ static bool take_text(xml_file *self, file_content *file, failure *error) {
         if (file->had_bom && text.length) {
             blank_declared_encoding(file->text.data, text.length);
         }
-        const xml_encoding declared = xml_declared_encoding(text);
-        if (*declared.name && !recoder_open(&self->recode, declared.name, 1)) {
-            return fail(error, "its XML is in %s, an encoding that iconv does not know", declared.name);
+        self->encoding = xml_declared_encoding(text);
+        if (*self->encoding.name && !recoder_open(&self->recode, self->encoding.name, 1)) {
+            return fail(error, "its XML is in %s, an encoding that iconv does not know", self->encoding.name);
         }
         self->encoding_known = true;
     }
