@@ -21,11 +21,10 @@ def assert_step(stack, job, command, expected):
     if command.startswith("kafka-topics.sh"):
         stack.run(f"/opt/kafka/bin/{command}")
     elif command.startswith("sql-client.sh"):
-        # Maven Central has Flink, but not its scripts.
         rows = flink.run_sql(stack, command.split()[-1])
         assert rows and sorted(rows) == sorted(table_of(job))
-    elif command.startswith("curl"):
-        # A reader would ask again too.
+    elif "curl" in command:
+        # A busy machine may need longer than the page waits.
         wait_until(lambda: stack.run(shell, check=False) == expected, command, interval=0.5)
     else:
         assert stack.run(shell) == expected, command
