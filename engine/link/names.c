@@ -238,22 +238,57 @@ ht_string ht_name_slice(const ht_name *name, size_t first, size_t end) {
     return (ht_string){name->text.data + start, name->words[end - 1].source.end - start};
 }
 
+/* How many words a legal form such as "S.A.", "p.l.c." or "A/S" takes, if one ends before the word `end`. */
+static uint32_t dotted_legal_form_words(const ht_name *name, uint32_t end) {
+    enum { MOST_LETTERS = 3 };
+    char letters[MOST_LETTERS];
+    for (uint32_t count = 1; count <= MOST_LETTERS && count < end; count++) {
+        const ht_name_word *word = &name->words[end - count];
+        if (word->folded.length != 1) {
+            break;
+        }
+        letters[MOST_LETTERS - count] = word->folded.data[0];
+        char before = name->text.data[word->source.start - 1];
+        if (before != '.' && before != '/') {
+            ht_string form = {letters + MOST_LETTERS - count, count};
+            return ht_word_in(form, " ag as bv llc llp lp nv plc sa se spa ") ? count : 0;
+        }
+    }
+    return 0;
+}
+
+/* Leaves at least one word. */
+static ht_range without_legal_forms(const ht_name *name, ht_range words) {
+    static const char FORMS[] = " inc incorporated corp corporation ltd limited plc llc co company ag gmbh sa nv se ";
+    uint32_t whole_end = words.end;
+    for (;;) {
+        ht_string last = name->words[words.end - 1].folded;
+        uint32_t count = dotted_legal_form_words(name, words.end);
+        bool joins_form = words.end < whole_end && ht_string_is(last, "and"); /* "& Co." */
+        if (ht_word_in(last, FORMS) || joins_form) {
+            count = 1;
+        }
+        if (count == 0 || count >= words.end - words.start) {
+            return words;
+        }
+        words.end -= count;
+    }
+}
+
 ht_range ht_name_core(const ht_name *name, ht_family family) {
-    const char *before = " the ", *after = " ";
+    const char *before = " the ";
     if (family == HT_FAMILY_PERSON) {
         before = " mr mrs ms dr prof professor sir dame president sen senator rep gov governor judge herr frau ";
-    } else if (family == HT_FAMILY_ORGANIZATION || family == HT_FAMILY_OTHER) {
-        after = " inc incorporated corp corporation ltd limited plc llc co ag gmbh sa nv se ";
     }
     ht_range core = {0, (uint32_t)name->count};
     if (core.end > 1 && ht_name_has_possessive_at(name, core.end - 1)) {
         core.end--;
     }
-    while (core.end - core.start > 1 && ht_word_in(name->words[core.end - 1].folded, after)) {
-        core.end--;
-    }
     while (core.end - core.start > 1 && ht_word_in(name->words[core.start].folded, before)) {
         core.start++;
+    }
+    if (family == HT_FAMILY_ORGANIZATION || family == HT_FAMILY_OTHER) {
+        core = without_legal_forms(name, core);
     }
     return core;
 }

@@ -166,6 +166,20 @@ static void an_id_with_odd_spaces_is_still_watched(void **state) {
     ht_dictionary_free(list);
 }
 
+static void a_company_is_found_without_its_legal_form(void **state) {
+    (void)state;
+    ht_dictionary *list = dictionary_of((const char *const[]){
+        "id,name,type\n1,Acme S.A.,ORG\n2,ZB p.l.c.,ORG\n3,The Globex Company,ORG\n4,Initech & Co.,ORG\n"
+        "5,Hooli A/S,ORG\n6,Vandelay S.p.A.,\n7,Umbrella U.S.A.,ORG\n8,Lotus Spa,ORG\n9,The Company,ORG\n",
+        NULL});
+    ht_linker *linker = linker_of(NULL, list, NULL);
+    assert_ids(linker, "{ORG Acme} {ORG ZB} {ORG Globex} {ORG Initech} {ORG Hooli} {ORG Vandelay}", "1 2 3 4 5 6");
+    assert_ids(linker, "{ORG Globex N.V.} {ORG Initech and Company}", "3 4");
+    assert_ids(linker, "{ORG Umbrella} {ORG Umbrella U} {ORG Lotus} {ORG The}", "- - - -");
+    ht_linker_free(linker);
+    ht_dictionary_free(list);
+}
+
 /* In a container, each run has the same thread id. */
 static void a_build_that_was_killed_does_not_stop_the_next(void **state) {
     (void)state;
@@ -213,6 +227,7 @@ int main(void) {
         cmocka_unit_test(joined_tables_may_have_other_columns),
         cmocka_unit_test(an_id_with_odd_spaces_is_still_watched),
         cmocka_unit_test(a_build_that_was_killed_does_not_stop_the_next),
+        cmocka_unit_test(a_company_is_found_without_its_legal_form),
     };
     return cmocka_run_group_tests(tests, start, stop);
 }
