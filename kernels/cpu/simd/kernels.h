@@ -16,7 +16,9 @@
 #include "kernels/cpu/simd/attention.h"
 #include "kernels/cpu/simd/encode.h"
 
-#define KERNELS(set, attention) KERNELS_WITH(set, attention, multiply, PANEL, 2, 192)
+enum { PRODUCT_ROWS = 192 };
+
+#define KERNELS(set, attention) KERNELS_WITH(set, attention, multiply, PANEL, 2, PRODUCT_ROWS)
 #define KERNELS_WITH(set, attention, product, width, cells, rows)                                        \
     {                                                                                                    \
         .name = (set), .panel = (width), .depth_step = (cells), .product_rows = (rows),                  \

@@ -12,8 +12,8 @@ typedef struct {
     const ht_matrix *matrix;
     const cpu_cell *weights;
     int column;
-    uintptr_t ahead; /* What to fetch next. It may lie past the weights, which a prefetch allows. */
-    size_t pace;     /* The bytes that it moves with each cell. */
+    uintptr_t prefetch_address; /* It may lie past the weights, which a prefetch allows. */
+    size_t prefetch_step;       /* The bytes that it moves with each cell. */
 } panel_product;
 
 typedef floats tile[MOST_TILE_ROWS][TILE_VECTORS];
@@ -43,8 +43,8 @@ INLINE floats start_sums(const panel_product *product, int row, int vector) {
     return (floats)(-excesses - (uint32_t)product->in->scales[row].excess);
 }
 
-INLINE int advance(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
-                   ht_numbers numbers) {
+INLINE int add_next_cells(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
+                          ht_numbers numbers) {
     (void)numbers;
     add_byte_triples(sums, in, stride, weights, height);
     return TRIPLE;
@@ -56,8 +56,8 @@ INLINE floats start_sums(const panel_product *product, int row, int vector) {
 }
 
 /* Adds the products of the next cell of each row, or the next two. Returns how many. */
-INLINE int advance(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
-                   ht_numbers numbers) {
+INLINE int add_next_cells(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
+                          ht_numbers numbers) {
     floats first[TILE_VECTORS];
     load_panel_row(first, weights);
 #ifdef BYTES_IN_PAIRS
@@ -137,28 +137,28 @@ INLINE void multiply_tile(panel_product *product, int row, int height, ht_number
         }
     }
     size_t stride = product->in->cell_stride;
-    size_t pace = product->pace;
-    uintptr_t ahead = product->ahead;
+    size_t prefetch_step = product->prefetch_step;
+    uintptr_t prefetch_address = product->prefetch_address;
     const cpu_cell *in = product->in->cells + row * stride;
     const cpu_cell *weights = product->weights;
     const cpu_cell *end = in + product->matrix->depth;
     do {
-        int cells = advance(sums, in, stride, weights, height, numbers);
-        __builtin_prefetch((const void *)ahead, 0, 2); // NOLINT(performance-no-int-to-ptr)
-        ahead += cells * pace;
+        int cells = add_next_cells(sums, in, stride, weights, height, numbers);
+        __builtin_prefetch((const void *)prefetch_address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+        prefetch_address += cells * prefetch_step;
         in += cells;
         weights += cells * PANEL;
     } while (in < end);
-    product->ahead = ahead;
+    product->prefetch_address = prefetch_address;
     store_tile(product, sums, row, height, numbers);
 }
 
-/* Tiles are of even height, since a low one cannot keep the multipliers busy. */
+/* Tiles are of equal height, since a low one cannot keep the multipliers busy. */
 INLINE void multiply_tiles(panel_product product, cpu_range rows, int tallest, ht_numbers numbers) {
     int tiles = cpu_parts(rows.end - rows.first, tallest);
     int least = (rows.end - rows.first) / tiles;
     int taller = (rows.end - rows.first) % tiles;
-    product.pace = cpu_smaller(cpu_parts(PANEL * sizeof(cpu_cell), tiles), 64);
+    product.prefetch_step = cpu_smaller(cpu_parts(PANEL * sizeof(cpu_cell), tiles), 64);
     for (int t = 0, row = rows.first; t < tiles; t++) {
         int height = least + (t < taller);
         UNROLLED for (int h = 1; h <= tallest; h++) {
@@ -174,7 +174,8 @@ static inline void multiply(const ht_buffer *out, const ht_buffer *in, const ht_
                             cpu_range rows) {
     size_t cells = (size_t)matrix->depth * PANEL;
     const cpu_cell *weights = matrix->cells + panel * cells;
-    const panel_product product = {out, in, matrix, weights, panel * PANEL, .ahead = (uintptr_t)(weights + cells)};
+    const panel_product product = {
+        out, in, matrix, weights, panel * PANEL, .prefetch_address = (uintptr_t)(weights + cells)};
 #ifdef BYTES_IN_TRIPLES
     multiply_tiles(product, rows, BYTE_TILE_ROWS, HT_NUMBERS_INT8); /* Such a set has no other numbers. */
 #else

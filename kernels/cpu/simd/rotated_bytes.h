@@ -12,7 +12,7 @@
 
 enum { MOST_STAGES = 4, MOST_ROTATED = 1 << MOST_STAGES };
 
-/* How many vectors are rotated together. */
+/* How many vectors are rotated together: 16, 8 or 4, or 1 if none of those divides the row. */
 INLINE int rotation_size(int count) {
     int size = MOST_ROTATED;
     while (size >= 4 && count % (size * LANES) != 0) {
@@ -26,7 +26,7 @@ INLINE int block_size(int rotation) {
     return cpu_larger(rotation, 4);
 }
 
-/* The fast Walsh-Hadamard transform. It makes a row √size times as long. */
+/* The fast Walsh-Hadamard transform. It multiplies a row's norm by √size. */
 INLINE void rotate(floats block[MOST_ROTATED], int size) {
     UNROLLED for (int stage = 0; stage < MOST_STAGES; stage++) {
         int gap = 1 << stage;
@@ -96,8 +96,9 @@ INLINE void quantise_rotated(const ht_buffer *buffer, cpu_range rows, int rotati
         for (; measured < cpu_smaller(r + 2, rows.end); measured++) {
             buffer->scales[measured].step = measure(cpu_row(buffer, measured), buffer->columns, rotation, through_gelu);
         }
-        round_to_bytes(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), buffer->columns,
-                       through_gelu ? 1 : rotation, 1 / buffer->scales[r].step, ACTIVATION_ZERO);
+        int remaining = through_gelu ? 1 : rotation; /* `measure` leaves a GELU row rotated. */
+        round_to_bytes(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), buffer->columns, remaining,
+                       1 / buffer->scales[r].step, ACTIVATION_ZERO);
     }
 }
 
@@ -133,6 +134,7 @@ static cpu_weight_scale round_weights(cpu_cell *cells, float *weights, int count
     }
     float step = weight_step(weights, count, WEIGHT_LIMIT, true);
     round_to_bytes(cells, weights, count, 1, 1 / step, WEIGHT_LIMIT);
+    /* The rotation has made both factors of the product √size times as large. */
     return (cpu_weight_scale){.step = step / rotation_size(count), .excess = shift_weights(cells, count)};
 }
 

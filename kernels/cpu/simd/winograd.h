@@ -68,19 +68,20 @@ INLINE void add_byte_triples(floats sums[][TILE_VECTORS], const cpu_cell *in, si
     }
 }
 
-/* The sum of (a₀ + UNSIGNED_SHIFT)(a₁ + SIGNED_SHIFT): what a row of activations gives with weights of zero. */
+/* The sum of (a₀ + UNSIGNED_SHIFT)(a₁ + SIGNED_SHIFT): what a row of activations gives with weights of zero.
+ * It loads whole vectors, which cpu_stride leaves room for. */
 static int32_t activation_excess(const cpu_cell *cells, int count) {
     const __m512i w0 = _mm512_set1_epi8(SIGNED_SHIFT);
     const __m512i w1 = _mm512_set1_epi8(UNSIGNED_SHIFT);
     int depth = cpu_parts(count, 4 * TRIPLE) * TRIPLE;
-    uint32_t seconds = 0x12492; /* The lanes that hold an a₁. */
+    const __mmask16 a1_lanes[TRIPLE] = {0x2492, 0x9249, 0x4924}; /* Every third cell, in three vectors in turn. */
     __m512i before = _mm512_setzero_si512();
     __m512i total = _mm512_setzero_si512();
-    for (int c = 0; c < depth; c += LANES, seconds = seconds >> 1U | (seconds & 1U) << 17U) {
+    for (int c = 0, turn = 0; c < depth; c += LANES, turn = turn + 1 < TRIPLE ? turn + 1 : 0) {
         __m512i a1 = _mm512_loadu_si512(cells + c);
         __m512i a0 = _mm512_alignr_epi32(a1, before, LANES - 1);
         floats products = add_byte_products(splat(0), (floats)_mm512_add_epi8(a0, w1), (floats)_mm512_add_epi8(a1, w0));
-        __mmask16 wanted = seconds & ((1U << cpu_smaller(depth - c, LANES)) - 1);
+        __mmask16 wanted = a1_lanes[turn] & ((1U << cpu_smaller(depth - c, LANES)) - 1);
         total = _mm512_mask_add_epi32(total, wanted, total, (__m512i)products);
         before = a1;
     }
