@@ -18,7 +18,7 @@ from headtail._library import Error, call, ht_record_options, ht_result, lib
 from headtail._records import Record
 from headtail._results import Result, add_links, read_result
 
-_RESULTS_A_POLL = 1024
+_RESULTS_PER_POLL = 1024
 _LEAST_BACKLOG = 32
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.04  # Seconds.
 _CLOSED = "the tagger is closed"
@@ -29,9 +29,9 @@ Reply = SimpleQueue[Result | Exception]
 
 class Engine:
     def __init__(self, handle: int, linker: int | None, types: list[str], cleanup: ExitStack) -> None:
-        """`cleanup` frees the handles. The collector does that when it stops."""
+        """`cleanup` frees the handles. Once the collector has started, it takes that over."""
         self.model: str = lib.ht_engine_describe(handle).contents.model.decode()
-        self._handle, self._linker, self._cleanup = handle, linker, cleanup
+        self._handle, self._linker = handle, linker
         self._types = tuple(types)
         self._process = os.getpid()
         self._numbers = itertools.count(1)
@@ -41,8 +41,10 @@ class Engine:
         self._closed = False
         self._stop = os.eventfd(0)
         cleanup.callback(os.close, self._stop)
-        self._collector = threading.Thread(target=self._collect, name="headtail collector", daemon=True)
-        self._collector.start()
+        self._collector = threading.Thread(target=self._run, name="headtail collector", daemon=True)
+        with self._lock:
+            self._collector.start()
+            self._cleanup = cleanup.pop_all()
 
     def new_lane(self) -> int:
         return next(self._numbers)
@@ -79,25 +81,32 @@ class Engine:
         if threading.current_thread() is not self._collector:
             self._collector.join()
 
+    def _run(self) -> None:
+        try:
+            self._collect()
+        finally:
+            with self._lock:
+                self._closed = True
+            self._cleanup.close()
+            for _, reply in self._pending.values():
+                reply.put(Error(_CLOSED))
+
     def _collect(self) -> None:
         descriptors = select.poll()
         descriptors.register(lib.ht_engine_descriptor(self._handle), select.POLLIN)
         descriptors.register(self._stop, select.POLLIN)
-        results = (POINTER(ht_result) * _RESULTS_A_POLL)()
+        results = (POINTER(ht_result) * _RESULTS_PER_POLL)()
         pause = _SHORTEST_PAUSE
         while self._stop not in dict(descriptors.poll()):
             count = lib.ht_engine_poll(self._handle, results, len(results))
             for result in results[:count]:
                 self._deliver(result)
-            # Each batch evicts the interpreter from the CPU's caches, so waking for each is dear. While the engine has
-            # a backlog, results are left to gather until about a quarter of it has finished.
+            # Each batch evicts the interpreter from the CPU's caches, so waking for each is costly. While the engine
+            # has a backlog, results are left to gather until about a quarter of it has finished.
             backlog = len(self._pending)
             if backlog >= _LEAST_BACKLOG and count < len(results):
                 pause = min(pause * 2, _LONGEST_PAUSE) if 4 * count < backlog else max(pause / 2, _SHORTEST_PAUSE)
                 time.sleep(pause)
-        self._cleanup.close()
-        for _, reply in self._pending.values():
-            reply.put(Error(_CLOSED))
 
     def _deliver(self, result: Any) -> None:
         fields, reply = self._pending.pop(result.contents.context)

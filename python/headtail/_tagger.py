@@ -18,9 +18,9 @@ from headtail._records import RecordReader, Text, Tokens
 from headtail._results import Result
 
 # A piece is about four bytes of text, so tag_all reads some eight batches ahead for each thread, as the program does.
-_TEXT_BYTES_A_PIECE = 32
+_TEXT_BYTES_PER_PIECE = 32
 # A CPU's batches are small, and the engine must have work while results gather.
-_LEAST_BYTES_A_THREAD = 16 << 10
+_LEAST_BYTES_PER_THREAD = 16 << 10
 # What a record counts for besides its text, so that empty ones are bounded too.
 _RECORD_BYTES = 16
 _SIGNAL_CHECK_SECONDS = 0.1
@@ -113,15 +113,15 @@ class Tagger:
                 linker = open_linker(opened, self.types, dictionary_files, watch_files, cleanup)
             handle = call(lib.ht_engine_new_with, opened, config)
             cleanup.callback(lib.ht_engine_free, handle)
-            self._engine = Engine(handle, linker, self.types, cleanup.pop_all())
+            self._engine = Engine(handle, linker, self.types, cleanup)
         weakref.finalize(self, self._engine.close)
 
         engine_info = lib.ht_engine_describe(handle).contents
         self.model = self._engine.model
         self.device = engine_info.device.decode()
         self._reader.expects_english = lib.ht_engine_language(handle) == b"en"
-        bytes_a_thread = max(_TEXT_BYTES_A_PIECE * engine_info.batch_pieces, _LEAST_BYTES_A_THREAD)
-        self._read_ahead_bytes = bytes_a_thread * engine_info.threads
+        bytes_per_thread = max(_TEXT_BYTES_PER_PIECE * engine_info.batch_pieces, _LEAST_BYTES_PER_THREAD)
+        self._read_ahead_bytes = bytes_per_thread * engine_info.threads
 
     def tag(self, text: Text) -> Result:
         """Tags one record. For many, `tag_all` is faster."""

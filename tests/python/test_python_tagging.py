@@ -78,6 +78,16 @@ def test_markup_that_is_read_as_words_warns_once(text, setting, ht):
         ht.Tagger(MODEL, markup=setting).tag(text)
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_collector_that_fails_leaves_no_caller_waiting(ht, monkeypatch):
+    def out_of_memory(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(ht._engine.Engine, "_deliver", out_of_memory)
+    with ht.Tagger(MODEL, threads=1) as tagger, pytest.raises(ht.Error, match="closed"):
+        tagger.tag(SENTENCE_TEXT)
+
+
 def test_an_english_model_warns_once_of_another_language(ht):
     german = "Die Regierung hat sich mit den Ländern auf einen Plan für die Bahn geeinigt."
     with pytest.warns(UserWarning, match="news-multilingual") as caught:
