@@ -30,12 +30,12 @@ enum { TURNS = 100000, TRIALS = 101 };
 #define MULTIPLY(n) "vpmaddubsw %%ymm14, %%ymm15, %%ymm" #n "\n"
 #define WIDEN(n) "vpmaddwd %%ymm14, %%ymm12, %%ymm12\nvpaddd %%ymm12, %%ymm" #n ", %%ymm" #n "\n"
 #define USUAL(n) MULTIPLY(12) WIDEN(n)
-#define PAIRED(n) MULTIPLY(12) MULTIPLY(13) "vpaddw %%ymm13, %%ymm12, %%ymm12\n" WIDEN(n)
+#define SHORT_SUM(n) MULTIPLY(12) "vpaddw %%ymm12, %%ymm" #n ", %%ymm" #n "\n"
 LOOP(wide_vnni, WIDE_VNNI)
 LOOP(triples, TRIPLE)
 LOOP(vnni, VNNI)
 LOOP(usual, USUAL)
-LOOP(paired, PAIRED)
+LOOP(short_sums, SHORT_SUM)
 #elif defined(__aarch64__)
 #define DOT(n) "sdot v" #n ".4s, v30.16b, v31.16b\n"
 static void dot(void) {
@@ -58,7 +58,7 @@ static const loop loops[] = {
     {"avx512-zen", "avx512-zen", triples, 192},
     {"avx512-vnni", "avx512-vnni", wide_vnni, 64},
     {"avx-vnni", "avx-vnni", vnni, 32},
-    {"avx2", "avx2", paired, 64},
+    {"avx2", "avx2", short_sums, 32},
     {"avx2", "avx2-usual", usual, 32}, /* Widening after every multiplication, as other libraries do. */
 #elif defined(__aarch64__)
     {"neon-dot", "neon-dot", dot, 16},

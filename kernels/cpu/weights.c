@@ -43,7 +43,9 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
     size_t stride = cpu_padded(matrix->inputs) + LINE / sizeof(float);
     matrix->numbers = backend->info.numbers;
     matrix->depth = cpu_depth(isa, matrix->inputs, matrix->numbers);
-    size_t cell_count = (size_t)cpu_parts(matrix->outputs, isa->panel) * isa->panel * matrix->depth;
+    int starts = matrix->numbers == HT_NUMBERS_INT8 ? matrix->depth / isa->depth_step * isa->step_starts : 0;
+    matrix->panel_depth = matrix->depth + starts;
+    size_t cell_count = (size_t)cpu_parts(matrix->outputs, isa->panel) * isa->panel * matrix->panel_depth;
     float *steps = copy_padded(backend, NULL, 1, matrix->outputs, fault);
     float *sums = copy_padded(backend, NULL, 1, matrix->outputs, fault);
     int32_t *excesses = cpu_arena_take(&backend->weights, cpu_padded(matrix->outputs) * sizeof *excesses, fault);
@@ -58,13 +60,14 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
     for (int first = 0; first < matrix->outputs; first += at_once) {
         int count = cpu_smaller(at_once, matrix->outputs - first);
         for (int r = 0; r < count; r++) {
+            memset(row + matrix->inputs, 0, (stride - matrix->inputs) * sizeof *row);
             memcpy(row, weights + (size_t)(first + r) * matrix->inputs, matrix->inputs * sizeof *row);
             cpu_weight_scale scale = isa->encode_weights(encoded + r * stride, row, matrix->inputs, matrix->numbers);
             steps[first + r] = scale.step;
             sums[first + r] = scale.sum;
             excesses[first + r] = scale.excess;
         }
-        place_rows(cells, encoded, stride, first, count, matrix->depth, isa->panel);
+        place_rows(cells, encoded, stride, first, count, matrix->panel_depth, isa->panel);
     }
     free(row);
     matrix->cells = cells;

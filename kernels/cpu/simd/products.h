@@ -6,6 +6,11 @@
 #define HT_KERNELS_CPU_SIMD_PRODUCTS_H
 
 enum { PANEL = TILE_VECTORS * LANES, MOST_TILE_ROWS = 8 };
+#ifdef BYTES_IN_BLOCKS
+enum { STEP_STARTS = 1 };
+#else
+enum { STEP_STARTS = 0 };
+#endif
 
 typedef struct {
     const ht_buffer *out, *in;
@@ -29,7 +34,7 @@ INLINE void load_panel_row(floats out[TILE_VECTORS], const cpu_cell *weights) {
 }
 
 INLINE floats add_products(floats sums, floats a, floats w, ht_numbers numbers) {
-#ifndef BYTES_IN_PAIRS
+#ifndef BYTES_IN_BLOCKS
     if (numbers == HT_NUMBERS_INT8) {
         return add_byte_products(sums, a, w);
     }
@@ -55,21 +60,17 @@ INLINE floats start_sums(const panel_product *product, int row, int vector) {
     return splat(0);
 }
 
-/* Adds the products of the next cell of each row, or the next two. Returns how many. */
+/* Adds the products of the next cell of each row, or of the next block. Returns how many cells. */
 INLINE int add_next_cells(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
                           ht_numbers numbers) {
-    floats first[TILE_VECTORS];
-    load_panel_row(first, weights);
-#ifdef BYTES_IN_PAIRS
+#ifdef BYTES_IN_BLOCKS
     if (numbers == HT_NUMBERS_INT8) {
-        floats second[TILE_VECTORS];
-        load_panel_row(second, weights + PANEL);
-        UNROLLED for (int r = 0; r < height; r++) {
-            add_byte_pairs(sums[r], in + r * stride, first, second);
-        }
-        return 2;
+        add_byte_block(sums, in, stride, weights, height);
+        return BLOCK;
     }
 #endif
+    floats first[TILE_VECTORS];
+    load_panel_row(first, weights);
     UNROLLED for (int r = 0; r < height; r++) {
         floats a = splat_cell(in + r * stride);
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
@@ -87,8 +88,8 @@ INLINE floats finish_sums(floats x, ht_numbers numbers, cpu_scale scale, const v
         return x + load(bias);
     }
     x = __builtin_convertvector((ints)x, floats);
-#ifdef BYTES_IN_TRIPLES
-    (void)totals; /* All rows have the same zero, so the excess has counted it. */
+#ifdef ROTATED_BYTES
+    (void)totals; /* All rows have the same zero, so the sums have started without it. */
 #else
     x = fused(load(totals), splat(scale.zero), x);
 #endif
@@ -144,10 +145,14 @@ INLINE void multiply_tile(panel_product *product, int row, int height, ht_number
     const cpu_cell *end = in + product->matrix->depth;
     do {
         int cells = add_next_cells(sums, in, stride, weights, height, numbers);
-        __builtin_prefetch((const void *)prefetch_address, 0, 2); // NOLINT(performance-no-int-to-ptr)
-        prefetch_address += cells * prefetch_step;
+        int stored = cells + (numbers == HT_NUMBERS_INT8 ? STEP_STARTS : 0);
+        UNROLLED for (int cell = 0; cell < cells; cell += 4) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            __builtin_prefetch((const void *)(prefetch_address + cell * prefetch_step), 0, 2);
+        }
+        prefetch_address += stored * prefetch_step;
         in += cells;
-        weights += cells * PANEL;
+        weights += stored * PANEL;
     } while (in < end);
     product->prefetch_address = prefetch_address;
     store_tile(product, sums, row, height, numbers);
@@ -172,7 +177,7 @@ INLINE void multiply_tiles(panel_product product, cpu_range rows, int tallest, h
 
 static inline void multiply(const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix, int panel,
                             cpu_range rows) {
-    size_t cells = (size_t)matrix->depth * PANEL;
+    size_t cells = (size_t)matrix->panel_depth * PANEL;
     const cpu_cell *weights = matrix->cells + panel * cells;
     const panel_product product = {
         out, in, matrix, weights, panel * PANEL, .prefetch_address = (uintptr_t)(weights + cells)};

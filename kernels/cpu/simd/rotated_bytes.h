@@ -1,5 +1,6 @@
 /*
- * Rounds rows to the seven bits that winograd.h takes, in place of bytes.h.
+ * Rounds rows to bytes for the products that need them smaller than a byte allows, in place of bytes.h. Such a set
+ * says how large they may be: see winograd_bytes.h and bounded_bytes.h.
  *
  * A few values of a row are often far larger than the rest, which would be left with very few levels. So activations
  * and weights are both first rotated by a Hadamard matrix. That leaves their product as it is, and shares each large
@@ -7,8 +8,6 @@
  */
 #ifndef HT_KERNELS_CPU_SIMD_ROTATED_BYTES_H
 #define HT_KERNELS_CPU_SIMD_ROTATED_BYTES_H
-
-#include <float.h>
 
 enum { MOST_STAGES = 4, MOST_ROTATED = 1 << MOST_STAGES };
 
@@ -40,16 +39,11 @@ INLINE void rotate(floats block[MOST_ROTATED], int size) {
     }
 }
 
-INLINE floats larger_magnitude(floats a, floats b) {
-    enum { LARGER_MAGNITUDE_WITHOUT_SIGN = 0xB };
-    return _mm512_range_ps(a, b, LARGER_MAGNITUDE_WITHOUT_SIGN);
-}
-
 /* The step for a row once it is rotated. It is not finite if the row is not. With `through_gelu` the row is replaced
  * by its rotated GELU, which costs too much to work out twice. */
 INLINE float measure(float *row, int count, int rotation, bool through_gelu) {
     const scaled_gelu curve = scale_gelu(1, 0);
-    floats highs[2] = {0};
+    floats reach[2] = {0};
     floats nan_check = {0};
     for (const float *end = row + count; row < end; row += block_size(rotation) * LANES) {
         floats block[MOST_ROTATED];
@@ -57,8 +51,8 @@ INLINE float measure(float *row, int count, int rotation, bool through_gelu) {
             block[v] = through_gelu ? rough_gelu(load(row + v * LANES), &curve) : load(row + v * LANES);
         }
         rotate(block, rotation);
+        add_reach(reach, block, block_size(rotation));
         UNROLLED for (int v = 0; v < block_size(rotation); v++) {
-            highs[v % 2] = larger_magnitude(highs[v % 2], block[v]);
             if (v % rotation == 0) { /* This one is the sum of those that were rotated with it. */
                 nan_check = fused(block[v], splat(0), nan_check);
             }
@@ -67,10 +61,7 @@ INLINE float measure(float *row, int count, int rotation, bool through_gelu) {
             }
         }
     }
-    /* As an unsigned integer, a NaN is above every number. */
-    floats highest = larger_magnitude(highs[0], highs[1]) + nan_check;
-    highest = (floats)_mm512_set1_epi32((int)_mm512_reduce_max_epu32((__m512i)highest));
-    return higher(splat(FLT_MIN), highest * (1.0F / ACTIVATION_ZERO))[0];
+    return activation_step(reach, nan_check);
 }
 
 INLINE void round_to_bytes(cpu_cell *cells, const float *row, int count, int rotation, float factor, float zero) {
@@ -92,25 +83,28 @@ INLINE void round_to_bytes(cpu_cell *cells, const float *row, int count, int rot
 
 /* Measuring keeps a row ahead, so that rounding does not wait for it and finds its row in the cache. */
 INLINE void quantise_rotated(const ht_buffer *buffer, cpu_range rows, int rotation, bool through_gelu) {
+    int count = rotated_count(buffer->columns);
     for (int r = rows.first, measured = r; r < rows.end; r++) {
         for (; measured < cpu_smaller(r + 2, rows.end); measured++) {
-            buffer->scales[measured].step = measure(cpu_row(buffer, measured), buffer->columns, rotation, through_gelu);
+            buffer->scales[measured].step = measure(cpu_row(buffer, measured), count, rotation, through_gelu);
         }
         int remaining = through_gelu ? 1 : rotation; /* `measure` leaves a GELU row rotated. */
-        round_to_bytes(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), buffer->columns, remaining,
+        round_to_bytes(buffer->cells + r * buffer->cell_stride, cpu_row(buffer, r), count, remaining,
                        1 / buffer->scales[r].step, ACTIVATION_ZERO);
     }
 }
 
 INLINE void quantise(const ht_buffer *buffer, cpu_range rows, bool through_gelu) {
     UNROLLED for (int stages = 0; stages <= MOST_STAGES; stages++) {
-        if (stages != 1 && 1 << stages == rotation_size(buffer->columns)) {
+        if (stages != 1 && 1 << stages == rotation_size(rotated_count(buffer->columns))) {
             quantise_rotated(buffer, rows, 1 << stages, through_gelu);
         }
     }
+#ifdef BYTES_IN_TRIPLES
     for (int r = rows.first; r < rows.end; r++) {
         buffer->scales[r].excess = activation_excess(buffer->cells + r * buffer->cell_stride, buffer->columns);
     }
+#endif
 }
 
 INLINE void rotate_in_place(float *row, int count, int rotation) {
@@ -126,14 +120,15 @@ INLINE void rotate_in_place(float *row, int count, int rotation) {
     }
 }
 
-static cpu_weight_scale round_weights(cpu_cell *cells, float *weights, int count) {
+static cpu_weight_scale round_weights(cpu_cell *cells, float *weights, int inputs) {
+    int count = rotated_count(inputs);
     UNROLLED for (int stages = 2; stages <= MOST_STAGES; stages++) {
         if (1 << stages == rotation_size(count)) {
             rotate_in_place(weights, count, 1 << stages);
         }
     }
-    float step = weight_step(weights, count, WEIGHT_LIMIT, true);
-    round_to_bytes(cells, weights, count, 1, 1 / step, WEIGHT_LIMIT);
+    float step = rotated_weight_step(weights, count);
+    round_to_bytes(cells, weights, count, 1, 1 / step, WEIGHT_ZERO);
     /* The rotation has made both factors of the product √size times as large. */
     return (cpu_weight_scale){.step = step / rotation_size(count), .excess = shift_weights(cells, count)};
 }

@@ -7,7 +7,7 @@
  * vector pipes that multiply and two more that only add. Of every three cells, two go this way and the third is
  * multiplied as usual, which fills all four pipes and does three cells in the time of two.
  *
- * The sums are exact. But an activation plus a weight must fit in a byte, so each has seven bits: see rotated_bytes.h.
+ * The sums are exact. But an activation plus a weight must fit in a byte, so each has seven bits: see winograd_bytes.h.
  */
 #ifndef HT_KERNELS_CPU_SIMD_WINOGRAD_H
 #define HT_KERNELS_CPU_SIMD_WINOGRAD_H
