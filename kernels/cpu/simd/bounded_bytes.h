@@ -18,6 +18,9 @@ enum {
     BLOCK_VECTORS = 4 * BLOCK / LANES,
 };
 
+enum { OF_NORM, OF_VALUE }; /* A reach is the highest square so far of a sum's norm, and of one value. */
+
+_Static_assert(LANES == 8, "add_reach gathers each sum from eight lanes");
 _Static_assert((NORM_LIMIT + 3) * (NORM_LIMIT + 3) <= INT16_MAX, "a block's sum must fit in 16 bits");
 _Static_assert((PAIR_LIMIT + 1) * UINT8_MAX <= INT16_MAX, "vpmaddubsw must not saturate");
 _Static_assert(4 * BLOCK == CPU_PAD, "a padded row must be whole blocks");
@@ -26,7 +29,7 @@ INLINE int rotated_count(int count) {
     return cpu_padded(count);
 }
 
-/* The highest squares so far: of a sum's norm, and of one value. */
+/* The values are whole blocks, since a padded row is always rotated by 8 or 16 vectors. */
 INLINE void add_reach(floats reach[2], const floats *values, int vectors) {
     UNROLLED for (int first = 0; first + BLOCK_VECTORS <= vectors; first += BLOCK_VECTORS) {
         floats squares[BLOCK_VECTORS];
@@ -40,13 +43,14 @@ INLINE void add_reach(floats reach[2], const floats *values, int vectors) {
             highest = higher(highest, squares[v]);
         }
         sum += swap_neighbours(sum);
-        reach[0] = higher(reach[0], sum + _mm256_permute2f128_ps(sum, sum, 1));
-        reach[1] = higher(reach[1], highest);
+        reach[OF_NORM] = higher(reach[OF_NORM], sum + _mm256_permute2f128_ps(sum, sum, 1));
+        reach[OF_VALUE] = higher(reach[OF_VALUE], highest);
     }
 }
 
-INLINE float activation_step(const floats reach[2], floats nan_check) {
-    floats squared = higher(reach[0] * (1.0F / (NORM_LIMIT * NORM_LIMIT)), reach[1] * (1.0F / (INT8_MAX * INT8_MAX)));
+INLINE float step_for_reach(const floats reach[2], floats nan_check) {
+    floats squared =
+        higher(reach[OF_NORM] * (1.0F / (NORM_LIMIT * NORM_LIMIT)), reach[OF_VALUE] * (1.0F / (INT8_MAX * INT8_MAX)));
     return sqrtf(higher(splat(FLT_MIN), highest_lane(squared))[0]) + sum_of_lanes(nan_check)[0];
 }
 
@@ -58,10 +62,12 @@ static float rotated_weight_step(const float *weights, int count) {
         add_reach(reach, block, BLOCK_VECTORS);
     }
     float for_pairs = weight_step(weights, count, PAIR_LIMIT, true);
-    return higher(splat(activation_step(reach, splat(0))), splat(for_pairs))[0];
+    /* `higher` passes on a NaN only in its second argument. */
+    return higher(splat(step_for_reach(reach, splat(0))), splat(for_pairs))[0];
 }
 
-/* Makes a row of weights signed, and puts the starts of its sums before each block. No excess is left. */
+/* Makes a row of weights signed, and puts the starts of its sums before each block. Blocks grow in place, so the
+ * last goes first. No excess is left. */
 static int32_t shift_weights(cpu_cell *cells, int count) {
     for (int b = count / (4 * BLOCK) - 1; b >= 0; b--) {
         uint8_t bytes[4 * BLOCK];
@@ -69,7 +75,7 @@ static int32_t shift_weights(cpu_cell *cells, int count) {
         memcpy(bytes, cells + b * BLOCK, sizeof bytes);
         for (int i = 0; i < 4 * BLOCK; i++) {
             int weight = bytes[i] - WEIGHT_ZERO;
-            starts[i / 2 % 2] -= (uint16_t)(ACTIVATION_ZERO * weight);
+            starts[i / 2 % 2] -= (uint16_t)(ACTIVATION_ZERO * weight); /* Each half of a cell has its own sum. */
             bytes[i] = (uint8_t)weight;
         }
         cpu_cell *block = cells + b * (1 + BLOCK);

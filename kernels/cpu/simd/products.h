@@ -6,10 +6,11 @@
 #define HT_KERNELS_CPU_SIMD_PRODUCTS_H
 
 enum { PANEL = TILE_VECTORS * LANES, MOST_TILE_ROWS = 8 };
+/* A step of a product prefetches once, unless it is a whole block: one line of the next panel would then be too few. */
 #ifdef BYTES_IN_BLOCKS
-enum { STEP_STARTS = 1 };
+enum { STEP_STARTS = 1, CELLS_PER_PREFETCH = 4 * CPU_LINE_CELLS / PANEL };
 #else
-enum { STEP_STARTS = 0 };
+enum { STEP_STARTS = 0, CELLS_PER_PREFETCH = 4 };
 #endif
 
 typedef struct {
@@ -146,7 +147,7 @@ INLINE void multiply_tile(panel_product *product, int row, int height, ht_number
     do {
         int cells = add_next_cells(sums, in, stride, weights, height, numbers);
         int stored = cells + (numbers == HT_NUMBERS_INT8 ? STEP_STARTS : 0);
-        UNROLLED for (int cell = 0; cell < cells; cell += 4) {
+        UNROLLED for (int cell = 0; cell < cells; cell += CELLS_PER_PREFETCH) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr)
             __builtin_prefetch((const void *)(prefetch_address + cell * prefetch_step), 0, 2);
         }

@@ -1,6 +1,13 @@
 /*
- * Rounds rows to bytes for the products that need them smaller than a byte allows, in place of bytes.h. Such a set
- * says how large they may be: see winograd_bytes.h and bounded_bytes.h.
+ * Rounds rows to bytes, in place of bytes.h, for the products that cannot use a byte's whole range. The limits come
+ * from winograd_bytes.h or bounded_bytes.h:
+ *
+ *   ACTIVATION_ZERO, WEIGHT_ZERO   The bytes that stand for 0.
+ *   rotated_count(count)           The values of a row that are rotated: its own, or its padding too.
+ *   add_reach(reach, ...)          Notes how large some rotated values are.
+ *   step_for_reach(reach, ...)     The least step that keeps those within the limits.
+ *   rotated_weight_step(...)       The same for a row of weights.
+ *   shift_weights(...)             Lays out a rounded row of weights for the product, and returns its excess.
  *
  * A few values of a row are often far larger than the rest, which would be left with very few levels. So activations
  * and weights are both first rotated by a Hadamard matrix. That leaves their product as it is, and shares each large
@@ -61,7 +68,7 @@ INLINE float measure(float *row, int count, int rotation, bool through_gelu) {
             }
         }
     }
-    return activation_step(reach, nan_check);
+    return step_for_reach(reach, nan_check);
 }
 
 INLINE void round_to_bytes(cpu_cell *cells, const float *row, int count, int rotation, float factor, float zero) {

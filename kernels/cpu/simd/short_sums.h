@@ -8,7 +8,10 @@
 #ifndef HT_KERNELS_CPU_SIMD_SHORT_SUMS_H
 #define HT_KERNELS_CPU_SIMD_SHORT_SUMS_H
 
-enum { BLOCK = 16, BLOCK_STEP = 2 }; /* A block of weights is a cell longer: the sums' starts come first. */
+enum {
+    BLOCK = 16, /* A block of weights is a cell longer: the sums' starts come first. */
+    UNROLLED_CELLS = 2,
+};
 
 /* The assembly is volatile because the tile takes every register, and in any other order compilers spill the sums. */
 INLINE void add_short_products(floats parts[][TILE_VECTORS], const cpu_cell *in, size_t stride, const cpu_cell *weights,
@@ -40,8 +43,8 @@ INLINE void add_byte_block(floats sums[][TILE_VECTORS], const cpu_cell *in, size
             parts[r][v] = load(weights + v * LANES);
         }
     }
-    for (int first = 0; first < BLOCK; first += BLOCK_STEP) {
-        UNROLLED for (int cell = first; cell < first + BLOCK_STEP; cell++) {
+    for (int first = 0; first < BLOCK; first += UNROLLED_CELLS) {
+        UNROLLED for (int cell = first; cell < first + UNROLLED_CELLS; cell++) {
             add_short_products(parts, in + cell, stride, weights + (1 + cell) * TILE_VECTORS * LANES, height);
         }
     }

@@ -15,7 +15,8 @@
  *                             BYTES_IN_TRIPLES, winograd.h for three. Both need ROTATED_BYTES.
  *   BYTE_ZERO                 0 if those activations are unsigned, or 128 if they are signed.
  *   WEIGHT_LIMIT, weight_reach(w)
- *                             A row of weights is scaled so that the highest reach becomes the limit.
+ *                             A row of weights is scaled so that the highest reach becomes the limit. With
+ *                             BYTES_IN_BLOCKS, bounded_bytes.h has the limit, and needs swap_neighbours(x).
  *   add_bf16_products(sums, a, w), join_bf16(a, b), zip_bf16(a, b)
  *                             With HAS_BF16. The last two round a and b into one vector: end to end, or in turn.
  */

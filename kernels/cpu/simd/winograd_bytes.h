@@ -22,7 +22,7 @@ INLINE void add_reach(floats reach[2], const floats *values, int vectors) {
     }
 }
 
-INLINE float activation_step(const floats reach[2], floats nan_check) {
+INLINE float step_for_reach(const floats reach[2], floats nan_check) {
     /* As an unsigned integer, a NaN is above every number. */
     floats highest = larger_magnitude(reach[0], reach[1]) + nan_check;
     highest = (floats)_mm512_set1_epi32((int)_mm512_reduce_max_epu32((__m512i)highest));

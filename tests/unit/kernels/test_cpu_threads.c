@@ -218,7 +218,7 @@ static void check_patterns(int width, ht_activation activation) {
 /* Some sets add in 8 or 16 bits. Random rows seldom come near those bounds, but a row times itself reaches them. */
 static void the_largest_sums_do_not_overflow(void **state) {
     (void)state;
-    const int widths[] = {100, 128, 192, WIDEST}; /* Each of these is rotated in another way. */
+    const int widths[] = {100, 128, 192, WIDEST}; /* Between them, these take every size of rotation. */
     for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
         check_patterns(widths[i], HT_ACTIVATION_NONE);
         check_patterns(widths[i], HT_ACTIVATION_GELU);
