@@ -357,7 +357,8 @@ def test_a_hub_model_gives_the_tags_of_transformers(model):
     peer = pipeline("ner", model, aggregation_strategy="first")
     results = tag([{"text": text} for text in texts], "-m", model, "--precision", "fp32")
     for text, result in zip(texts, results, strict=True):
-        ours, theirs = result["entities"], peer(text)
+        # distilbert-NER takes the hyphen of Hewlett-Packard for a name, and headtail lets none start at such a hyphen.
+        ours, theirs = result["entities"], [e for e in peer(text) if e["word"] != "-"]
         assert [(e["type"], e["start"], e["end"]) for e in ours] == [
             (e["entity_group"], e["start"], e["end"]) for e in theirs
         ]
