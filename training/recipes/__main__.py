@@ -15,9 +15,9 @@ from .common import abstracts, finish
 from .common.labelled import read_rows
 from .multilingual import measure as measure_multilingual
 from .multilingual import prepare as multilingual
+from .news import doubtful, taught, worldwide
 from .news import measure as measure_news
 from .news import prepare as news
-from .news import taught, worldwide
 from .pubmed import measure as measure_pubmed
 
 _CORPORA = os.environ.get("CORPORA")
@@ -31,6 +31,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--vocabularies": {"type": Path, "required": True, "help": "MeSH, HGNC, taxa and cell lines"},
     "--start": {"type": Path, "default": "models/genia-small", "help": "default: %(default)s"},
     "--teacher": {"required": True, "help": "the folder of the model that labels"},
+    "--student": {"required": True, "help": "the folder of the model that is to learn"},
     "--spacy-labels": {"type": Path, "nargs": "+", "required": True, "help": "what label_with_spacy wrote"},
     "--spacy": {"type": Path, "metavar": "PYTHON", "help": "of an environment with en_core_web_trf, to score it too"},
     "--model": {"help": "a name or a folder, in place of the shipped model"},
@@ -45,6 +46,11 @@ def _prepare_news(options: argparse.Namespace) -> None:
     paragraphs = taught.paragraphs([row for path in options.spacy_labels for row in read_rows(path)], options.program)
     news.prepare(options.corpora, news.read_sources(options.corpora, teacher.label), paragraphs, options.out)
     news.write_unlabelled(options.corpora, paragraphs, options.out)
+
+
+def _prepare_news_small(options: argparse.Namespace) -> None:
+    """Have a teacher label the text that a student is least sure of."""
+    doubtful.prepare(options.corpora, options.program, options.student, options.teacher, options.out)
 
 
 def _prepare_multilingual(options: argparse.Namespace) -> None:
@@ -103,6 +109,7 @@ def _parser() -> argparse.ArgumentParser:
         ("prepare-biomed", _prepare_biomed, ("out", "--corpora", "--vocabularies", "--start")),
         ("prepare-viruses", _prepare_viruses, ("out", "--corpora", "--vocabularies", "--teacher", "--program")),
         ("prepare-news", _prepare_news, ("out", "--corpora", "--spacy-labels", "--program")),
+        ("prepare-news-small", _prepare_news_small, ("out", "--corpora", "--student", "--teacher", "--program")),
         ("prepare-multilingual", _prepare_multilingual, ("out", "--corpora")),
         ("prepare-pubmed", _prepare_pubmed, ("out", "--corpora")),
         ("finish", _finish, ("folder",)),

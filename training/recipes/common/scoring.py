@@ -82,12 +82,17 @@ def of_types(*types: str) -> Selection:
     return lambda spans: [span for span in spans if span.type in types]
 
 
-def tag(program: Path, model: str, cases: Sequence[Case]) -> list[list[Span]]:
+def scored(program: Path, model: str, cases: Sequence[Case], *settings: str) -> list[dict[Span, float]]:
     lines = "".join(json.dumps(case.record) + "\n" for case in cases)
     command = [str(program), "tag", "-m", model, "--from", "jsonl", "--to", "jsonl", "--offsets", "codepoints"]
+    command += [f"--set={setting}" for setting in settings]
     output = subprocess.run(command, input=lines.encode(), stdout=subprocess.PIPE, check=True).stdout
     results = (json.loads(line)["entities"] for line in output.splitlines())
-    return [[Span(entity["start"], entity["end"], entity["type"]) for entity in result] for result in results]
+    return [{Span(each["start"], each["end"], each["type"]): each["score"] for each in result} for result in results]
+
+
+def tag(program: Path, model: str, cases: Sequence[Case]) -> list[list[Span]]:
+    return [list(scores) for scores in scored(program, model, cases)]
 
 
 def tag_sentences(program: Path, model: str, sentences: Sequence[Labelled]) -> Iterator[Labelled]:

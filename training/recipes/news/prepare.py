@@ -19,7 +19,6 @@ Teacher = Callable[[Sequence[Row]], list[list[Span]]]
 ROUNDS = 2
 _ONE_TWEET_IN = 3
 _POSTS, _TRADEMARKS = 1400, 400
-_UNLABELLED = ("wikinews-2019-2020", "wikipedia-current-events", "us-congress-press")
 _PARAGRAPHS_FOR_SMALL = 22000
 SHORT = 18  # Tokens: a sentence that could be a headline.
 HEADLINE_STYLES = {
@@ -102,14 +101,19 @@ class Mixer:
 
     def round(self) -> Iterator[Labelled]:
         gum, web = self._sources.gum, self._sources.web
-        named = [sentence for sentence in gum + web if sentence.spans]
-        short = [sentence for sentence in named if len(sentence.tokens) <= SHORT]
         yield from (self._swapped(s) if self._rng.random() < 0.2 else s for s in gum if s.spans)
         yield from self._some([s for s in gum if not s.spans], 0.12)
         yield from (s for s in web if s.spans)
         yield from self._some([s for s in web if not s.spans], 0.7)
         yield from map(self._swapped, self._some([s for s in web if s.spans], 0.4))
         yield from self._some(self._sources.fiction, 0.15)
+        yield from self.variations()
+
+    def variations(self) -> Iterator[Labelled]:
+        """Restyled copies, and patterns."""
+        gum, web = self._sources.gum, self._sources.web
+        named = [sentence for sentence in gum + web if sentence.spans]
+        short = [sentence for sentence in named if len(sentence.tokens) <= SHORT]
         yield from map(restyle.in_lower_case, self._some(short, 0.35))
         yield from map(self._as_headline, self._some(short, 0.55))
         yield from map(
@@ -165,6 +169,6 @@ def prepare(corpora: Path, sources: Sources, paragraphs: Sequence[taught.Paragra
 def write_unlabelled(corpora: Path, labelled: Sequence[taught.Paragraph], out: Path) -> None:
     """What news teaches news-small on: text that neither has met."""
     used = {paragraph.text for paragraph in labelled}
-    chosen = unlabelled.paragraphs(corpora / f"raw/{name}.jsonl.gz" for name in _UNLABELLED)
+    chosen = unlabelled.paragraphs(unlabelled.files(corpora))
     texts = [text for text in chosen if text not in used][:_PARAGRAPHS_FOR_SMALL]
     write_rows(out / "unlabelled.jsonl.gz", ({"id": str(index), "text": text} for index, text in enumerate(texts)))

@@ -26,9 +26,9 @@ class Paragraph:
         entities = [span._asdict() | {"score": score} for span, score in sorted(self.scores.items())]
         return {"id": identifier, "text": self.text, "entities": entities}
 
-    def sure_sentences(self) -> Iterator[Labelled]:
+    def sure_sentences(self, above: float = _SPACY_ALONE) -> Iterator[Labelled]:
         """Those in which no name is in doubt."""
-        marked = (s if score > _SPACY_ALONE else s._replace(type="") for s, score in sorted(self.scores.items()))
+        marked = (s if score > above else s._replace(type="") for s, score in sorted(self.scores.items()))
         sentences = sentences_of({"text": self.text, "entities": [span._asdict() for span in marked]})
         return (sentence for sentence in sentences if all(span.type for span in sentence.spans))
 
