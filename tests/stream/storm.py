@@ -45,8 +45,11 @@ class Group:
         return self.workers.pop(dice.randrange(len(self.workers)))
 
     def check_alive(self):
-        for worker in self.workers:
-            assert worker.process.poll() is None, f"a worker gave up:\n{worker.log}"
+        """Brokers that die can leave producers stuck in librdkafka. The worker then exits, to be started again."""
+        for worker in [each for each in self.workers if each.process.poll() is not None]:
+            assert "producers are stuck in librdkafka" in worker.log, f"a worker gave up:\n{worker.log}"
+            self.workers.remove(worker)
+            self.add()
 
     def is_done(self, ends):
         self.check_alive()
@@ -141,7 +144,7 @@ class Storm:
         for group in self.groups.values():
             before = results(group)
             wait_until(
-                lambda: self.sent >= self.allowed or any(n > before[w] for w, n in results(group).items()),  # noqa: B023
+                lambda: self.sent >= self.allowed or any(n > before.get(w, 0) for w, n in results(group).items()),  # noqa: B023
                 self.explain,
             )
 
