@@ -1,7 +1,6 @@
 /* AVX2 without VNNI: Haswell and Zen to Zen 3. */
 #include "kernels/cpu/simd/avx.h"
 
-#define ROTATED_BYTES
 #define BYTES_IN_BLOCKS
 enum { BYTE_TILE_ROWS = 6 };
 

@@ -4,7 +4,6 @@
  */
 #include "kernels/cpu/simd/avx512.h"
 
-#define ROTATED_BYTES
 #define BYTES_IN_BLOCKS
 enum { BYTE_TILE_ROWS = 6 };
 

@@ -5,6 +5,10 @@
 #ifndef HT_KERNELS_CPU_SIMD_PRODUCTS_H
 #define HT_KERNELS_CPU_SIMD_PRODUCTS_H
 
+#if defined(BYTES_IN_BLOCKS) || defined(BYTES_IN_TRIPLES)
+#define ROTATED_BYTES
+#endif
+
 enum { PANEL = TILE_VECTORS * LANES, MOST_TILE_ROWS = 8 };
 /* A step of a product prefetches once, unless it is a whole block: one line of the next panel would then be too few. */
 #ifdef BYTES_IN_BLOCKS
