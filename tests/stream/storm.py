@@ -21,8 +21,9 @@ TIMEOUT, CLUSTER_TIMEOUT = 3, 12
 class Group:
     """Workers of one delivery mode, with an output topic of their own."""
 
-    def __init__(self, broker, folder, source, settings, properties, timeout):
+    def __init__(self, broker, folder, source, settings, properties, timeout, may_get_stuck):
         folder.mkdir()
+        self.may_get_stuck = may_get_stuck
         self.fleet, self.source, self.sink = Fleet(broker, folder), source, broker.topic("out", PARTITIONS - 5)
         broker.create(self.sink + ".dlq", 2)
         if "group.protocol=consumer" not in properties:
@@ -45,9 +46,10 @@ class Group:
         return self.workers.pop(dice.randrange(len(self.workers)))
 
     def check_alive(self):
-        """Brokers that die can leave producers stuck in librdkafka. The worker then exits, to be started again."""
         for worker in [each for each in self.workers if each.process.poll() is not None]:
-            assert "producers are stuck in librdkafka" in worker.log, f"a worker gave up:\n{worker.log}"
+            assert self.may_get_stuck and "producers are stuck in librdkafka" in worker.log, (
+                f"a worker gave up:\n{worker.log}"
+            )
             self.workers.remove(worker)
             self.add()
 
@@ -59,12 +61,14 @@ class Group:
 class Storm:
     timeout = TIMEOUT
 
-    def __init__(self, broker, registry, folder, seed, modes, properties=()):
+    def __init__(self, broker, registry, folder, seed, modes, properties=(), may_get_stuck=False):
+        """With `may_get_stuck`, a worker that exits over stuck producers is started again. No other exit is allowed."""
         self.broker, self.registry, self.dice = broker, registry, random.Random(seed)
         self.source = broker.topic("in", PARTITIONS)
         settings = {mode: {"kafka.delivery": mode, "registry.url": registry.url} for mode in modes}
         self.groups = {
-            mode: Group(broker, folder / mode, self.source, settings[mode], properties, self.timeout) for mode in modes
+            mode: Group(broker, folder / mode, self.source, settings[mode], properties, self.timeout, may_get_stuck)
+            for mode in modes
         }
         self.frozen_seconds = 9.5 if "group.protocol=consumer" in properties else self.timeout + 1.5
         self.sent, self.allowed, self.ends, self.failures = 0, 0, {}, []

@@ -61,4 +61,6 @@ def test_a_long_storm_on_three_brokers(cluster, registry, tmp_path):
 
 @pytest.mark.usefixtures("newest_librdkafka")
 def test_a_long_storm_on_three_brokers_with_the_newest_librdkafka_and_protocol(cluster, registry, tmp_path):
-    check(ClusterStorm(cluster, registry, tmp_path, SEED, MODES, ["group.protocol=consumer"]), records=40_000, rounds=2)
+    # With this librdkafka, a broker that dies can leave a producer stuck.
+    storm = ClusterStorm(cluster, registry, tmp_path, SEED, MODES, ["group.protocol=consumer"], may_get_stuck=True)
+    check(storm, records=40_000, rounds=2)
