@@ -65,8 +65,7 @@ struct ht_matrix {
     const float *precise; /* (outputs, padded inputs), in place of all that follows. */
     ht_numbers numbers;
     int depth;             /* The cells of one row. */
-    int panel_depth;       /* The same, with the set's `step_starts` in int8. */
-    const cpu_cell *cells; /* (panels, panel_depth, panel width): a product reads each panel from start to end. */
+    const cpu_cell *cells; /* (panels, depth, panel width): a product reads each panel from start to end. */
     /* (outputs), in int8: each row's cpu_weight_scale. */
     const float *steps, *sums;
     const int32_t *excesses;
@@ -89,7 +88,7 @@ typedef struct {
     const char *name;
     int panel;        /* The outputs that one call of `multiply` makes. */
     int depth_step;   /* A row's cells are rounded up to a multiple of this many. */
-    int step_starts;  /* The cells that int8 weights have before each such step: see simd/short_sums.h. */
+    int step_header;  /* The cells that an int8 row has before each such step: see simd/short_sums.h. */
     int product_rows; /* The rows that meet every panel before the next ones do. They stay in the second-level cache. */
 
     /* Encodes a padded row of weights, and may overwrite it. The scale is for int8. */

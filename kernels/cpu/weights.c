@@ -14,7 +14,8 @@ static int values_per_cell(ht_numbers numbers) {
 }
 
 int cpu_depth(const cpu_isa *isa, int count, ht_numbers numbers) {
-    return cpu_parts(count, isa->depth_step * values_per_cell(numbers)) * isa->depth_step;
+    int header = numbers == HT_NUMBERS_INT8 ? isa->step_header : 0;
+    return cpu_parts(count, isa->depth_step * values_per_cell(numbers)) * (header + isa->depth_step);
 }
 
 /* (rows, padded columns). Zeros if `values` is NULL. */
@@ -43,9 +44,7 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
     size_t stride = cpu_padded(matrix->inputs) + LINE / sizeof(float);
     matrix->numbers = backend->info.numbers;
     matrix->depth = cpu_depth(isa, matrix->inputs, matrix->numbers);
-    int starts = matrix->numbers == HT_NUMBERS_INT8 ? matrix->depth / isa->depth_step * isa->step_starts : 0;
-    matrix->panel_depth = matrix->depth + starts;
-    size_t cell_count = (size_t)cpu_parts(matrix->outputs, isa->panel) * isa->panel * matrix->panel_depth;
+    size_t cell_count = (size_t)cpu_parts(matrix->outputs, isa->panel) * isa->panel * matrix->depth;
     float *steps = copy_padded(backend, NULL, 1, matrix->outputs, fault);
     float *sums = copy_padded(backend, NULL, 1, matrix->outputs, fault);
     int32_t *excesses = cpu_arena_take(&backend->weights, cpu_padded(matrix->outputs) * sizeof *excesses, fault);
@@ -67,7 +66,7 @@ static bool pack(ht_backend *backend, ht_matrix *matrix, const float *weights, h
             sums[first + r] = scale.sum;
             excesses[first + r] = scale.excess;
         }
-        place_rows(cells, encoded, stride, first, count, matrix->panel_depth, isa->panel);
+        place_rows(cells, encoded, stride, first, count, matrix->depth, isa->panel);
     }
     free(row);
     matrix->cells = cells;

@@ -11,9 +11,6 @@
 #include "kernels/cpu/simd/winograd_bytes.h"
 #elif defined(BYTES_IN_BLOCKS)
 #include "kernels/cpu/simd/bounded_bytes.h"
-#endif
-#ifdef ROTATED_BYTES
-#include "kernels/cpu/simd/rotated_bytes.h"
 #else
 #include "kernels/cpu/simd/bytes.h"
 #endif
@@ -26,7 +23,7 @@ enum { PRODUCT_ROWS = 192 };
 #define KERNELS(set, attention) KERNELS_WITH(set, attention, multiply, PANEL, 2, PRODUCT_ROWS)
 #define KERNELS_WITH(set, attention, product, width, cells, rows)                                                   \
     {                                                                                                               \
-        .name = (set), .panel = (width), .depth_step = (cells), .product_rows = (rows), .step_starts = STEP_STARTS, \
+        .name = (set), .panel = (width), .depth_step = (cells), .product_rows = (rows), .step_header = STEP_HEADER, \
         .encode_weights = encode_weights, .shorten = shorten, .multiply = (product), .encode = encode,              \
         .normalise = normalise, .attend = (attention), .dot = dot, .blend = blend, .modulate = modulate,            \
         .add_shorts = add_shorts, .gelu = apply_gelu, .lstm_cell = lstm_cell,                                       \

@@ -5,16 +5,12 @@
 #ifndef HT_KERNELS_CPU_SIMD_PRODUCTS_H
 #define HT_KERNELS_CPU_SIMD_PRODUCTS_H
 
-#if defined(BYTES_IN_BLOCKS) || defined(BYTES_IN_TRIPLES)
-#define ROTATED_BYTES
-#endif
-
 enum { PANEL = TILE_VECTORS * LANES, MOST_TILE_ROWS = 8 };
 /* A step of a product prefetches once, unless it is a whole block: one line of the next panel would then be too few. */
 #ifdef BYTES_IN_BLOCKS
-enum { STEP_STARTS = 1, CELLS_PER_PREFETCH = 4 * CPU_LINE_CELLS / PANEL };
+enum { STEP_HEADER = BLOCK_HEADER, CELLS_PER_PREFETCH = 4 * CPU_LINE_CELLS / PANEL };
 #else
-enum { STEP_STARTS = 0, CELLS_PER_PREFETCH = 4 };
+enum { STEP_HEADER = 0, CELLS_PER_PREFETCH = 4 };
 #endif
 
 typedef struct {
@@ -93,7 +89,7 @@ INLINE floats finish_sums(floats x, ht_numbers numbers, cpu_scale scale, const v
         return x + load(bias);
     }
     x = __builtin_convertvector((ints)x, floats);
-#ifdef ROTATED_BYTES
+#if defined(BYTES_IN_BLOCKS) || defined(BYTES_IN_TRIPLES)
     (void)totals; /* All rows have the same zero, so the sums have started without it. */
 #else
     x = fused(load(totals), splat(scale.zero), x);
@@ -150,13 +146,13 @@ INLINE void multiply_tile(panel_product *product, int row, int height, ht_number
     const cpu_cell *end = in + product->matrix->depth;
     do {
         int cells = add_next_cells(sums, in, stride, weights, height, numbers);
-        int stored = cells + (numbers == HT_NUMBERS_INT8 ? STEP_STARTS : 0);
+        int stored = cells + (numbers == HT_NUMBERS_INT8 ? STEP_HEADER : 0);
         UNROLLED for (int cell = 0; cell < cells; cell += CELLS_PER_PREFETCH) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr)
             __builtin_prefetch((const void *)(prefetch_address + cell * prefetch_step), 0, 2);
         }
         prefetch_address += stored * prefetch_step;
-        in += cells;
+        in += stored;
         weights += stored * PANEL;
     } while (in < end);
     product->prefetch_address = prefetch_address;
@@ -182,7 +178,7 @@ INLINE void multiply_tiles(panel_product product, cpu_range rows, int tallest, h
 
 static inline void multiply(const ht_buffer *out, const ht_buffer *in, const ht_matrix *matrix, int panel,
                             cpu_range rows) {
-    size_t cells = (size_t)matrix->panel_depth * PANEL;
+    size_t cells = (size_t)matrix->depth * PANEL;
     const cpu_cell *weights = matrix->cells + panel * cells;
     const panel_product product = {
         out, in, matrix, weights, panel * PANEL, .prefetch_address = (uintptr_t)(weights + cells)};

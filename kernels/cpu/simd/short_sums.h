@@ -9,27 +9,41 @@
 #define HT_KERNELS_CPU_SIMD_SHORT_SUMS_H
 
 enum {
-    BLOCK = 16, /* A block of weights is a cell longer: the sums' starts come first. */
-    UNROLLED_CELLS = 2,
+    BLOCK = 16,
+    /* A cell before each block has two 16-bit numbers, one for each half of a cell. For weights they are the starts of
+     * the sums, and for activations what the sums are multiplied by as they are widened. */
+    BLOCK_HEADER = 1,
+    STORED_BLOCK = BLOCK_HEADER + BLOCK,
+    UNROLLED_CELLS = 4,
 };
 
 /* The assembly is volatile because the tile takes every register, and in any other order compilers spill the sums. */
-INLINE void add_short_products(floats parts[][TILE_VECTORS], const cpu_cell *in, size_t stride, const cpu_cell *weights,
-                               int height) {
+INLINE floats splat_bytes(const cpu_cell *cell) {
+    floats copies;
+    __asm__ volatile("vpbroadcastd %1, %0" : "=v"(copies) : "m"(*cell));
+    return copies;
+}
+
+INLINE void add_short_products(floats parts[][TILE_VECTORS], const cpu_cell *const rows[], size_t cell,
+                               const cpu_cell *weights, int height) {
     floats w[TILE_VECTORS];
     UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
         w[v] = load(weights + v * LANES);
         __asm__ volatile("" : "+v"(w[v]));
     }
     UNROLLED for (int r = 0; r < height; r++) {
-        floats a;
-        __asm__ volatile("vpbroadcastd %1, %0" : "=v"(a) : "m"(in[r * stride]));
-        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-            floats product;
-            __asm__ volatile("vpmaddubsw %[w], %[a], %[product]\n\t"
-                             "vpaddw %[product], %[sum], %[sum]"
-                             : [sum] "+v"(parts[r][v]), [product] "=v"(product)
-                             : [a] "v"(a), [w] "v"(w[v]));
+        floats a = splat_bytes(rows[r] + cell);
+        /* Zen 3 fills its pipes better with two products and then two sums than with each in turn. */
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v += 2) {
+            floats first;
+            floats second;
+            __asm__ volatile(
+                "vpmaddubsw %[w0], %[a], %[first]\n\t"
+                "vpmaddubsw %[w1], %[a], %[second]\n\t"
+                "vpaddw %[first], %[sum0], %[sum0]\n\t"
+                "vpaddw %[second], %[sum1], %[sum1]"
+                : [sum0] "+v"(parts[r][v]), [sum1] "+v"(parts[r][v + 1]), [first] "=&v"(first), [second] "=v"(second)
+                : [a] "v"(a), [w0] "v"(w[v]), [w1] "v"(w[v + 1]));
         }
     }
 }
@@ -38,24 +52,28 @@ INLINE void add_short_products(floats parts[][TILE_VECTORS], const cpu_cell *in,
 INLINE void add_byte_block(floats sums[][TILE_VECTORS], const cpu_cell *in, size_t stride, const cpu_cell *weights,
                            int height) {
     floats parts[BYTE_TILE_ROWS][TILE_VECTORS];
-    UNROLLED for (int r = 0; r < height; r++) {
+    const cpu_cell *rows[BYTE_TILE_ROWS];
+    UNROLLED for (int r = 0; r < height; r++, in += stride) {
+        OPAQUE(in);
+        rows[r] = in;
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
             parts[r][v] = load(weights + v * LANES);
         }
     }
-    for (int first = 0; first < BLOCK; first += UNROLLED_CELLS) {
-        UNROLLED for (int cell = first; cell < first + UNROLLED_CELLS; cell++) {
-            add_short_products(parts, in + cell, stride, weights + (1 + cell) * TILE_VECTORS * LANES, height);
+    weights += BLOCK_HEADER * TILE_VECTORS * LANES;
+    for (size_t first = BLOCK_HEADER; first < STORED_BLOCK; first += UNROLLED_CELLS) {
+        UNROLLED for (int cell = 0; cell < UNROLLED_CELLS; cell++, weights += TILE_VECTORS * LANES) {
+            add_short_products(parts, rows, first + cell, weights, height);
         }
     }
-    const bits ones = 0x00010001U + (bits){0};
     UNROLLED for (int r = 0; r < height; r++) {
+        floats multiples = splat_bytes(rows[r]);
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-            __asm__ volatile("vpmaddwd %[ones], %[part], %[part]\n\t"
+            __asm__ volatile("vpmaddwd %[multiples], %[part], %[part]\n\t"
                              "vpaddd %[sum], %[part], %[part]\n\t"
                              "vmovups %[part], %[sum]"
                              : [sum] "+m"(sums[r][v]), [part] "+v"(parts[r][v])
-                             : [ones] "v"(ones));
+                             : [multiples] "v"(multiples));
         }
     }
 }

@@ -12,7 +12,7 @@
  *   add_byte_products(sums, a, w)
  *                             Adds to each lane the four products of a cell of activations and a cell of weights.
  *                             With BYTES_IN_BLOCKS, short_sums.h does that for sixteen cells and a whole tile, and with
- *                             BYTES_IN_TRIPLES, winograd.h for three. Both take rows from rotated_bytes.h.
+ *                             BYTES_IN_TRIPLES, winograd.h for three.
  *   BYTE_ZERO                 0 if those activations are unsigned, or 128 if they are signed.
  *   WEIGHT_LIMIT, weight_reach(w)
  *                             A row of weights is scaled so that the highest reach becomes the limit. With

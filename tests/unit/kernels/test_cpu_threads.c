@@ -225,6 +225,32 @@ static void the_largest_sums_do_not_overflow(void **state) {
     }
 }
 
+/* With one step for the whole row, the small values would all round to zero. */
+static void a_large_activation_leaves_other_groups_their_levels(void **state) {
+    (void)state;
+    enum { COLUMNS = 256, FIRST_SMALL = 64 };
+    static float patterns[PATTERNS][COLUMNS];
+    static float found[PATTERNS][PATTERNS];
+    uint64_t seed = 5;
+    for (int c = FIRST_SMALL; c < COLUMNS; c++) {
+        patterns[0][c] = patterns[1][c] = random_float(&seed);
+    }
+    patterns[0][0] = 2000;
+    float expected = squared_norm(patterns[1], COLUMNS);
+    int tried = 0;
+    for (int i = 0; ht_cpu_isa(i); i++) {
+        if (strcmp(ht_cpu_isa(i), "avx2") == 0 || strcmp(ht_cpu_isa(i), "avx512") == 0) {
+            run_patterns(ht_cpu_ops(), ht_cpu_isa(i), HT_ACTIVATION_NONE, patterns[0], COLUMNS, found[0]);
+            assert_float_equal(found[0][1], expected, 0.01F * expected);
+            tried++;
+        }
+    }
+    if (tried == 0) {
+        print_message("Only the sets for x86 without VNNI scale activations in groups.\n");
+        skip();
+    }
+}
+
 /* ---- The pool ---- */
 
 typedef struct {
@@ -269,8 +295,11 @@ static void the_pool_runs_each_iteration_once(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(refuses_what_it_cannot_run),        cmocka_unit_test(runs_the_longest_sentence),
-        cmocka_unit_test(slots_agree_at_once_then_sleep),    cmocka_unit_test(the_largest_sums_do_not_overflow),
+        cmocka_unit_test(refuses_what_it_cannot_run),
+        cmocka_unit_test(runs_the_longest_sentence),
+        cmocka_unit_test(slots_agree_at_once_then_sleep),
+        cmocka_unit_test(the_largest_sums_do_not_overflow),
+        cmocka_unit_test(a_large_activation_leaves_other_groups_their_levels),
         cmocka_unit_test(the_pool_runs_each_iteration_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
