@@ -31,7 +31,7 @@ static inline int cpu_parts(int count, int size) {
     return (count + size - 1) / size;
 }
 
-/* A byte q of a quantised row stands for (q − zero) × step. */
+/* A byte q of a quantised row stands for (q − zero) × step, or a multiple of that: see simd/bounded_bytes.h. */
 typedef struct {
     float step, zero;
     int32_t excess; /* See simd/winograd.h. */
@@ -64,7 +64,7 @@ struct ht_matrix {
     const float *bias;    /* (outputs) */
     const float *precise; /* (outputs, padded inputs), in place of all that follows. */
     ht_numbers numbers;
-    int depth;             /* The cells of one row. */
+    int depth;             /* The cells of one row, with its headers. */
     const cpu_cell *cells; /* (panels, depth, panel width): a product reads each panel from start to end. */
     /* (outputs), in int8: each row's cpu_weight_scale. */
     const float *steps, *sums;
@@ -87,7 +87,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int panel;        /* The outputs that one call of `multiply` makes. */
-    int depth_step;   /* A row's cells are rounded up to a multiple of this many. */
+    int depth_step;   /* A row's cells, less its headers, are rounded up to a multiple of this many. */
     int step_header;  /* The cells that an int8 row has before each such step: see simd/short_sums.h. */
     int product_rows; /* The rows that meet every panel before the next ones do. They stay in the second-level cache. */
 

@@ -52,13 +52,14 @@ INLINE floats squared_step_for_norm(floats squares) {
     return (sums + swap_halves(sums)) * ((float)ROTATION / (NORM_LIMIT * NORM_LIMIT));
 }
 
-/* No value is above its lane's norm, which is seldom the tighter bound and costs less than the values' maximum. */
+/* No value is above its lane's norm. That costs less than the values' maximum, and half a bit in a group at most. */
 INLINE floats squared_step_for_byte(floats squares) {
     floats highest = higher(squares, swap_neighbours(squares));
     return higher(highest, swap_halves(highest)) * ((float)ROTATION / (INT8_MAX * INT8_MAX));
 }
 
-/* The row's step, which is not finite if the row is not. Each block's cells are left with its squared steps. */
+/* The row's step, which is not finite if the row is not. Each block's first cells are left with its squared steps,
+ * until round_blocks overwrites them. */
 INLINE float measure(cpu_cell *cells, float *row, int blocks, bool through_gelu) {
     floats highest = {0};
     floats nan_check = {0};
@@ -69,7 +70,7 @@ INLINE float measure(cpu_cell *cells, float *row, int blocks, bool through_gelu)
         highest = higher(highest, steps);
         nan_check = fused(steps, splat(0), nan_check);
     }
-    /* With a row's multiples this small, all its widened sums together fit in 32 bits. Rounding them up adds one. */
+    /* Each block adds two 16-bit sums times their multiples to a 32-bit sum. round_blocks may add one to a multiple. */
     int most_multiple = INT16_MAX / blocks - 1;
     return sqrtf(highest_lane(highest)[0]) / most_multiple + sum_of_lanes(nan_check)[0];
 }
@@ -79,7 +80,7 @@ INLINE void round_blocks(cpu_cell *cells, const float *row, int blocks, float st
     for (int b = 0; b < blocks; b++, cells += STORED_BLOCK, row += BLOCK_VALUES) {
         floats least = _mm256_sqrt_ps(load(cells));
         ints multiples = nearest(fused(least, splat(factor), splat(1)));
-        cells[0] = (cpu_cell)multiples[0] | (cpu_cell)multiples[2] << 16;
+        cells[0] = (cpu_cell)multiples[0] | (cpu_cell)multiples[2] << 16; /* A lane of each group. */
         round_to_bytes(cells + BLOCK_HEADER, row, BLOCK_VALUES, ROTATION,
                        factor / __builtin_convertvector(multiples, floats), ZERO_BYTE);
     }

@@ -61,7 +61,7 @@ INLINE floats start_sums(const panel_product *product, int row, int vector) {
     return splat(0);
 }
 
-/* Adds the products of the next cell of each row, or of the next block. Returns how many cells. */
+/* Adds the products of the next cell of each row, or of the next block. Returns how many cells, without a header. */
 INLINE int add_next_cells(tile sums, const cpu_cell *in, size_t stride, const cpu_cell *weights, int height,
                           ht_numbers numbers) {
 #ifdef BYTES_IN_BLOCKS

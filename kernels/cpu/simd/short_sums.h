@@ -17,8 +17,11 @@ enum {
     UNROLLED_CELLS = 4,
 };
 
-/* The assembly is volatile because the tile takes every register, and in any other order compilers spill the sums. */
-INLINE floats splat_bytes(const cpu_cell *cell) {
+_Static_assert(TILE_VECTORS % 2 == 0, "vectors are multiplied in pairs");
+
+/* All assembly here is volatile: the tile takes every register, and in any other order compilers spill the sums. */
+
+INLINE floats splat_in_order(const cpu_cell *cell) {
     floats copies;
     __asm__ volatile("vpbroadcastd %1, %0" : "=v"(copies) : "m"(*cell));
     return copies;
@@ -32,8 +35,9 @@ INLINE void add_short_products(floats parts[][TILE_VECTORS], const cpu_cell *con
         __asm__ volatile("" : "+v"(w[v]));
     }
     UNROLLED for (int r = 0; r < height; r++) {
-        floats a = splat_bytes(rows[r] + cell);
-        /* Zen 3 fills its pipes better with two products and then two sums than with each in turn. */
+        floats a = splat_in_order(rows[r] + cell);
+        /* Zen 3 fills its pipes better with two products and then two sums than with each in turn.
+         * `second` must be free to take the register of `a`, since there is no other. */
         UNROLLED for (int v = 0; v < TILE_VECTORS; v += 2) {
             floats first;
             floats second;
@@ -67,7 +71,7 @@ INLINE void add_byte_block(floats sums[][TILE_VECTORS], const cpu_cell *in, size
         }
     }
     UNROLLED for (int r = 0; r < height; r++) {
-        floats multiples = splat_bytes(rows[r]);
+        floats multiples = splat_in_order(rows[r]);
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
             __asm__ volatile("vpmaddwd %[multiples], %[part], %[part]\n\t"
                              "vpaddd %[sum], %[part], %[part]\n\t"
