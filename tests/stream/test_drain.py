@@ -2,7 +2,7 @@
 
 import pytest
 from stream.checker import Verdict, judge
-from stream.kit import Fleet, committed, delivered, numbered, owned
+from stream.kit import Fleet, committed, delivered, ids, numbered, owned
 from support.kafka import Broker
 
 
@@ -18,6 +18,20 @@ def test_a_drain_waits_for_the_partitions_of_other_members(kafka, fleet, tmp_pat
         stuck.stop(status=None)
     drain.wait(0)
     assert judge(kafka, source, sink) == Verdict()
+
+
+def test_records_that_come_after_a_partitions_end_leave_the_others_their_turns(kafka, fleet):
+    """The budget has room for one partition at a time."""
+    source, sink = kafka.topics(partitions=3)
+    kafka.produce(source, numbered(1500, partitions=3))
+    fleet.mood("slow 200")
+    drain = fleet.start(source, sink, {"kafka.max_memory": "16MiB"}, "--drain")
+    drain.wait_for(lambda: delivered(drain) >= 500, "the end of the first partition")
+    kafka.produce(source, numbered(30, 1500, partitions=3))
+    drain.wait_for(lambda: delivered(drain) >= 600, "a part of the second")
+    fleet.mood("well")
+    drain.wait(0)
+    assert set(ids(kafka.read(sink))) >= set(range(1500))
 
 
 @pytest.mark.release

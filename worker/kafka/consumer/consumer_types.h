@@ -19,7 +19,7 @@ typedef struct {
     size_t prefetch_bytes;         /* For each partition. */
     size_t prefetch_budget;        /* For all of them. */
     size_t max_batch_bytes;        /* What a compressed batch may expand to. */
-    bool drain;                    /* The input must exist, and a partition is not fetched past its end. */
+    bool drain;                    /* The input must exist, and a partition is not read past its end. */
     bool alone;                    /* Take every partition without joining the group. */
 } consumer_options;
 

@@ -128,6 +128,14 @@ static bool wants_turn(const kafka_consumer *consumer, const partition *each) {
            TAILQ_EMPTY(&each->parked) && !(consumer->options.drain && each->at_end);
 }
 
+/* A drain never reads what a partition gets after its end, so that would keep its part of the budget. */
+static bool has_had_turn(const kafka_consumer *consumer, const partition *each, size_t bytes, double now) {
+    if (each->at_end) {
+        return consumer->options.drain;
+    }
+    return now - each->turn_changed_at > (each->read_since_resume >= bytes ? TURN_SECONDS : LONGEST_TURN_SECONDS);
+}
+
 typedef struct {
     size_t bytes, queues; /* Of the partitions that are not paused. */
     partition *largest;
@@ -153,8 +161,7 @@ static prefetch_summary summarize(const kafka_consumer *consumer, double now) {
             largest = bytes;
             summary.largest = each;
         }
-        if (!each->at_end &&
-            now - each->turn_changed_at > (each->read_since_resume >= bytes ? TURN_SECONDS : LONGEST_TURN_SECONDS)) {
+        if (has_had_turn(consumer, each, bytes, now)) {
             summary.finished = each;
         }
     }
