@@ -161,6 +161,20 @@ def test_a_token_is_read_again_before_it_expires(secure, fleet, tmp_path):
     assert token not in worker.log and "expired" not in worker.log
 
 
+def test_a_token_that_has_expired_by_a_restart_is_waited_for(secure, fleet, tmp_path):
+    source, sink = secure.topics()
+    path = tmp_path / "token"
+    write_token(path, 3600)
+    worker = fleet.start(source, sink, {**through(secure, "SASL", secure.trust), "kafka.token_file": path}).wait_ready()
+    write_token(path, -5)
+    secure.configure(sink, "max.message.bytes", 100)
+    secure.produce(source, numbered(5))
+    worker.wait_log("Starting again").wait_log("its token has expired")
+    secure.configure(sink, "max.message.bytes", 1 << 20)
+    write_token(path, 3600)
+    worker.wait_for(lambda: delivered(worker) == 5, "results with the new token")
+
+
 def test_a_token_carries_the_sasl_extensions(secure, fleet, tmp_path):
     """The broker accepts any extension, so the test reads the login as it passes on its way there."""
     write_token(tmp_path / "token", 3600)

@@ -194,9 +194,10 @@ static void check_sample(check_state *check, uint64_t wanted) {
 }
 
 static bool run_check(const invocation *call, failure *error) {
-    check_state check = {.call = call,
-                         .target = {config_settings(call->config, &kafka_options), call->log, CHECK_RETRY_SECONDS},
-                         .records = config_settings(call->config, &record_options)};
+    check_state check = {
+        .call = call,
+        .target = {config_settings(call->config, &kafka_options), call->log, .retry_seconds = CHECK_RETRY_SECONDS},
+        .records = config_settings(call->config, &record_options)};
     double sample = 0;
     if (!invocation_number(call, "sample", 1, 1e9, &sample, error)) {
         return false;

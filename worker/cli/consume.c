@@ -122,7 +122,7 @@ static bool print_topic(const invocation *call, printer *self, failure *error) {
                                         .visit = dead_letters ? print_dead_letter : print_result,
                                         .before_wait = flush,
                                         .context = self};
-    if (!topic_read(&(cluster){settings, call->log, RETRY_SECONDS}, &options, error)) {
+    if (!topic_read(&(cluster){settings, call->log, .retry_seconds = RETRY_SECONDS}, &options, error)) {
         flush(self, &(failure){0}); /* What was read before the failure is still printed. */
         return false;
     }

@@ -73,7 +73,7 @@ static bool start(production *self, const invocation *call, const cluster *targe
 }
 
 static bool run_produce(const invocation *call, failure *error) {
-    const cluster target = {config_settings(call->config, &kafka_options), call->log, RETRY_SECONDS};
+    const cluster target = {config_settings(call->config, &kafka_options), call->log, .retry_seconds = RETRY_SECONDS};
     production self = {.settings = config_settings(call->config, &record_options), .log = call->log};
     bool ok = start(&self, call, &target, error);
     if (ok) {

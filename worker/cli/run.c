@@ -82,7 +82,7 @@ done:
 static bool run_worker(const invocation *call, failure *error) {
     const kafka_settings *settings = config_settings(call->config, &kafka_options);
     const bool drain = invocation_flag(call, "drain");
-    worker_options options = {.target = {settings, call->log, drain ? RETRY_SECONDS : INFINITY},
+    worker_options options = {.target = {settings, call->log, .retry_seconds = drain ? RETRY_SECONDS : INFINITY},
                               .records = config_settings(call->config, &record_options),
                               .supervisor = supervisor_new(settings->stop_seconds, call->log, error),
                               .drain = drain};

@@ -239,7 +239,8 @@ error_class client_classify_error(kafka_client *client, rd_kafka_event_t *event,
     if (is_about_connection(code)) {
         outage_note_failure(&client->outage, code, detail);
         /* Credentials that have worked may work again: a broker that is starting refuses everyone for a moment. */
-        return refused && !client->outage.responses ? ERROR_REFUSAL : ERROR_TRANSIENT;
+        const bool have_worked = client->outage.responses || client->target.has_answered;
+        return refused && !have_worked ? ERROR_REFUSAL : ERROR_TRANSIENT;
     }
     if (!refused) {
         log_once(client->target.log, LOG_LEVEL_WARNING, rd_kafka_err2name(code), "Kafka reports: %s%s", detail,

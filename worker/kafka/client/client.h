@@ -18,6 +18,7 @@ typedef struct {
     const kafka_settings *settings;
     logger *log;
     double retry_seconds; /* INFINITY waits out any outage. */
+    bool has_answered;    /* An earlier client was let in with these settings. */
 } cluster;
 
 /* Of commands that end by themselves. */

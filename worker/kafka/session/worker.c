@@ -17,6 +17,7 @@ enum { CLIENT_THREADS = 16 };
 static bool prepare_restart(kafka_worker *worker) {
     worker_options *options = &worker->options;
     metrics_add(worker->metrics, COUNT_RESTARTS, 1);
+    options->target.has_answered = true;
     supervisor_expect(options->supervisor, options->drain ? STATUS_FAILED : STATUS_DONE);
     supervisor_set_waker(options->supervisor, NULL);
     if (supervisor_stop_time(options->supervisor) > 0) {
