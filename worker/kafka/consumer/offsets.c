@@ -18,17 +18,18 @@ error_class offsets_note_commit(kafka_consumer *consumer, rd_kafka_event_t *even
         return ERROR_TRANSIENT;
     }
     partition_list *offsets = rd_kafka_event_topic_partition_list(event);
-    for (int i = 0; offsets && !code && i < offsets->cnt; i++) {
-        if (offsets->elems[i].offset >= 0) {
-            code = offsets->elems[i].err;
-        }
-    }
     partition *each;
     for (size_t i = 0; offsets && !code && (each = consumer_partition(consumer, i)); i++) {
         const rd_kafka_topic_partition_t *done = rd_kafka_topic_partition_list_find(offsets, each->topic, each->number);
-        if (done && done->offset >= 0 && each->stored != NO_OFFSET) {
+        if (done && !done->err && done->offset >= 0 && each->stored != NO_OFFSET) {
             each->committed = done->offset;
             each->went_back &= each->next_offset == NO_OFFSET || done->offset > each->stored;
+        }
+    }
+    /* A commit can fail for only some of its partitions. */
+    for (int i = 0; offsets && !code && i < offsets->cnt; i++) {
+        if (offsets->elems[i].offset >= 0) {
+            code = offsets->elems[i].err;
         }
     }
     metrics_add(consumer->options.metrics, code ? COUNT_FAILED_COMMITS : COUNT_COMMITS, 1);
