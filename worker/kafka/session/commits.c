@@ -84,7 +84,7 @@ static void settle(kafka_session *session) {
                 count_outcome(session->worker, record);
                 metrics_observe_latency(session->worker->metrics, session->now - record->read_at, age);
             }
-            session->drain.moved_at = session->now;
+            session->worker->moved_at = session->now;
             each->held -= record->held;
             input_message_free(record);
         }
@@ -92,8 +92,8 @@ static void settle(kafka_session *session) {
 }
 
 static bool open_transaction(kafka_session *session) {
-    if (session->now < session->transaction_since) {
-        session_wake_at(session, session->transaction_since);
+    if (session->now < session->next_transaction_at) {
+        session_wake_at(session, session->next_transaction_at);
         return false;
     }
     rd_kafka_error_t *cause = rd_kafka_begin_transaction(client_handle(producer_client(session->producer)));
@@ -150,7 +150,7 @@ static void take_outcome(kafka_session *session, transaction_outcome outcome, co
     session->last_aborted = !committed;
     session->must_abort = !committed && session->phase >= PHASE_FLUSHING;
     session->transaction = TRANSACTION_NONE;
-    session->transaction_since = committed ? session->now : session->now + TRANSACTION_SECONDS;
+    session->next_transaction_at = committed ? session->now : session->now + TRANSACTION_SECONDS;
     if (outcome == TRANSACTION_BROKEN || outcome == TRANSACTION_REFUSED) {
         session_handle_error(session, outcome == TRANSACTION_BROKEN ? ERROR_FATAL : ERROR_REFUSAL, why);
     }

@@ -169,6 +169,15 @@ void dispatch_collect(kafka_session *session, bool schema_news) {
     }
 }
 
+void dispatch_close(kafka_session *session) {
+    for (input_message *record; (record = input_messages_pop(&session->oversized));) {
+        if (record->sampled) {
+            fail_fast_forget(&session->worker->sample); /* The sample outlives the session. */
+        }
+        input_message_free(record);
+    }
+}
+
 static bool admit(kafka_session *session, partition *source, input_message *record, task_list *tasks, failure *error) {
     if (!partition_offsets_admit(source->records, source->next_offset, record, &record->mark)) {
         input_message_free(record);

@@ -10,4 +10,7 @@ void dispatch_read(kafka_session *session);
 /* Takes back the records that the pool has finished. With `schema_news`, those that wait for a schema are retried. */
 void dispatch_collect(kafka_session *session, bool schema_news);
 
+/* Frees the records that a session which has ended had not finished collecting. */
+void dispatch_close(kafka_session *session);
+
 #endif

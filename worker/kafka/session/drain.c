@@ -23,7 +23,7 @@ static bool others_are_done(kafka_session *session) {
                  "partitions have %" PRId64 " records to go",
                  session->worker->settings->group, backlog);
         drain->others_backlog = backlog;
-        drain->moved_at = session->now;
+        session->worker->moved_at = session->now;
     }
     return backlog == 0;
 }
@@ -52,7 +52,7 @@ void drain_check_progress(kafka_session *session, const char *outage) {
     if (outage && session->now - drain->outage_since > RETRY_SECONDS) {
         fail(&why, "no answer from %s for %d seconds. Giving up before the end of the input", outage, RETRY_SECONDS);
         session_end(session, ENDS_IN_FAILURE, PHASE_FLUSHING, &why);
-    } else if (session->now - drain->moved_at > STANDSTILL_SECONDS) {
+    } else if (session->now - session->worker->moved_at > STANDSTILL_SECONDS) {
         fail(&why,
              "no record has been served for %.0f seconds. Giving up before the end of the input: check that its "
              "partitions have leaders, and that no other member of kafka.group is stuck",

@@ -246,7 +246,9 @@ static void run_round(kafka_session *session, bool schema_news) {
 
 static void run_loop(kafka_session *session) {
     const schema_registry *registry = session->worker->options.registry;
-    session->drain.moved_at = clock_seconds();
+    if (session->worker->moved_at == 0) {
+        session->worker->moved_at = clock_seconds();
+    }
     for (double next_tick = 0; session->phase != PHASE_OVER;) {
         const bool schema_news = waker_wait(&session->worker->waker, registry ? registry_descriptor(registry) : -1,
                                             fmax(0, session->wake_at - clock_seconds()));
@@ -392,7 +394,7 @@ session_ending session_run(kafka_worker *worker, failure *error) {
         log_warning(worker->log, "%s. Starting again from the committed offsets", session.error.message);
         supervisor_limit(supervisor, true); /* Leaving the group may have used up the first deadline. */
     }
-    input_messages_free(&session.oversized);
+    dispatch_close(&session);
     close_producer(&session);
     consumer_free(session.consumer);
     worker->refused_limit = session.refused_limit;

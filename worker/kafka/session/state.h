@@ -29,6 +29,7 @@ typedef struct {
     worker_budgets budgets;
     size_t refused_limit;        /* The last session's. */
     double instance_taken_since; /* When the group first refused group.instance.id, or 0. */
+    double moved_at;             /* When a record was last served, here or, in a drain, by another member. */
     int abandoned_producers;
     enum { KEYS_UNSEEN, KEYS_ARE_IDS, KEYS_DIFFER_FROM_IDS } keys;
     uint64_t unjudged_tombstones; /* They came before any result had shown whether keys are ids. */
@@ -54,7 +55,6 @@ typedef enum {
 } transaction_state;
 
 typedef struct {
-    double moved_at;     /* When a record was last served, here or by another member. */
     double outage_since; /* 0: there is none. */
     double check_at;     /* When the other members' offsets are looked at next. */
     int64_t others_backlog;
@@ -82,13 +82,14 @@ typedef struct {
     double limits_read_at, limits_retry_at;
     double sent_at, reported_at;
     bool slow_output_logged;
-    bool schema_denied; /* As for some partition. */
+    bool schema_denied; /* Some partition waits because its schemas may be denied. */
 
     kafka_transactor *transactor; /* NULL: at least once. */
     bool id_registered;
     transaction_state transaction;
-    double transaction_since; /* When it was opened or began to end; or, with none, when the next may be opened. */
-    bool must_abort;          /* Not all that was sent can be committed, so nothing more is sent. */
+    double transaction_since; /* When it was opened or began to end. */
+    double next_transaction_at;
+    bool must_abort; /* Not all that was sent can be committed, so nothing more is sent. */
     bool last_aborted;
 } kafka_session;
 
