@@ -32,16 +32,7 @@ INLINE void score_on_tiles(const attention_head *head, int vectors) {
 
 INLINE void weigh_on_tiles(const attention_head *head, int vectors) {
     score_on_tiles(head, vectors);
-    floats highest[ATTENTION_VECTORS];
-    UNROLLED for (int v = 0; v < vectors; v++) {
-        highest[v] = splat(-INFINITY);
-    }
-    for (int k = 0; k < head->length; k++) {
-        UNROLLED for (int v = 0; v < vectors; v++) {
-            highest[v] = higher(highest[v], load(head->scores + k * QUERIES + v * LANES));
-        }
-    }
-    exponentiate(head, highest, vectors, true, HT_NUMBERS_BF16);
+    exponentiate(head, vectors, true, HT_NUMBERS_BF16);
 }
 
 /* The weights of each query become a row of `depth` cells, which ends in zeros. */

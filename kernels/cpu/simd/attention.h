@@ -46,6 +46,11 @@ INLINE void sum_products(attention_tile sums, const cpu_cell *a, size_t a_row, s
         a += a_step;
         b += b_step;
     } while (--depth > 0);
+    UNROLLED for (int r = 0; r < height_for(vectors); r++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            OPAQUE_VECTOR(sums[r][v]); /* GCC otherwise copies every sum at every step of the loop. */
+        }
+    }
 }
 
 /* Lanes past the last query repeat it. The factor turns softmax's exp(x / √size) into a power of two. */
@@ -70,8 +75,20 @@ INLINE void gather_queries(const attention_head *head, const float *first, size_
     }
 }
 
-INLINE void exponentiate(const attention_head *head, const floats *highest, int vectors, bool rough,
-                         ht_numbers numbers) {
+INLINE void find_highest(floats highest[ATTENTION_VECTORS], const attention_head *head, int vectors) {
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        highest[v] = splat(-INFINITY);
+    }
+    for (int k = 0; k < head->length; k++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            highest[v] = higher(highest[v], load(head->scores + k * QUERIES + v * LANES));
+        }
+    }
+}
+
+INLINE void exponentiate(const attention_head *head, int vectors, bool rough, ht_numbers numbers) {
+    floats highest[ATTENTION_VECTORS];
+    find_highest(highest, head, vectors);
     floats totals[ATTENTION_VECTORS] = {0};
     const cpu_cell *scores = head->scores;
     cpu_cell *weights = head->scores;
@@ -97,27 +114,21 @@ INLINE void exponentiate(const attention_head *head, const floats *highest, int 
 }
 
 INLINE void weigh_keys(const attention_head *head, int vectors, ht_numbers numbers) {
-    floats highest[ATTENTION_VECTORS];
-    UNROLLED for (int v = 0; v < vectors; v++) {
-        highest[v] = splat(-INFINITY);
-    }
     for (int k = 0; k < head->length; k += height_for(vectors)) {
         attention_tile sums;
         sum_products(sums, head->keys + k * head->key_stride, head->key_stride, 1, head->queries, QUERIES,
                      cells_for(head->size, numbers), vectors, numbers);
         cpu_cell *scores = head->scores + k * QUERIES;
-        int left = head->length - k;
         UNROLLED for (int r = 0; r < height_for(vectors); r++) {
             UNROLLED for (int v = 0; v < vectors; v++) {
                 store(scores + r * QUERIES + v * LANES, sums[r][v]);
-                highest[v] = r < left ? higher(highest[v], sums[r][v]) : highest[v];
             }
         }
     }
     if (head->rough || numbers == HT_NUMBERS_BF16) {
-        exponentiate(head, highest, vectors, true, numbers);
+        exponentiate(head, vectors, true, numbers);
     } else {
-        exponentiate(head, highest, vectors, false, numbers);
+        exponentiate(head, vectors, false, numbers);
     }
 }
 

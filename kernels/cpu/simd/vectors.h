@@ -43,6 +43,12 @@
 #endif
 /* Hides a pointer's value. GCC otherwise works out every address of an unrolled tile ahead, and spills them. */
 #define OPAQUE(pointer) __asm__("" : "+r"(pointer))
+/* The same for a vector, which then stays in its register. Only the AVX-512 kernels are faster for it. */
+#if LANES == 16
+#define OPAQUE_VECTOR(vector) __asm__ volatile("" : "+v"(vector))
+#else
+#define OPAQUE_VECTOR(vector) (void)(vector)
+#endif
 
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
