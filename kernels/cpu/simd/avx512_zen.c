@@ -1,4 +1,4 @@
-/* AVX-512 with VNNI and bf16 for AMD. On Zen 4, int8 products are faster by Winograd's method. */
+/* AVX-512 with VNNI and bf16 for AMD. On Zen 4 and 5, int8 products are faster by Winograd's method. */
 #define BYTES_IN_TRIPLES
 /* A tall tile reads fewer bytes from the second-level cache than a square one. */
 enum { BYTE_TILE_ROWS = 8, TILE_VECTORS = 2 };

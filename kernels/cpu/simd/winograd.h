@@ -3,9 +3,9 @@
  *
  *     a₀w₀ + a₁w₁ = (a₀ + w₁)(a₁ + w₀) − a₀a₁ − w₀w₁
  *
- * The last two terms are summed once for each row of activations and of weights: they are its `excess`. Zen 4 has two
- * vector pipes that multiply and two more that only add. Of every three cells, two go this way and the third is
- * multiplied as usual, which fills all four pipes and does three cells in the time of two.
+ * The last two terms are summed once for each row of activations and of weights: they are its `excess`. Zen 4 and 5
+ * have two vector pipes that multiply and two more that only add. Of every three cells, two go this way and the third
+ * is multiplied as usual, which fills all four pipes and does three cells in the time of two.
  *
  * The sums are exact. But an activation plus a weight must fit in a byte, so each has seven bits: see winograd_bytes.h.
  */
@@ -35,7 +35,7 @@ INLINE floats add_two_byte_products(floats sums, floats a0, floats a1, floats w0
 INLINE void load_weights(floats out[TILE_VECTORS], const cpu_cell *weights) {
     UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
         out[v] = load(weights + v * LANES);
-        __asm__ volatile("" : "+v"(out[v])); /* GCC would load it again for every row. */
+        OPAQUE_VECTOR(out[v]); /* GCC would load it again for every row. */
     }
 }
 
@@ -68,24 +68,26 @@ INLINE void add_byte_triples(floats sums[][TILE_VECTORS], const cpu_cell *in, si
     }
 }
 
-/* The sum of (a₀ + UNSIGNED_SHIFT)(a₁ + SIGNED_SHIFT): what a row of activations gives with weights of zero.
- * It loads whole vectors, which cpu_stride leaves room for. */
+/* Adds (a₀ + UNSIGNED_SHIFT)(a₁ + SIGNED_SHIFT) for each triple of the `count` cells, which fit in a vector. */
+INLINE __m512i add_excesses(__m512i total, const cpu_cell *cells, int count) {
+    enum { A0_LANES = 0x1249 }; /* Every third. */
+    __mmask16 wanted = (1U << count) - 1;
+    __m512i a0 = _mm512_maskz_loadu_epi32(wanted, cells);
+    __m512i a1 = _mm512_alignr_epi32(a0, a0, 1);
+    floats products = add_byte_products(splat(0), (floats)_mm512_add_epi8(a0, _mm512_set1_epi8(UNSIGNED_SHIFT)),
+                                        (floats)_mm512_add_epi8(a1, _mm512_set1_epi8(SIGNED_SHIFT)));
+    return _mm512_mask_add_epi32(total, wanted & A0_LANES, total, (__m512i)products);
+}
+
+/* What a row of activations gives with weights of zero. */
 static int32_t activation_excess(const cpu_cell *cells, int count) {
-    const __m512i w0 = _mm512_set1_epi8(SIGNED_SHIFT);
-    const __m512i w1 = _mm512_set1_epi8(UNSIGNED_SHIFT);
-    int depth = cpu_parts(count, 4 * TRIPLE) * TRIPLE;
-    const __mmask16 a1_lanes[TRIPLE] = {0x2492, 0x9249, 0x4924}; /* Every third cell, in three vectors in turn. */
-    __m512i before = _mm512_setzero_si512();
+    enum { AT_ONCE = LANES / TRIPLE * TRIPLE };
+    int left = cpu_parts(count, 4 * TRIPLE) * TRIPLE;
     __m512i total = _mm512_setzero_si512();
-    for (int c = 0, turn = 0; c < depth; c += LANES, turn = turn + 1 < TRIPLE ? turn + 1 : 0) {
-        __m512i a1 = _mm512_loadu_si512(cells + c);
-        __m512i a0 = _mm512_alignr_epi32(a1, before, LANES - 1);
-        floats products = add_byte_products(splat(0), (floats)_mm512_add_epi8(a0, w1), (floats)_mm512_add_epi8(a1, w0));
-        __mmask16 wanted = a1_lanes[turn] & ((1U << cpu_smaller(depth - c, LANES)) - 1);
-        total = _mm512_mask_add_epi32(total, wanted, total, (__m512i)products);
-        before = a1;
+    for (; left > AT_ONCE; left -= AT_ONCE, cells += AT_ONCE) {
+        total = add_excesses(total, cells, AT_ONCE);
     }
-    return _mm512_reduce_add_epi32(total);
+    return _mm512_reduce_add_epi32(add_excesses(total, cells, left));
 }
 
 /* Shifts a row of weights, which come with WEIGHT_LIMIT added. Returns what it gives with activations that stand for
