@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_BATCH_PIECES = 512,
@@ -22,7 +23,8 @@ static void close_backend(ht_backend *backend) {
 /* A batch's rows should stay in the second-level cache, yet be enough to hide the reading of the weights. Those of a
  * small encoder come from the third-level cache, and those of a large one from memory, which all cores share. */
 static int target_pieces(int hidden) {
-    return hidden < 512 ? 64 : 112;
+    bool small_cache = sysconf(_SC_LEVEL2_CACHE_SIZE) < 1024L * 1024; /* Or one whose size is unknown. */
+    return hidden < 512 && small_cache ? 64 : 112;
 }
 
 static ht_backend_info describe(const ht_backend_options *options, const cpu_isa *isa, ht_numbers numbers) {
