@@ -83,13 +83,15 @@ def measure(job: Job) -> Figures:
         for number in range(rounds):
             say(f"{job.name}: round {number + 1} of {rounds}")
             found["peak"].append(peak())
+            # The figures that are compared follow each other, since a shared machine's speed changes within seconds.
             for cores, tag in ours.items():
                 found[cores]["headtail"].append(job.rate(sample, tag.seconds(sample)))
+                for name, (peer, loaded, _) in peers[cores].items():
+                    found[cores][name].append(job.rate(sample, peer.seconds(loaded, sample)))
             found["processes"].append(job.rate(sample, _side_by_side(singles, sample)))
             for cores, tag in ours.items():
                 found[f"lone, {cores}"]["headtail"].append(median(tag.lone(lone_sample)))
-                for name, (peer, loaded, lone) in peers[cores].items():
-                    found[cores][name].append(job.rate(sample, peer.seconds(loaded, sample)))
+                for name, (peer, _, lone) in peers[cores].items():
                     found[f"lone, {cores}"][name].append(median(peer.lone(lone, lone_sample)))
     return found | {
         "settings": {cores: {name: entry.loaded for name, entry in each.items()} for cores, each in peers.items()},
