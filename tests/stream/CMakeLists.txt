@@ -1,6 +1,6 @@
 add_library(moody_device MODULE moody_device.c)
 target_link_libraries(moody_device PRIVATE ht_cpu)
-set(plugins hasty_commits lost_assignment stop_while_joining stuck_offsets withheld_answers)
+set(plugins failed_deliveries hasty_commits lost_assignment stop_while_joining stuck_offsets withheld_answers)
 foreach(plugin IN LISTS plugins)
   add_library(${plugin} MODULE ${plugin}.c)
   target_link_libraries(${plugin} PRIVATE PkgConfig::RDKAFKA)

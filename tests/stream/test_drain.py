@@ -4,6 +4,7 @@ import pytest
 from stream.checker import Verdict, judge
 from stream.kit import Fleet, committed, delivered, ids, numbered, owned
 from support.kafka import Broker
+from support.program import BUILD
 
 
 def test_a_drain_waits_for_the_partitions_of_other_members(kafka, fleet, tmp_path):
@@ -63,3 +64,13 @@ def test_a_drain_gives_up_when_the_brokers_are_gone_also_after_a_restart(tmp_pat
         broker.stop()
         assert "Giving up" in steady.wait(1).log and steady.log.count("cannot reach") == 1
         assert "brokers" in restarting.wait(1).log.splitlines()[-1]
+
+
+@pytest.mark.release
+def test_restarts_do_not_extend_a_drains_five_minutes_without_progress(kafka, fleet):
+    source, sink = kafka.topics()
+    kafka.produce(source, numbered(3))
+    env = {"LD_PRELOAD": str(BUILD / "tests" / "libfailed_deliveries.so")}
+    log = fleet.start(source, sink, None, "--drain", env=env).wait(1, timeout=420).log
+    assert log.count("Starting again") > 1 and "no record has been served" in log
+    assert committed(kafka, source, sink) == 0
