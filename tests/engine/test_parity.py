@@ -81,7 +81,7 @@ def test_int8_results_are_the_same_in_any_batch_on_any_number_of_threads():
     records = [{"tokens": tokens} for tokens in random_sentences(60)]
     options = ["-m", "genia-small", "--decoder", "both", "--device", "cpu", "--precision", "int8"]
     together = tag(records, *options, "--threads", 1)
-    assert sum(len(result["entities"]) for result in together) > 60
+    assert sum(len(result["entities"]) for result in together) > 30  # About 60, by the instruction set.
     assert tag(records[::-1], *options, "--threads", 3)[::-1] == together
     for record, result in list(zip(records, together, strict=True))[:3]:
         assert tag([record], *options, "--threads", 2) == [result]
