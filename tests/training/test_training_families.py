@@ -11,6 +11,16 @@ from headtail_train.data.formats import read_examples
 from support.program import headtail
 
 pytestmark = pytest.mark.release
+WORLDWIDE_TYPES = {"Person": "PER", "Organization": "ORG", "Location": "LOC", "Facility": "LOC"}
+
+
+def dev_examples(corpora):
+    """Two corpora, because among EWT's 966 names a handful that change would move F1 by the whole bound."""
+    news = list(read_examples(corpora / "worldwide/dev.jsonl.gz"))
+    for each in news:
+        names = [span for span in each.entities if span.type in WORLDWIDE_TYPES]
+        each.entities = [span._replace(type=WORLDWIDE_TYPES[span.type]) for span in names]
+    return [each for each in [*read_examples(corpora / "uner-ewt/dev.jsonl.gz"), *news] if each.entities]
 
 
 @pytest.mark.parametrize(
@@ -26,7 +36,7 @@ def test_int8_costs_a_trained_model_little(corpora, tmp_path, encoder, frozen_la
     named = [each for each in named if len(each.tokens) <= 30]
     write_examples(train, named[:560])
     write_examples(tune, named[560:600])
-    write_examples(dev, [each for each in read_examples(corpora / "uner-ewt/dev.jsonl.gz") if each.entities])
+    write_examples(dev, dev_examples(corpora))
     recipe = work / "recipe.toml"
     recipe.write_text(f"""
         adapter_rank = 8
