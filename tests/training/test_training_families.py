@@ -8,18 +8,17 @@ import pytest
 from headtail_train.command import main
 from headtail_train.data.corpus import write_examples
 from headtail_train.data.formats import read_examples
+from recipes.news.worldwide import as_core_types
 from support.program import headtail
 
 pytestmark = pytest.mark.release
-WORLDWIDE_TYPES = {"Person": "PER", "Organization": "ORG", "Location": "LOC", "Facility": "LOC"}
 
 
 def dev_examples(corpora):
     """Two corpora, because among EWT's 966 names a handful that change would move F1 by the whole bound."""
     news = list(read_examples(corpora / "worldwide/dev.jsonl.gz"))
     for each in news:
-        names = [span for span in each.entities if span.type in WORLDWIDE_TYPES]
-        each.entities = [span._replace(type=WORLDWIDE_TYPES[span.type]) for span in names]
+        each.entities = as_core_types(each.entities)
     return [each for each in [*read_examples(corpora / "uner-ewt/dev.jsonl.gz"), *news] if each.entities]
 
 

@@ -15,6 +15,11 @@ _TYPES = {"Person": "PER", "Organization": "ORG", "Location": "LOC", "Facility":
 _BARE_NAME = re.compile(r"(?:the )?(.+?)(?: ?['’]s?)?", re.IGNORECASE | re.DOTALL)
 
 
+def as_core_types(spans: Iterable[Span]) -> list[Span]:
+    """The corpus's people, organisations and places, under our names for them."""
+    return [span._replace(type=_TYPES[span.type]) for span in spans if span.type in _TYPES]
+
+
 def bare_names(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
     """The outermost people, organisations and places, less the article and the possessive on which taggers differ."""
     matches = ((_BARE_NAME.fullmatch(text, span.start, span.end), span.type) for span in outer_names(spans))
@@ -24,7 +29,7 @@ def bare_names(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
 def read_cases(corpora: Path, split: str) -> list[Case]:
     cases = []
     for row in read_rows(corpora / f"worldwide/{split}.jsonl.gz"):
-        spans = tuple(span._replace(type=_TYPES[span.type]) for span in spans_of(row) if span.type in _TYPES)
+        spans = tuple(as_core_types(spans_of(row)))
         text = " ".join(row["tokens"])
         cases.append(Case({"text": text}, bare_names(text, in_code_points(Labelled(tuple(row["tokens"]), spans)))))
     return cases
