@@ -43,7 +43,7 @@
 #endif
 /* Hides a pointer's value. GCC otherwise works out every address of an unrolled tile ahead, and spills them. */
 #define OPAQUE(pointer) __asm__("" : "+r"(pointer))
-/* The same for a vector, which then stays in its register. Only the AVX-512 kernels are faster for it. */
+/* The same for a vector, which then stays in its register. Attention needs that only with AVX-512. */
 #if LANES == 16
 #define OPAQUE_VECTOR(vector) __asm__ volatile("" : "+v"(vector))
 #else
