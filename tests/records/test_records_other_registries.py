@@ -14,6 +14,7 @@ from support.registry import API
 
 JSON_OUT = {"model.name": MODEL, "output.format": "json"}
 STORY = record_schema("Story", text="string")
+ONE_BATCH = {"linger.ms": 60_000}  # The flush sends it.
 REDPANDA = 403, b'{"error_code": 403, "message": "Forbidden (missing required ACLs)"}'
 KARAPACE = 404, b'{"error_code": 40403, "message": "Schema not found"}'
 APICURIO_WITH_LEGACY_IDS = 404, b'{"error_code": 40401, "message": "No artifact with that ID was found."}'
@@ -74,6 +75,21 @@ def test_a_lost_right_to_read_makes_the_partition_wait(kafka, workers, registry,
         worker.wait_log("registry.max_unknown")
         gate.override = None
         assert len(kafka.read(sink, at_least=300)) == 300
+        worker.stop()
+    assert not kafka.read(f"{sink}.dlq")
+
+
+def test_a_run_waits_whole_when_the_refusal_is_known_before_it_is_read(kafka, workers, registry):
+    source, sink = kafka.topics(partitions=2)
+    value = story(registry.register("stories", STORY))
+    with registry.gate(override=lambda _, path: path.startswith("/schemas/ids/") and KARAPACE) as gate:
+        worker = workers.start(source, sink, JSON_OUT | {"registry.url": gate.url})
+        for partition in (0, 1):
+            kafka.produce(source, [{"value": value, "partition": partition}] * 30, ONE_BATCH)
+            worker.wait_log(f"partition {partition} all fail alike")
+        assert worker.log.count("from offset 0, the records") == 2
+        gate.override = None
+        assert len(kafka.read(sink, at_least=60)) == 60
         worker.stop()
     assert not kafka.read(f"{sink}.dlq")
 

@@ -16,13 +16,17 @@ static void only_a_long_run_at_the_end_waits_in_whatever_order_outcomes_come(voi
             trailing = unknown[i] ? trailing + 1 : 0;
         }
         unknown_schema_run run = {0};
-        /* Any record may first wait for the registry. Seven and RECORDS have no common factor. */
+        for (int i = 0; i < RECORDS; i++) {
+            assert_int_equal(unknown_schemas_add(&run), i);
+        }
+        /* Seven and RECORDS have no common factor. */
         for (int i = 0, first = random_between(&seed, 0, RECORDS - 1); i < RECORDS; i++) {
             const int number = (first + 7 * i) % RECORDS;
-            if (random_between(&seed, 0, 1)) {
-                unknown_schemas_note(&run, (uint64_t)number, true);
+            if (!unknown[number]) {
+                unknown_schemas_note_readable(&run, (uint64_t)number);
+            } else if (trailing > MOST && number >= RECORDS - trailing) {
+                assert_true(unknown_schemas_must_wait(&run, (uint64_t)number, MOST)); /* As its own outcome comes. */
             }
-            unknown_schemas_note(&run, (uint64_t)number, unknown[number]);
         }
         for (int i = 0; i < RECORDS; i++) {
             assert_int_equal(unknown_schemas_must_wait(&run, (uint64_t)i, MOST),

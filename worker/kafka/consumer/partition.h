@@ -48,7 +48,6 @@ typedef struct {
     size_t held;       /* Bytes of memory in records that are not settled. */
     double text_share; /* How much of its recent messages was text. */
     task_list parked;
-    uint64_t values_read;
     unknown_schema_run unknown_schemas;
     bool schema_denied; /* It waits because of that run, and the log has said so. */
 

@@ -9,17 +9,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Zero has seen nothing. A record's number is its place among those that the partition has read, less tombstones, which
- * say nothing about schemas. */
+/* Zero has seen nothing. Records without an outcome count as part of the run, or its first ones would be judged before
+ * its length is known. */
 typedef struct {
     uint64_t start; /* One past the last record that did not need such a schema. */
-    uint64_t end;   /* One past the last record that did, or that waits for the registry's answer. */
+    uint64_t end;   /* One past the last record that was read. */
 } unknown_schema_run;
 
-static inline void unknown_schemas_note(unknown_schema_run *run, uint64_t number, bool lacks_schema) {
-    uint64_t *bound = lacks_schema ? &run->end : &run->start;
-    if (*bound <= number) {
-        *bound = number + 1;
+/* Numbers a record as it is read. Tombstones get no number, since they say nothing about schemas. */
+static inline uint64_t unknown_schemas_add(unknown_schema_run *run) {
+    return run->end++;
+}
+
+static inline void unknown_schemas_note_readable(unknown_schema_run *run, uint64_t number) {
+    if (run->start <= number) {
+        run->start = number + 1;
     }
 }
 

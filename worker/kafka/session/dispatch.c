@@ -62,7 +62,8 @@ static void take_outcome(kafka_session *session, partition *source, input_messag
     }
 }
 
-/* A record is tried again if the registry has finished a fetch since it was last read. */
+/* A record is tried again if the registry has finished a fetch since it was last read, or if its rejection can
+ * now stand. */
 static void retry_parked(kafka_session *session, uint64_t generation) {
     task_list again = TAILQ_HEAD_INITIALIZER(again);
     partition *each;
@@ -70,7 +71,7 @@ static void retry_parked(kafka_session *session, uint64_t generation) {
         for (tagging_task *task = TAILQ_FIRST(&each->parked), *next; task; task = next) {
             input_message *record = (input_message *)task;
             next = TAILQ_NEXT(task, link);
-            if (record->task.schema_generation != generation) {
+            if (record->task.schema_generation != generation || schema_denial_is_ruled_out(session, each, record)) {
                 TAILQ_REMOVE(&each->parked, &record->task, link);
                 start_work(session, each, record, &again);
             }
@@ -128,8 +129,7 @@ static void tag_again(kafka_session *session, input_message *record) {
     codec_pool_submit(session->worker->pool, &tasks);
 }
 
-static void collect_record(kafka_session *session, input_message *record) {
-    partition *source = session_partition_of(session, record);
+static void collect_record(kafka_session *session, partition *source, input_message *record) {
     if (source && is_result_too_large(record) && record->result_limit < producer_limit(session->producer, false)) {
         tag_again(session, record);
         return;
@@ -161,8 +161,10 @@ void dispatch_collect(kafka_session *session, bool schema_news) {
     refresh_limits(session, &done);
     codec_pool_poll(session->worker->pool, &done);
     for (input_message *record; (record = input_messages_pop(&done));) {
-        schema_news |= record->task.outcome == TASK_WAITING;
-        collect_record(session, record);
+        partition *source = session_partition_of(session, record);
+        collect_record(session, source, record);
+        /* The registry may have answered before the record was parked, and any outcome may end a run of refusals. */
+        schema_news |= source && !TAILQ_EMPTY(&source->parked);
     }
     if (schema_news) {
         retry_parked(session, registry_take_news(session->worker->options.registry));
@@ -189,7 +191,7 @@ static bool admit(kafka_session *session, partition *source, input_message *reco
         return true;
     }
     if (record->task.message.value.data) {
-        record->value_number = source->values_read++;
+        record->value_number = unknown_schemas_add(&source->unknown_schemas);
     }
     if (input_message_header(record, TRUNCATED_HEADER).data) {
         rejection why;

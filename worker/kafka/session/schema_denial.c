@@ -5,18 +5,36 @@
 /* No registry reaches it, so the record counts as not yet read with the newest schemas. */
 static const uint64_t STALE_GENERATION = UINT64_MAX;
 
+static bool is_in_long_run(const kafka_session *session, const partition *source, const input_message *record) {
+    return unknown_schemas_must_wait(&source->unknown_schemas, record->value_number,
+                                     registry_max_unknown(session->worker->options.registry));
+}
+
 void schema_denial_note(kafka_session *session, partition *source, input_message *record) {
-    schema_registry *registry = session->worker->options.registry;
     tagging_task *task = &record->task;
-    if (!registry || !task->message.value.data) {
+    if (!task->message.value.data || task->outcome == TASK_WAITING) {
         return;
     }
-    const uint64_t number = record->value_number;
-    unknown_schemas_note(&source->unknown_schemas, number, task->may_be_denied || task->outcome == TASK_WAITING);
-    if (task->may_be_denied &&
-        unknown_schemas_must_wait(&source->unknown_schemas, number, registry_max_unknown(registry))) {
+    if (!task->may_be_denied) {
+        unknown_schemas_note_readable(&source->unknown_schemas, record->value_number);
+    } else if (is_in_long_run(session, source, record)) {
         task->outcome = TASK_WAITING;
     }
+}
+
+bool schema_denial_is_ruled_out(const kafka_session *session, const partition *source, const input_message *record) {
+    return record->task.may_be_denied && !is_in_long_run(session, source, record);
+}
+
+/* Retries change the order of the list. */
+static const input_message *oldest_parked(const partition *source) {
+    const tagging_task *oldest = TAILQ_FIRST(&source->parked), *task;
+    TAILQ_FOREACH (task, &source->parked, link) {
+        if (task->source->offset < oldest->source->offset) {
+            oldest = task;
+        }
+    }
+    return (const input_message *)oldest;
 }
 
 static void report(kafka_session *session, const partition *source, const input_message *first) {
@@ -38,11 +56,9 @@ bool schema_denial_tick(kafka_session *session) {
     partition *each;
     session->schema_denied = false;
     for (size_t i = 0; (each = session_partition(session, i)); i++) {
-        const input_message *first = (const input_message *)TAILQ_FIRST(&each->parked);
+        const input_message *first = oldest_parked(each);
         /* Until every record has its answer, one of them may still turn out to be readable. */
-        bool denied = first && !each->work &&
-                      unknown_schemas_must_wait(&each->unknown_schemas, first->value_number,
-                                                registry_max_unknown(session->worker->options.registry));
+        bool denied = first && !each->work && is_in_long_run(session, each, first);
         tagging_task *task;
         TAILQ_FOREACH (task, &each->parked, link) {
             if (task->may_be_denied) {
