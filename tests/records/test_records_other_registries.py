@@ -1,6 +1,7 @@
 """Registries and serializers that differ from Confluent's. Apicurio is real; a gate answers as the others do."""
 
 import json
+import time
 import urllib.request
 from urllib.parse import parse_qs, urlsplit
 
@@ -79,19 +80,22 @@ def test_a_lost_right_to_read_makes_the_partition_wait(kafka, workers, registry,
     assert not kafka.read(f"{sink}.dlq")
 
 
-def test_a_run_waits_whole_when_the_refusal_is_known_before_it_is_read(kafka, workers, registry):
+def test_a_run_waits_whole_whenever_its_refusals_were_cached(kafka, workers, registry):
+    """The second partition finds one refusal in the cache. That of its other schema is cached later, so ends later."""
     source, sink = kafka.topics(partitions=2)
-    value = story(registry.register("stories", STORY))
+    first = story(registry.register("stories", STORY))
+    second = story(registry.register("reports", record_schema("Report", text="string")))
     with registry.gate(override=lambda _, path: path.startswith("/schemas/ids/") and KARAPACE) as gate:
         worker = workers.start(source, sink, JSON_OUT | {"registry.url": gate.url})
-        for partition in (0, 1):
-            kafka.produce(source, [{"value": value, "partition": partition}] * 30, ONE_BATCH)
+        for partition, values in enumerate([[first] * 30, [first] * 10 + [second] * 10 + [first] * 10]):
+            kafka.produce(source, [{"value": value, "partition": partition} for value in values], ONE_BATCH)
             worker.wait_log(f"partition {partition} all fail alike")
+            time.sleep(1.5)  # Longer than the pause between retries, and shorter than a refusal is cached.
         assert worker.log.count("from offset 0, the records") == 2
         gate.override = None
-        assert len(kafka.read(sink, at_least=60)) == 60
+        worker.wait_for(lambda: kafka.committed(f"headtail.{sink}", source) == {0: 30, 1: 30}, "the commits")
         worker.stop()
-    assert not kafka.read(f"{sink}.dlq")
+    assert (len(kafka.read(sink)), len(kafka.read(f"{sink}.dlq"))) == (60, 0)
 
 
 def test_a_run_of_unknown_ids_can_be_let_through(kafka, workers, registry):

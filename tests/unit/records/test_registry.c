@@ -47,6 +47,24 @@ static void the_cache_is_bounded_and_forgets_only_rejections(void **state) {
     schema_cache_free(cache);
 }
 
+static void settle(schema_cache *cache, uint32_t id, schema_lookup outcome, double now) {
+    assert_null(schema_cache_find(cache, &(schema_key){.number = id}, now));
+    schema_cache_settle(cache, &(fetched_schema){.outcome = outcome}, now);
+}
+
+static void rejections_are_forgotten_once_a_rejected_schema_is_given(void **state) {
+    (void)state;
+    schema_cache *cache = schema_cache_new();
+    const schema_key later = {.number = 2};
+    settle(cache, 1, LOOKUP_REJECTED, 0);
+    settle(cache, 2, LOOKUP_REJECTED, 1);
+    settle(cache, 3, LOOKUP_JSON, 1);
+    assert_non_null(schema_cache_find(cache, &later, REJECTED_SECONDS));
+    settle(cache, 1, LOOKUP_JSON, REJECTED_SECONDS);
+    assert_null(schema_cache_find(cache, &later, REJECTED_SECONDS));
+    schema_cache_free(cache);
+}
+
 typedef struct {
     int listener;
     configuration *config;
@@ -154,6 +172,7 @@ int main(void) {
     setenv("no_proxy", "*", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cache_is_bounded_and_forgets_only_rejections),
+        cmocka_unit_test(rejections_are_forgotten_once_a_rejected_schema_is_given),
         cmocka_unit_test_setup_teardown(each_schema_is_fetched_once_for_all_threads, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_silent_server_does_not_hold_up_the_end, set_up, tear_down),
     };

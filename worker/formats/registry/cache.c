@@ -59,12 +59,17 @@ static void want(schema_cache *cache, const schema_key *id) {
     }
 }
 
-const fetched_schema *schema_cache_find(schema_cache *cache, const schema_key *id, double now) {
-    /* An id's newest entry comes first. */
+/* An id's newest entry comes first. */
+static const known_schema *newest_entry(schema_cache *cache, const schema_key *id) {
     const known_schema *entry = *bucket_of(cache, id);
     while (entry && !same_id(&entry->id, id)) {
         entry = entry->next;
     }
+    return entry;
+}
+
+const fetched_schema *schema_cache_find(schema_cache *cache, const schema_key *id, double now) {
+    const known_schema *entry = newest_entry(cache, id);
     if (entry && (entry->schema.outcome != LOOKUP_REJECTED || now < entry->expires)) {
         return &entry->schema;
     }
@@ -90,6 +95,12 @@ static void remember_rejection(schema_cache *cache, known_schema *entry) {
     *oldest = entry;
 }
 
+static void expire_rejections(schema_cache *cache) {
+    for (size_t i = 0; i < MAX_REJECTED && cache->rejected[i]; i++) {
+        cache->rejected[i]->expires = 0;
+    }
+}
+
 void schema_cache_settle(schema_cache *cache, const fetched_schema *schema, double now) {
     const schema_key id = cache->wanted[0];
     memmove(cache->wanted, cache->wanted + 1, --cache->wanted_count * sizeof id);
@@ -97,6 +108,10 @@ void schema_cache_settle(schema_cache *cache, const fetched_schema *schema, doub
     if (!entry) {
         avro_tree_free(schema ? schema->tree : NULL);
         return;
+    }
+    const known_schema *before = newest_entry(cache, &id);
+    if (before && before->schema.outcome == LOOKUP_REJECTED && schema->outcome != LOOKUP_REJECTED) {
+        expire_rejections(cache); /* This user's right to read schemas may have come back. */
     }
     known_schema **bucket = bucket_of(cache, &id);
     *entry = (known_schema){.next = *bucket, .id = id, .schema = *schema, .expires = now + REJECTED_SECONDS};

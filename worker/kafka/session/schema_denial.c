@@ -17,6 +17,7 @@ void schema_denial_note(kafka_session *session, partition *source, input_message
     }
     if (!task->may_be_denied) {
         unknown_schemas_note_readable(&source->unknown_schemas, record->value_number);
+        source->schema_denied = false;
     } else if (is_in_long_run(session, source, record)) {
         task->outcome = TASK_WAITING;
     }
@@ -71,7 +72,7 @@ bool schema_denial_tick(kafka_session *session) {
         if (denied && !each->schema_denied) {
             report(session, each, first);
         }
-        each->schema_denied = denied || (each->schema_denied && (first || each->work));
+        each->schema_denied |= denied;
         session->schema_denied |= each->schema_denied;
     }
     return any;
